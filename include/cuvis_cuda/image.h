@@ -1,0 +1,86 @@
+/**
+ * @file
+ * Images: memory handles that carry a description. A description never changes.
+ */
+#ifndef CUVIS_CUDA_IMAGE_H
+#define CUVIS_CUDA_IMAGE_H
+
+#include "types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The type of an element. The first four equal #cuvis_imbuffer_format_t. */
+enum cuvis_cuda_format_t {
+  CUVIS_CUDA_FORMAT_UINT8 = 1,   /**< `uint8_t` */
+  CUVIS_CUDA_FORMAT_UINT16 = 2,  /**< `uint16_t` */
+  CUVIS_CUDA_FORMAT_UINT32 = 3,  /**< `uint32_t` */
+  CUVIS_CUDA_FORMAT_FLOAT32 = 4, /**< `float` */
+  CUVIS_CUDA_FORMAT_INT16 = 5,   /**< `int16_t` */
+  CUVIS_CUDA_FORMAT_INT32 = 6,   /**< `int32_t` */
+  CUVIS_CUDA_FORMAT_FLOAT64 = 7  /**< `double` */
+};
+
+/** The order of the elements, which lie without gaps. */
+enum cuvis_cuda_layout_t {
+  CUVIS_CUDA_LAYOUT_BIP = 0, /**< By pixel: `[height][width][channels]`. */
+  CUVIS_CUDA_LAYOUT_BIL = 1, /**< By line: `[height][channels][width]`. */
+  CUVIS_CUDA_LAYOUT_BSQ = 2  /**< By band: `[channels][height][width]`. */
+};
+
+/** One key of an ENVI header that is neither geometry nor wavelengths. */
+typedef struct cuvis_cuda_metadata_t {
+  const CUVIS_CHAR* key;   /**< In lower case. */
+  const CUVIS_CHAR* value; /**< As a header spells it, a list with its braces. */
+} cuvis_cuda_metadata_t;
+
+/** What the bytes of an image mean. A function that takes one copies all that it points to. */
+typedef struct cuvis_cuda_image_description_t {
+  uint64_t struct_size;                  /**< Set by the caller. */
+  uint64_t width;                        /**< Pixels in a line, up to 2^31 - 1. */
+  uint64_t height;                       /**< Lines, up to 2^31 - 1. */
+  uint64_t channels;                     /**< Bands, up to 2^20. */
+  int32_t format;                        /**< A #cuvis_cuda_format_t. */
+  int32_t layout;                        /**< A #cuvis_cuda_layout_t. */
+  const double* wavelengths;             /**< Nanometres, one per channel, or NULL. */
+  const cuvis_cuda_metadata_t* metadata; /**< Header keys, up to 32 MiB in all. */
+  uint64_t metadata_count;               /**< Entries in `metadata`, up to 65,536. */
+} cuvis_cuda_image_description_t;
+
+/**
+ * Allocates an image and copies @p i_pSource into it, as a plain transfer does. The source is a
+ * host pointer or a pointer on any GPU; with NULL the contents are undefined.
+ */
+CUVIS_CUDA_API CUVIS_STATUS
+cuvis_cuda_image_create(int i_device, const cuvis_cuda_image_description_t* i_pDescription,
+                        const void* i_pSource, int i_backend, CUVIS_CUDA_MEM* o_pImage);
+
+/**
+ * Makes a new handle that sees the memory of @p i_mem as an image, without a copy. The buffer must
+ * be exactly as long as the image, and aligned to an element.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_image_from_mem(
+    CUVIS_CUDA_MEM i_mem, const cuvis_cuda_image_description_t* i_pDescription,
+    CUVIS_CUDA_MEM* o_pImage);
+
+/**
+ * Gives an image's description, whose pointers are valid while the handle lives. A buffer that has
+ * none is #status_not_available.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_image_get_description(
+    CUVIS_CUDA_MEM i_image, cuvis_cuda_image_description_t* o_pDescription);
+
+/**
+ * Finds a header key, in any case. The value is valid while the handle lives. A missing key is
+ * #status_not_available.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_image_get_metadata(CUVIS_CUDA_MEM i_image,
+                                                          const CUVIS_CHAR* i_key,
+                                                          const CUVIS_CHAR** o_pValue);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,87 @@
+/**
+ * @file
+ * Measurements, which hold images by key, and ENVI files.
+ */
+#ifndef CUVIS_CUDA_MEASUREMENT_H
+#define CUVIS_CUDA_MEASUREMENT_H
+
+#include "types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/**
+ * Hears that @p i_done of @p i_total bytes have been moved; a result other than 0 cancels the work.
+ * It runs on the calling thread, first with 0 and, unless cancelled, last with the total.
+ */
+typedef int (*cuvis_cuda_progress_callback_t)(uint64_t i_done, uint64_t i_total, void* i_pUser);
+
+/** How to load a file. */
+typedef struct cuvis_cuda_load_options_t {
+  uint64_t struct_size;                    /**< Set by the caller. */
+  cuvis_cuda_progress_callback_t progress; /**< Optional. */
+  void* progress_user;                     /**< Passed to `progress`. */
+  int64_t backend;                         /**< The cube's backend. */
+} cuvis_cuda_load_options_t;
+
+/** How to save a file. */
+typedef struct cuvis_cuda_save_options_t {
+  uint64_t struct_size;                    /**< Set by the caller. */
+  cuvis_cuda_progress_callback_t progress; /**< Optional. */
+  void* progress_user;                     /**< Passed to `progress`. */
+  const CUVIS_CHAR* key;                   /**< The image to save; "cube" by default. */
+} cuvis_cuda_save_options_t;
+
+/** Creates a measurement with no images. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_create(CUVIS_MESU* o_pMesu);
+
+/**
+ * Loads an ENVI file, named by its header or its data, onto a device. The cube is under `"cube"`,
+ * interleaved by pixel, in the file's element type, and complete when this returns. Wavelengths
+ * that cannot be used are left out, with a warning in the log.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
+                                                        const cuvis_cuda_load_options_t* i_pOptions,
+                                                        CUVIS_MESU* o_pMesu);
+
+/**
+ * Saves one image as an ENVI header and data file, in the image's own layout. `x.hdr` writes its
+ * data to `x.raw`, or to the data file of the cube that it replaces; any other path names the data
+ * file. A save that fails or is cancelled leaves the folder as it was.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_save(
+    CUVIS_MESU i_mesu, const CUVIS_CHAR* i_path, const cuvis_cuda_save_options_t* i_pOptions);
+
+/**
+ * Frees a measurement and sets the handle to 0; handles taken from it stay valid. It fences as
+ * cuvis_cuda_mem_free() does.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_free(CUVIS_MESU* i_mesu);
+
+/**
+ * Stores a reference to an image under a key of 1 to 255 bytes, in place of any that was there. The
+ * caller still frees @p i_image.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_put_image(CUVIS_MESU i_mesu,
+                                                             const CUVIS_CHAR* i_key,
+                                                             CUVIS_CUDA_MEM i_image);
+
+/** Gives a new handle to the image under a key, as it is; or #status_not_available. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_get_image(CUVIS_MESU i_mesu,
+                                                             const CUVIS_CHAR* i_key,
+                                                             CUVIS_CUDA_MEM* o_pImage);
+
+/** Counts a measurement's images. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_get_key_count(CUVIS_MESU i_mesu,
+                                                                 uint64_t* o_pCount);
+
+/** Gives the keys in the order in which they were first put. They live with the measurement. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_get_key(CUVIS_MESU i_mesu, uint64_t i_index,
+                                                           const CUVIS_CHAR** o_pKey);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
