@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(READ include/cuvis_cuda/library.h library_header)
+string(REGEX MATCH "MAJOR = ([0-9]+).*MINOR = ([0-9]+).*PATCH = ([0-9]+)" _ "${library_header}")
+project(cuvis_cuda
+  VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3}
+  DESCRIPTION "Hyperspectral cubes on the GPU, shared between processes without a copy"
+  LANGUAGES C CXX)
+
+option(CUVIS_CUDA_BUILD_PROGRAM "Build the cuvis-cuda program" ${PROJECT_IS_TOP_LEVEL})
+option(CUVIS_CUDA_BUILD_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(CUVIS_CUDA_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(CUVIS_CUDA_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
+                    $<$<BOOL:${CUVIS_CUDA_WARNINGS_AS_ERRORS}>:-Werror>)
+
+include(GNUInstallDirs)
+include(cmake/toolkit.cmake)
+find_package(fmt 9 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(src)
+if(CUVIS_CUDA_BUILD_PROGRAM)
+  add_subdirectory(src/cli)
+endif()
+add_subdirectory(bindings/cpp)
+if(CUVIS_CUDA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+if(CUVIS_CUDA_INSTALL)
+  include(cmake/install.cmake)
+endif()

@@ -1,0 +1,31 @@
+# Finds nvcc and cuda.h, which is all that the build needs of the CUDA Toolkit. CMake's own CUDA
+# support would also want the runtime library, which nothing here links.
+find_program(CUVIS_CUDA_NVCC nvcc
+  HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH
+  PATHS /usr/local/cuda /opt/cuda
+  PATH_SUFFIXES bin
+  DOC "The CUDA compiler")
+if(NOT CUVIS_CUDA_NVCC)
+  message(FATAL_ERROR "cuvis_cuda needs the CUDA Toolkit 12 or 13 to build. Put nvcc on PATH, set "
+                      "CUDAToolkit_ROOT, or use scripts/demo, which fetches the compiler.")
+endif()
+file(REAL_PATH ${CUVIS_CUDA_NVCC} nvcc_path)
+cmake_path(GET nvcc_path PARENT_PATH nvcc_folder)
+find_path(CUVIS_CUDA_TOOLKIT_INCLUDE cuda.h HINTS ${nvcc_folder}/../include REQUIRED)
+
+set(CUVIS_CUDA_ARCHITECTURE all-major CACHE STRING "The GPUs to build kernels for, as nvcc's -arch")
+
+add_library(cuvis_cuda_toolkit_headers INTERFACE)
+target_include_directories(cuvis_cuda_toolkit_headers SYSTEM INTERFACE ${CUVIS_CUDA_TOOLKIT_INCLUDE})
+
+# Compiles a .cu file to `output`; the remaining arguments go to nvcc.
+function(cuvis_cuda_compile_kernels source output)
+  cmake_path(ABSOLUTE_PATH source)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CUVIS_CUDA_NVCC} -ccbin ${CMAKE_CXX_COMPILER} -std=c++17 -I${PROJECT_SOURCE_DIR}/src
+            $<$<BOOL:${CUVIS_CUDA_WARNINGS_AS_ERRORS}>:--Werror=all-warnings>
+            ${ARGN} -MD -MF ${output}.d -o ${output} ${source}
+    DEPENDS ${source}
+    DEPFILE ${output}.d
+    COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()

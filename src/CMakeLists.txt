@@ -1,0 +1,38 @@
+add_library(cuvis_cuda_objects OBJECT
+  base/log.cpp
+  base/text.cpp
+  image/description.cpp
+  os/file_descriptor.cpp
+  os/input_file.cpp
+  os/process.cpp
+  os/system_error.cpp)
+add_subdirectory(image/envi)
+set_target_properties(cuvis_cuda_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(cuvis_cuda_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(cuvis_cuda_objects PRIVATE fmt::fmt-header-only cuvis_cuda_toolkit_headers)
+
+add_library(cuvis_cuda SHARED $<TARGET_OBJECTS:cuvis_cuda_objects>)
+add_library(cuvis_cuda_static STATIC $<TARGET_OBJECTS:cuvis_cuda_objects>)
+foreach(library cuvis_cuda cuvis_cuda_static)
+  add_library(cuvis_cuda::${library} ALIAS ${library})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME cuvis_cuda)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+
+# The library's threads outlive dlclose, so whatever holds its code must stay loaded.
+target_link_options(cuvis_cuda PRIVATE LINKER:-z,nodelete)
+target_link_options(cuvis_cuda_static INTERFACE LINKER:-z,nodelete)
+target_link_libraries(cuvis_cuda_static INTERFACE $<$<LINK_LANGUAGE:C>:stdc++$<SEMICOLON>m>)
+
+set(exports ${PROJECT_SOURCE_DIR}/abi/exports.map)
+target_link_options(cuvis_cuda PRIVATE LINKER:--version-script=${exports})
+set_target_properties(cuvis_cuda PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINK_DEPENDS ${exports})

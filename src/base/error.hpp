@@ -1,0 +1,29 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "base/text.hpp"
+#include "cuvis_cuda/library.h"
+
+namespace cuvis_cuda::impl {
+
+using ErrorKind = cuvis_cuda_error_kind_t;
+
+// The message names the object, the cause and the way out; the C boundary adds the operation.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  ErrorKind kind() const { return kind_; }
+
+ private:
+  ErrorKind kind_;
+};
+
+template <class... Args>
+[[noreturn]] void fail(ErrorKind kind, fmt::format_string<Args...> format, Args&&... arguments) {
+  throw Error(kind, text(format, std::forward<Args>(arguments)...));
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,23 @@
+#include "base/text.hpp"
+
+namespace cuvis_cuda::impl {
+
+std::string vtext(fmt::string_view format, fmt::format_args arguments) {
+  return fmt::vformat(format, arguments);
+}
+
+std::string grouped(uint64_t number) {
+  return number < 1000 ? text("{}", number)
+                       : text("{},{:03}", grouped(number / 1000), number % 1000);
+}
+
+// std::tolower would follow the host program's locale.
+std::string ascii_lowercase(std::string_view original) {
+  std::string lowered(original);
+  for (char& letter : lowered) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lowered;
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace cuvis_cuda::impl {
+
+std::string vtext(fmt::string_view format, fmt::format_args arguments);
+
+// fmt is header-only here, so that the library links no libfmt; this compiles it once.
+template <class... Args>
+std::string text(fmt::format_string<Args...> format, Args&&... arguments) {
+  return vtext(format, fmt::make_format_args(arguments...));
+}
+
+// 1546280 as "1,546,280".
+std::string grouped(uint64_t number);
+
+std::string ascii_lowercase(std::string_view original);
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,91 @@
+#pragma once
+
+// Every driver call that the library makes, as CALL(name, version). The version pins the signature:
+// asked for CUDA 13, the driver would hand out a cuCtxSynchronize that takes an argument.
+#define CUVIS_CUDA_REQUIRED_DRIVER_CALLS(CALL)        \
+  CALL(cuInit, 2000)                                  \
+  CALL(cuDriverGetVersion, 2020)                      \
+  CALL(cuGetErrorName, 6000)                          \
+  CALL(cuGetErrorString, 6000)                        \
+  CALL(cuDeviceGetCount, 2000)                        \
+  CALL(cuDeviceGet, 2000)                             \
+  CALL(cuDeviceGetName, 2000)                         \
+  CALL(cuDeviceGetUuid, 11040)                        \
+  CALL(cuDeviceTotalMem, 3020)                        \
+  CALL(cuDeviceGetAttribute, 2000)                    \
+  CALL(cuDevicePrimaryCtxRetain, 7000)                \
+  CALL(cuCtxPushCurrent, 4000)                        \
+  CALL(cuCtxPopCurrent, 4000)                         \
+  CALL(cuCtxSynchronize, 2000)                        \
+  CALL(cuThreadExchangeStreamCaptureMode, 10010)      \
+  CALL(cuStreamCreate, 2000)                          \
+  CALL(cuStreamDestroy, 4000)                         \
+  CALL(cuStreamSynchronize, 2000)                     \
+  CALL(cuStreamWaitEvent, 3020)                       \
+  CALL(cuStreamIsCapturing, 10000)                    \
+  CALL(cuStreamGetCtx, 9020)                          \
+  CALL(cuEventCreate, 2000)                           \
+  CALL(cuEventDestroy, 4000)                          \
+  CALL(cuEventRecord, 2000)                           \
+  CALL(cuEventQuery, 2000)                            \
+  CALL(cuEventSynchronize, 2000)                      \
+  CALL(cuMemGetInfo, 3020)                            \
+  CALL(cuPointerGetAttributes, 7000)                  \
+  CALL(cuMemGetAddressRange, 3020)                    \
+  CALL(cuMemAlloc, 3020)                              \
+  CALL(cuMemFree, 3020)                               \
+  CALL(cuIpcGetMemHandle, 4010)                       \
+  CALL(cuIpcOpenMemHandle, 11000)                     \
+  CALL(cuIpcCloseMemHandle, 4010)                     \
+  CALL(cuMemGetAllocationGranularity, 10020)          \
+  CALL(cuMemCreate, 10020)                            \
+  CALL(cuMemRelease, 10020)                           \
+  CALL(cuMemAddressReserve, 10020)                    \
+  CALL(cuMemAddressFree, 10020)                       \
+  CALL(cuMemMap, 10020)                               \
+  CALL(cuMemUnmap, 10020)                             \
+  CALL(cuMemSetAccess, 10020)                         \
+  CALL(cuMemExportToShareableHandle, 10020)           \
+  CALL(cuMemImportFromShareableHandle, 10020)         \
+  CALL(cuMemGetAllocationPropertiesFromHandle, 10020) \
+  CALL(cuMemRetainAllocationHandle, 11000)            \
+  CALL(cuMemPoolCreate, 11020)                        \
+  CALL(cuMemPoolDestroy, 11020)                       \
+  CALL(cuMemPoolSetAccess, 11020)                     \
+  CALL(cuMemAllocFromPoolAsync, 11020)                \
+  CALL(cuMemFreeAsync, 11020)                         \
+  CALL(cuMemPoolExportToShareableHandle, 11020)       \
+  CALL(cuMemPoolImportFromShareableHandle, 11020)     \
+  CALL(cuMemPoolExportPointer, 11020)                 \
+  CALL(cuMemPoolImportPointer, 11020)                 \
+  CALL(cuMemHostAlloc, 2020)                          \
+  CALL(cuMemFreeHost, 2000)                           \
+  CALL(cuMemHostRegister, 6050)                       \
+  CALL(cuMemHostUnregister, 4000)                     \
+  CALL(cuMemcpyHtoDAsync, 3020)                       \
+  CALL(cuMemcpyDtoHAsync, 3020)                       \
+  CALL(cuMemcpyDtoDAsync, 3020)                       \
+  CALL(cuMemcpyPeerAsync, 4000)                       \
+  CALL(cuMemsetD8Async, 3020)                         \
+  CALL(cuMemsetD16Async, 3020)                        \
+  CALL(cuMemsetD32Async, 3020)                        \
+  CALL(cuDeviceCanAccessPeer, 4000)                   \
+  CALL(cuDeviceGetP2PAttribute, 8000)                 \
+  CALL(cuCtxEnablePeerAccess, 4000)                   \
+  CALL(cuCtxDisablePeerAccess, 4000)                  \
+  CALL(cuModuleLoadDataEx, 2010)                      \
+  CALL(cuModuleUnload, 2000)                          \
+  CALL(cuModuleGetFunction, 2000)                     \
+  CALL(cuModuleGetGlobal, 3020)                       \
+  CALL(cuFuncGetAttribute, 2020)                      \
+  CALL(cuFuncSetAttribute, 9000)                      \
+  CALL(cuLaunchKernel, 4000)
+
+// Calls that a driver may lack, being too old for them or having dropped them.
+#define CUVIS_CUDA_OPTIONAL_DRIVER_CALLS(CALL) \
+  CALL(cuCtxRecordEvent, 12050)                \
+  CALL(cuFuncGetParamInfo, 12040)              \
+  CALL(cuModuleGetTexRef, 2000)                \
+  CALL(cuTexRefSetAddress, 3020)               \
+  CALL(cuTexRefSetFormat, 2000)                \
+  CALL(cuTexRefSetFlags, 2000)

@@ -1,0 +1,73 @@
+#include "os/file_descriptor.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <mutex>
+#include <unordered_set>
+
+#include "os/process.hpp"
+#include "os/system_error.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+struct Owned {
+  std::shared_mutex fork_lock;
+  std::mutex mutex;
+  std::unordered_set<int> numbers;
+};
+
+constinit thread_local Owned* forking = nullptr;
+
+[[maybe_unused]] const int kClosesInChildren = pthread_atfork(
+    [] {
+      forking = &per_process<Owned>();
+      forking->fork_lock.lock();
+    },
+    [] { forking->fork_lock.unlock(); },
+    [] {
+      for (const int number : forking->numbers) close(number);
+    });
+
+}  // namespace
+
+ForkBarrier hold_off_forks() { return ForkBarrier(per_process<Owned>().fork_lock); }
+
+FileDescriptor::FileDescriptor(int number, const ForkBarrier& /*held*/) : number_(number) {
+  if (number < 0) return;
+  fcntl(number, F_SETFD, FD_CLOEXEC);
+  auto& owned = per_process<Owned>();
+  const std::lock_guard lock(owned.mutex);
+  owned.numbers.insert(number);
+}
+
+FileDescriptor::~FileDescriptor() {
+  if (number_ < 0) return;
+  const auto barrier = hold_off_forks();
+  auto& owned = per_process<Owned>();
+  {
+    const std::lock_guard lock(owned.mutex);
+    if (owned.numbers.erase(number_) == 0) return;  // a fork has closed it
+  }
+  close(number_);
+}
+
+FileDescriptor FileDescriptor::duplicate(int number) {
+  auto copy = from([&] { return fcntl(number, F_DUPFD_CLOEXEC, 0); });
+  if (!copy) fail_system("cannot use file descriptor {}", number);
+  return copy;
+}
+
+FileDescriptor FileDescriptor::take_from_process(uint64_t pid, int number) {
+  const auto process = from([&] { return static_cast<int>(syscall(SYS_pidfd_open, pid, 0)); });
+  if (!process) fail_system("cannot find process {}", pid);
+  auto copy =
+      from([&] { return static_cast<int>(syscall(SYS_pidfd_getfd, process.get(), number, 0)); });
+  if (!copy) fail_system("cannot take file descriptor {} from process {}", number, pid);
+  return copy;
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <shared_mutex>
+#include <utility>
+
+namespace cuvis_cuda::impl {
+
+// Holds off fork() from before a descriptor is made until it has an owner.
+using ForkBarrier = std::shared_lock<std::shared_mutex>;
+ForkBarrier hold_off_forks();
+
+// Owns a descriptor that no other program inherits: exec closes it, and so does the child of a
+// fork, which would otherwise keep the parent's leases and memory alive.
+class FileDescriptor {
+ public:
+  FileDescriptor() = default;
+  // A negative number gives an empty owner and leaves errno alone.
+  FileDescriptor(int number, const ForkBarrier& held);
+  FileDescriptor(FileDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~FileDescriptor();
+
+  // Owns what a call returns that does not block for long.
+  template <class Open>
+  static FileDescriptor from(Open open) {
+    const auto barrier = hold_off_forks();
+    return {open(), barrier};
+  }
+
+  static FileDescriptor duplicate(int number);
+  // Needs the right to trace that process.
+  static FileDescriptor take_from_process(uint64_t pid, int number);
+
+  int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_ = -1;
+};
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,61 @@
+#include "os/input_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/system_error.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+FileDescriptor open_for_reading(const std::string& path) {
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  auto descriptor = FileDescriptor::from([&] {
+    return uninterrupted([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); });
+  });
+  if (!descriptor) fail_system("cannot open {}", path);
+  return descriptor;
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path) : InputFile(open_for_reading(path), path) {}
+
+InputFile::InputFile(FileDescriptor descriptor, std::string name)
+    : descriptor_(std::move(descriptor)), name_(std::move(name)) {
+  struct stat status{};
+  if (fstat(descriptor_.get(), &status) != 0) fail_system("cannot examine {}", name_);
+  if (!S_ISREG(status.st_mode)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is {}, not a file", name_,
+         S_ISDIR(status.st_mode) ? "a folder" : "a device, pipe or socket");
+  }
+  size_ = static_cast<uint64_t>(status.st_size);
+}
+
+void InputFile::read(uint64_t offset, std::span<std::byte> target) const {
+  while (!target.empty()) {
+    const ssize_t count = uninterrupted([&] {
+      return pread(descriptor_.get(), target.data(), target.size(), static_cast<off_t>(offset));
+    });
+    if (count < 0) fail_system("cannot read {}", name_);
+    if (count == 0) {
+      fail(CUVIS_CUDA_ERROR_DAMAGED, "{} ends before byte {}; it was cut short while being read",
+           name_, grouped(offset + 1));
+    }
+    offset += static_cast<uint64_t>(count);
+    target = target.subspan(static_cast<size_t>(count));
+  }
+}
+
+std::string InputFile::read_all(uint64_t limit) const {
+  if (size_ > limit) {
+    fail(CUVIS_CUDA_ERROR_LIMIT, "{} holds {} bytes, and the limit is {}", name_, grouped(size_),
+         grouped(limit));
+  }
+  std::string contents(size_, '\0');
+  read(0, std::as_writable_bytes(std::span(contents)));
+  return contents;
+}
+
+}  // namespace cuvis_cuda::impl

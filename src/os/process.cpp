@@ -1,0 +1,85 @@
+#include "os/process.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "base/immovable.hpp"
+#include "base/log.hpp"
+#include "os/system_error.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+constinit std::atomic<unsigned> forks = 0;
+
+[[maybe_unused]] const int kCountsForks = pthread_atfork(nullptr, nullptr, [] {
+  ++forks;
+  unlock_log_in_child();
+});
+
+class SignalsBlocked : Immovable {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    // A fault must still reach the host program's crash handler.
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
+    pthread_sigmask(SIG_SETMASK, &all, &former_);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &former_, nullptr); }
+
+ private:
+  sigset_t former_{};
+};
+
+}  // namespace
+
+unsigned fork_depth() { return forks.load(std::memory_order_relaxed); }
+
+RandomId random_id() {
+  RandomId id{};
+  if (uninterrupted([&] { return getrandom(id.data(), id.size(), 0); }) < 0) {
+    fail_system("cannot draw a random id");
+  }
+  return id;
+}
+
+const RandomId& this_process_id() {
+  struct Identity {
+    RandomId id = random_id();
+  };
+  return per_process<Identity>().id;
+}
+
+uint64_t this_pid() { return static_cast<uint64_t>(getpid()); }
+
+uint32_t this_user() { return geteuid(); }
+
+std::optional<std::string> environment_variable(const char* name) {
+  const char* value = secure_getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  // Fails only where there are more cores than the set can hold.
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return CPU_SETSIZE;
+  return static_cast<unsigned>(CPU_COUNT(&cores));
+}
+
+void start_thread(const char* name, std::function<void()> body) {
+  const SignalsBlocked inherited_by_the_thread;
+  std::thread([name, body = std::move(body)] {
+    pthread_setname_np(pthread_self(), name);
+    body();
+  }).detach();
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace cuvis_cuda::impl {
+
+// How many forks lie between the loading of the library and this process.
+unsigned fork_depth();
+
+// The one T of this process. It is never destroyed, so it is there for calls made during exit, and
+// the child of a fork gets a new one, since the old one's locks and threads are the parent's.
+// T's constructor may run more than once, and so must do nothing that is seen outside.
+template <class T>
+T& per_process() {
+  struct Instance {
+    unsigned depth = fork_depth();
+    Instance* inherited = nullptr;
+    T value;
+  };
+  static constinit std::atomic<Instance*> current = nullptr;
+  Instance* seen = current.load(std::memory_order_acquire);
+  if (seen == nullptr || seen->depth != fork_depth()) {
+    auto fresh = std::make_unique<Instance>();
+    fresh->inherited = seen;
+    if (current.compare_exchange_strong(seen, fresh.get())) seen = fresh.release();
+  }
+  return seen->value;
+}
+
+// Names something among all processes, which a pid cannot do across containers.
+using RandomId = std::array<uint8_t, 16>;
+RandomId random_id();
+const RandomId& this_process_id();
+
+uint64_t this_pid();
+uint32_t this_user();
+
+// Nothing if the variable is unset or empty.
+std::optional<std::string> environment_variable(const char* name);
+
+// The cores that this process may run on.
+unsigned usable_cores();
+
+// Starts a detached thread that takes none of the host program's signals.
+void start_thread(const char* name, std::function<void()> body);
+
+}  // namespace cuvis_cuda::impl

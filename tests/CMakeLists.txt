@@ -1,0 +1,39 @@
+find_package(doctest REQUIRED)
+
+set(CUVIS_CUDA_TEST_TARGETS "host;simulated;gpu" CACHE STRING "What the suite runs against")
+set(simulated_driver_folder ${PROJECT_BINARY_DIR}/simulated_driver)
+set(test_timeout 120)
+
+# What a test of the given target needs in its environment, as ENVIRONMENT_MODIFICATION. The loader
+# path alone chooses the simulated driver.
+function(cuvis_cuda_test_environment target result)
+  set(environment CUVIS_CUDA_TEST_TARGET=set:${target})
+  if(target STREQUAL "simulated")
+    list(APPEND environment LD_LIBRARY_PATH=path_list_prepend:${simulated_driver_folder})
+  endif()
+  set(${result} ${environment} PARENT_SCOPE)
+endfunction()
+
+# Builds a doctest program, and runs each of its cases in a process of its own against each target.
+function(cuvis_cuda_add_suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "SOURCES;TARGETS")
+  add_executable(${name} ${suite_SOURCES})
+  target_link_libraries(${name} PRIVATE cuvis_cuda_test_support)
+  foreach(target IN LISTS CUVIS_CUDA_TEST_TARGETS)
+    if(suite_TARGETS AND NOT target IN_LIST suite_TARGETS)
+      continue()
+    endif()
+    cuvis_cuda_test_environment(${target} environment)
+    set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}_${target}.cmake)
+    file(GENERATE OUTPUT ${script} CONTENT
+      "include([[${PROJECT_SOURCE_DIR}/tests/support/add_cases.cmake]])
+       add_cases([[$<TARGET_FILE:${name}>]] ${target} [[${environment}]] ${test_timeout})\n")
+    set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
+  endforeach()
+endfunction()
+
+add_subdirectory(simulated_driver)
+add_subdirectory(support)
+foreach(folder abi api bindings cli cuda image image/envi ipc memory packaging)
+  add_subdirectory(${folder})
+endforeach()
