@@ -1,7 +1,8 @@
-add_library(cuvis_cuda_test_support STATIC buffers.cpp files.cpp main.cpp process.cpp target.cpp)
+add_library(cuvis_cuda_test_support STATIC
+  buffers.cpp driver.cpp files.cpp main.cpp process.cpp target.cpp)
 target_include_directories(cuvis_cuda_test_support PUBLIC ..)
 target_link_libraries(cuvis_cuda_test_support PUBLIC
-  cuvis_cuda::cuvis_cuda doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})
+  cuvis_cuda::cuvis_cuda cuvis_cuda_toolkit_headers doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(cuvis_cuda_test_support
   PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   PRIVATE DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/envi")
