@@ -1,0 +1,125 @@
+/**
+ * @file
+ * What the bytes of an image mean.
+ */
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "error.hpp"
+
+namespace cuvis_cuda {
+
+/** The type of an element. */
+enum class Format {
+  kUint8 = CUVIS_CUDA_FORMAT_UINT8,      ///< `uint8_t`
+  kUint16 = CUVIS_CUDA_FORMAT_UINT16,    ///< `uint16_t`
+  kUint32 = CUVIS_CUDA_FORMAT_UINT32,    ///< `uint32_t`
+  kFloat32 = CUVIS_CUDA_FORMAT_FLOAT32,  ///< `float`
+  kInt16 = CUVIS_CUDA_FORMAT_INT16,      ///< `int16_t`
+  kInt32 = CUVIS_CUDA_FORMAT_INT32,      ///< `int32_t`
+  kFloat64 = CUVIS_CUDA_FORMAT_FLOAT64   ///< `double`
+};
+
+/** The order of the elements, which lie without gaps. */
+enum class Layout {
+  kBip = CUVIS_CUDA_LAYOUT_BIP,  ///< By pixel: `[height][width][channels]`.
+  kBil = CUVIS_CUDA_LAYOUT_BIL,  ///< By line: `[height][channels][width]`.
+  kBsq = CUVIS_CUDA_LAYOUT_BSQ   ///< By band: `[channels][height][width]`.
+};
+
+/** The shape and the element type of an image. */
+struct Geometry {
+  uint64_t width = 0;              ///< Pixels in a line.
+  uint64_t height = 0;             ///< Lines.
+  uint64_t channels = 0;           ///< Bands.
+  Format format = Format::kUint8;  ///< The type of an element.
+  Layout layout = Layout::kBip;    ///< The order of the elements.
+};
+
+/** All that an image says about its bytes. It owns its contents. */
+struct Description {
+  Geometry geometry = {};                ///< The shape and the element type.
+  std::vector<double> wavelengths = {};  ///< Nanometres, one per channel, or none.
+  /** The keys and values of an ENVI header that are neither geometry nor wavelengths. */
+  std::vector<std::pair<std::string, std::string>> metadata = {};
+};
+
+/** The format whose elements are @p T, if there is one. */
+template <class T>
+constexpr std::optional<Format> format_of() noexcept {
+  using Element = std::remove_cv_t<T>;
+  if (std::is_same_v<Element, uint8_t>) return Format::kUint8;
+  if (std::is_same_v<Element, uint16_t>) return Format::kUint16;
+  if (std::is_same_v<Element, uint32_t>) return Format::kUint32;
+  if (std::is_same_v<Element, float>) return Format::kFloat32;
+  if (std::is_same_v<Element, int16_t>) return Format::kInt16;
+  if (std::is_same_v<Element, int32_t>) return Format::kInt32;
+  if (std::is_same_v<Element, double>) return Format::kFloat64;
+  return std::nullopt;
+}
+
+/** A format's name as NumPy spells it, such as "uint16". */
+constexpr const char* format_name(Format format) noexcept {
+  switch (format) {
+    case Format::kUint8:
+      return "uint8";
+    case Format::kUint16:
+      return "uint16";
+    case Format::kUint32:
+      return "uint32";
+    case Format::kFloat32:
+      return "float32";
+    case Format::kInt16:
+      return "int16";
+    case Format::kInt32:
+      return "int32";
+    case Format::kFloat64:
+      return "float64";
+  }
+  return "unknown";
+}
+
+/// @cond
+namespace detail {
+
+inline Geometry geometry_of(const cuvis_cuda_image_description_t& given) {
+  return {given.width, given.height, given.channels, static_cast<Format>(given.format),
+          static_cast<Layout>(given.layout)};
+}
+
+// Calls `use` with the C form of a description, which points into it.
+template <class Use>
+void with_c_description(const char* operation, const Description& description, Use use) {
+  const auto& [geometry, wavelengths, metadata] = description;
+  // C takes one wavelength per channel on trust.
+  if (!wavelengths.empty() && wavelengths.size() != geometry.channels) {
+    refuse(operation, "there are " + std::to_string(wavelengths.size()) + " wavelengths for " +
+                          std::to_string(geometry.channels) + " channels");
+  }
+  std::vector<cuvis_cuda_metadata_t> entries;
+  entries.reserve(metadata.size());
+  for (const auto& [key, value] : metadata) {
+    entries.push_back({c_text(operation, key), c_text(operation, value)});
+  }
+  auto given = sized<cuvis_cuda_image_description_t>();
+  given.width = geometry.width;
+  given.height = geometry.height;
+  given.channels = geometry.channels;
+  given.format = static_cast<int32_t>(geometry.format);
+  given.layout = static_cast<int32_t>(geometry.layout);
+  given.wavelengths = wavelengths.empty() ? nullptr : wavelengths.data();
+  given.metadata = entries.data();
+  given.metadata_count = entries.size();
+  use(given);
+}
+
+}  // namespace detail
+/// @endcond
+
+}  // namespace cuvis_cuda

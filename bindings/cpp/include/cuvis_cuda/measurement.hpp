@@ -1,0 +1,144 @@
+/**
+ * @file
+ * Measurements, which hold images by key, and ENVI files.
+ */
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "buffer.hpp"
+
+namespace cuvis_cuda {
+
+/**
+ * Hears on the calling thread that `done` of `total` bytes have been moved, and returns whether to
+ * go on. What it throws cancels the work too, and is thrown again to the caller.
+ */
+using ProgressCallback = std::function<bool(uint64_t done, uint64_t total)>;
+
+/** How to load a file. */
+struct LoadOptions {
+  Backend backend = Backend::kAuto;  ///< The cube's backend.
+  ProgressCallback progress = {};    ///< Optional.
+};
+
+/** How to save a file. */
+struct SaveOptions {
+  std::string key = "cube";        ///< The image to save.
+  ProgressCallback progress = {};  ///< Optional.
+};
+
+/** An image in the cuvis SDK's form. */
+struct Imbuffer {
+  Buffer buffer;               ///< Owns `fields.handle`.
+  CUVIS_CUDA_IMBUFFER fields;  ///< Valid while `buffer` lives.
+};
+
+/** A new reference to an image of any measurement, an embedding SDK's included, as it is. */
+inline Buffer get_image(CUVIS_MESU measurement, const std::string& key = "cube") {
+  CUVIS_CUDA_MEM image = 0;
+  check(cuvis_cuda_measurement_get_image(measurement, detail::c_text("get_image", key), &image));
+  return Buffer::adopt(image);
+}
+
+/** The same with the conversions and limits of cuvis_measurement_get_data_image_cuda(). */
+inline Imbuffer get_imbuffer(CUVIS_MESU measurement, const std::string& key = "cube") {
+  CUVIS_CUDA_IMBUFFER fields{};
+  check(cuvis_measurement_get_data_image_cuda(measurement, detail::c_text("get_imbuffer", key),
+                                              &fields));
+  return {Buffer::adopt(fields.handle), fields};
+}
+
+/// @cond
+namespace detail {
+
+// Calls `work` with C options that report to `progress`, and carries its exception around C.
+template <class Options, class Work>
+void with_progress(Options options, const ProgressCallback& progress, Work work) {
+  struct Relay {
+    const ProgressCallback* progress;
+    std::exception_ptr thrown;
+  } relay{&progress, nullptr};
+  if (progress) {
+    options.progress_user = &relay;
+    options.progress = [](uint64_t done, uint64_t total, void* user) noexcept {
+      auto& target = *static_cast<Relay*>(user);
+      try {
+        return (*target.progress)(done, total) ? 0 : 1;
+      } catch (...) {
+        target.thrown = std::current_exception();
+        return 1;
+      }
+    };
+  }
+  const CUVIS_STATUS status = work(options);
+  if (relay.thrown) std::rethrow_exception(relay.thrown);
+  check(status);
+}
+
+}  // namespace detail
+/// @endcond
+
+/** Images by key. Those taken from it outlive it. */
+class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
+ public:
+  /** A measurement with no images. */
+  static Measurement create() {
+    CUVIS_MESU mesu = 0;
+    check(cuvis_cuda_measurement_create(&mesu));
+    return adopt(mesu);
+  }
+
+  /** Loads an ENVI file onto a device. The cube is under "cube", interleaved by pixel. */
+  static Measurement load(const std::string& path, int device, const LoadOptions& options = {}) {
+    const char* name = detail::c_text("Measurement::load", path);
+    auto given = detail::sized<cuvis_cuda_load_options_t>();
+    given.backend = static_cast<int64_t>(options.backend);
+    Measurement loaded;
+    detail::with_progress(given, options.progress, [&](const auto& reporting) {
+      CUVIS_MESU mesu = 0;
+      const CUVIS_STATUS status = cuvis_cuda_measurement_load(name, device, &reporting, &mesu);
+      if (status == status_ok) loaded = adopt(mesu);
+      return status;
+    });
+    return loaded;
+  }
+
+  /** Saves one image as an ENVI header and data file. A failure leaves the folder as it was. */
+  void save(const std::string& path, const SaveOptions& options = {}) const {
+    const char* name = detail::c_text("Measurement::save", path);
+    auto given = detail::sized<cuvis_cuda_save_options_t>();
+    given.key = detail::c_text("Measurement::save", options.key);
+    detail::with_progress(given, options.progress, [&](const auto& reporting) {
+      return cuvis_cuda_measurement_save(get(), name, &reporting);
+    });
+  }
+
+  /** Stores a reference to an image, in place of any that was under the key. */
+  void put(const std::string& key, const Buffer& image) const {
+    check(cuvis_cuda_measurement_put_image(get(), detail::c_text("Measurement::put", key),
+                                           image.get()));
+  }
+
+  /** A new reference to the image under a key. */
+  Buffer image(const std::string& key = "cube") const { return get_image(get(), key); }
+
+  /** The keys, in the order in which they were first put. */
+  std::vector<std::string> keys() const {
+    uint64_t count = 0;
+    check(cuvis_cuda_measurement_get_key_count(get(), &count));
+    std::vector<std::string> found;
+    for (uint64_t i = 0; i < count; ++i) {
+      const char* key = nullptr;
+      check(cuvis_cuda_measurement_get_key(get(), i, &key));
+      found.emplace_back(key);
+    }
+    return found;
+  }
+};
+
+}  // namespace cuvis_cuda
