@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "image/description.hpp"
+#include "image/envi/header.hpp"
+
+namespace cuvis_cuda::impl::envi {
+
+// How the elements lie in the data file.
+struct Encoding {
+  Geometry geometry;
+  uint64_t offset = 0;
+  bool big_endian = false;
+
+  uint64_t file_size() const { return offset + geometry.bytes(); }
+};
+
+Encoding read_encoding(const Header& header);
+
+// The lines of a header for little-endian data with no offset.
+std::string spell_encoding(const Geometry& geometry);
+
+// Whether a normal key belongs to the encoding, and so is never metadata.
+bool is_encoding_key(std::string_view key);
+
+}  // namespace cuvis_cuda::impl::envi

@@ -1,0 +1,146 @@
+#include "image/envi/header_writer.hpp"
+
+#include <algorithm>
+#include <span>
+#include <unordered_set>
+
+#include "base/error.hpp"
+#include "image/envi/encoding.hpp"
+#include "image/envi/header.hpp"
+#include "image/envi/values.hpp"
+#include "image/envi/wavelengths.hpp"
+
+namespace cuvis_cuda::impl::envi {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+// GDAL stops reading a header at a line of 10,000 bytes.
+constexpr size_t kLongestLine = 9990;
+
+[[noreturn]] void refuse(std::string_view key, std::string_view reason) {
+  fail(CUVIS_CUDA_ERROR_ARGUMENT, "the metadata key {} cannot be saved: {}", excerpt(key), reason);
+}
+
+void check_key(std::string_view key) {
+  if (key.empty() || key.find_first_of("=\n") != kNowhere || key[0] == ';' || key[0] == '#') {
+    refuse(key, R"(a key cannot be blank, hold "=" or a line break, or start with ";" or "#")");
+  }
+  // GDAL finds a key by what precedes a colon too, which matters for those that we do not write.
+  const std::string_view start = key.substr(0, key.find(':'));
+  if (is_encoding_key(key) ||
+      (is_encoding_key(start) && (start.ends_with("compression") || start.ends_with("offsets")))) {
+    refuse(key, "the header uses that name to describe the data; rename it");
+  }
+}
+
+std::string spell_entry(const MetadataEntry& entry) {
+  std::string spelled = text("{} = {}\n", entry.key, entry.value);
+  // GDAL takes any opening brace to start a list, and would swallow keys until one closes.
+  if (spelled.find('{') != kNowhere && spelled.find('}') == kNowhere &&
+      !entry.value.starts_with('{')) {
+    spelled += ";}\n";
+  }
+  return spelled;
+}
+
+std::string spell_entries(std::span<const MetadataEntry> entries) {
+  std::string spelled;
+  for (const auto& entry : entries) spelled += spell_entry(entry);
+  return spelled;
+}
+
+// The parser is the one judge of what a text means.
+void check_reading(std::span<const MetadataEntry> entries) {
+  std::vector<Entry> read;
+  try {
+    read = parse_header("ENVI\n" + spell_entries(entries), "the header").entries;
+  } catch (const Error& error) {
+    if (error.kind() != CUVIS_CUDA_ERROR_DAMAGED) throw;
+  }
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const auto& [key, value] = entries[index];
+    if (index >= read.size() || read[index].key != key || read[index].value != value) {
+      refuse(key, "a value is either one line, or enclosed in braces that pair up");
+    }
+  }
+}
+
+// GDAL ends a value with the line of its first closing brace, and takes what follows for keys.
+void join_lines_that_look_like_keys(MetadataEntry& entry) {
+  std::string& value = entry.value;
+  const size_t closing = entry.key.find('}') != kNowhere ? 0 : value.find('}');
+  const size_t line_end = value.find('\n', closing);
+  if (value.find('=', line_end) == kNowhere) return;
+  std::ranges::replace(std::span(value).subspan(line_end), '\n', ' ');
+}
+
+// GDAL joins the lines again, so it reads the very same value.
+void break_long_lines(MetadataEntry& entry) {
+  if (!entry.value.starts_with('{') || entry.key.find('}') != kNowhere) return;
+  const size_t closing = entry.value.find('}');
+  std::string broken;
+  size_t column = entry.key.size() + 3;
+  for (std::string_view rest = entry.value; !rest.empty();) {
+    const bool inside = entry.value.size() - rest.size() <= closing;
+    const auto piece = rest.substr(0, std::min(rest.find_first_of(", \n"), rest.size()) + 1);
+    rest.remove_prefix(piece.size());
+    if (inside && !broken.empty() && column > 0 && column + piece.size() > kLongestLine) {
+      broken += '\n';
+      column = 0;
+    }
+    broken += piece;
+    column = piece.ends_with('\n') ? 0 : column + piece.size();
+  }
+  entry.value = std::move(broken);
+}
+
+bool has_only_short_lines(const MetadataEntry& entry) {
+  const std::string spelled = spell_entry(entry);
+  for (size_t start = 0; start < spelled.size(); start = spelled.find('\n', start) + 1) {
+    if (spelled.find('\n', start) - start > kLongestLine) return false;
+  }
+  return true;
+}
+
+Metadata writable(const Metadata& metadata) {
+  Metadata entries;
+  std::unordered_set<std::string> keys;
+  for (const auto& [key, value] : metadata) {
+    MetadataEntry entry{normal_key(normal_text(key)), std::string(trimmed(normal_text(value)))};
+    check_key(entry.key);
+    if (!keys.insert(entry.key).second) refuse(key, "another differs from it in spaces alone");
+    check_reading({&entry, 1});
+    join_lines_that_look_like_keys(entry);
+    break_long_lines(entry);
+    entries.push_back(std::move(entry));
+  }
+  // A line that cannot be broken must hide no other key from GDAL.
+  std::ranges::stable_partition(entries, has_only_short_lines);
+  // A stray brace in one value can pair up with one in another.
+  check_reading(entries);
+  return entries;
+}
+
+bool is_plain_word(std::string_view word) {
+  return ascii_lowercase(word).find_first_not_of(".abcdefghijklmnopqrstuvwxyz0123456789_-") ==
+         kNowhere;
+}
+
+}  // namespace
+
+std::string spell_header(const ImageDescription& description, std::string_view data_extension) {
+  Metadata entries = writable(description.metadata());
+  put_wavelengths(entries, description.wavelengths(), description.geometry().channels);
+  std::string header = "ENVI\n" + spell_encoding(description.geometry());
+  if (is_plain_word(data_extension)) {
+    header += text("{} {}\n", kDataExtensionNote, data_extension.empty() ? "none" : data_extension);
+  }
+  header += spell_entries(entries);
+  if (header.size() > kMaxHeaderBytes) {
+    fail(CUVIS_CUDA_ERROR_LIMIT, "the header would hold {} bytes, and the limit is {}",
+         grouped(header.size()), grouped(kMaxHeaderBytes));
+  }
+  return header;
+}
+
+}  // namespace cuvis_cuda::impl::envi

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cuvis_cuda::impl::envi {
+
+std::string_view trimmed(std::string_view original);
+
+// A value that is one word or number, without braces, quotes, a closing comma or a comment.
+std::string_view bare(std::string_view value);
+
+// The start of a text's first line, in quotes, for a message.
+std::string excerpt(std::string_view original);
+
+// Takes the next word from a list, whichever way its words are set apart; empty at its end.
+std::string_view take_word(std::string_view& list);
+
+// A finite decimal number times a power of ten, rounded once: 0.3765 and 3 give exactly 376.5.
+std::optional<double> parse_number(std::string_view word, int power_of_ten = 0);
+
+// The shortest plain decimal from which parse_number, with the same power, gives the number back.
+std::string spell_number(double number, int power_of_ten);
+
+}  // namespace cuvis_cuda::impl::envi

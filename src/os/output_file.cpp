@@ -1,0 +1,162 @@
+#include "os/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <ranges>
+
+#include "base/bytes.hpp"
+#include "base/log.hpp"
+#include "os/folder.hpp"
+#include "os/process.hpp"
+#include "os/system_error.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+FileDescriptor open_path(const std::string& path, int flags, mode_t mode = 0) {
+  return FileDescriptor::from(
+      [&] { return uninterrupted([&] { return open(path.c_str(), flags | O_CLOEXEC, mode); }); });
+}
+
+std::string hidden_path_beside(const std::string& path, std::string_view extension) {
+  return text("{}.cuvis_cuda-{:016x}.{}", folder_of(path), read_as<uint64_t>(random_id().data()),
+              extension);
+}
+
+std::string path_in_proc(const FileDescriptor& file) {
+  return text("/proc/self/fd/{}", file.get());
+}
+
+// Keeps two publishers from mixing their files. The wait is bounded, since the lock may be that of
+// another program, which holds it for good.
+void lock_briefly(const FileDescriptor& folder) {
+  for (int milliseconds = 0; milliseconds < 5000; ++milliseconds) {
+    if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    usleep(1000);
+  }
+}
+
+}  // namespace
+
+OutputFile::HiddenName::~HiddenName() {
+  if (!path.empty()) unlink(path.c_str());
+}
+
+OutputFile::OutputFile(std::string path, uint64_t size) : path_(std::move(path)) {
+  struct stat former{};
+  if (stat(path_.c_str(), &former) != 0) {
+    if (errno != ENOENT) fail_system("cannot write {}", path_);
+    create(0666);
+  } else {
+    if (!S_ISREG(former.st_mode)) {
+      fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is {}, not a file", path_,
+           S_ISDIR(former.st_mode) ? "a folder" : "a device, pipe or socket");
+    }
+    // A rename would ignore that the file is write-protected.
+    if (faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) != 0) {
+      fail_system("cannot replace {}", path_);
+    }
+    create(0600);
+    // Only root may give a file away, and some file systems have neither owners nor modes.
+    [[maybe_unused]] const bool owned_as_before =
+        fchown(descriptor_.get(), former.st_uid, former.st_gid) == 0 ||
+        fchown(descriptor_.get(), static_cast<uid_t>(-1), former.st_gid) == 0;
+    fchmod(descriptor_.get(), former.st_mode & 0777);
+  }
+  const auto reserve = [&] { return fallocate(descriptor_.get(), 0, 0, static_cast<off_t>(size)); };
+  if (uninterrupted(reserve) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+    const int code = errno;
+    throw system_error(code, text("cannot write the {} bytes of {}", grouped(size), path_));
+  }
+}
+
+// A file without a name vanishes even if the process is killed, but not every file system has
+// them, and naming one later takes /proc.
+void OutputFile::create(unsigned mode) {
+  descriptor_ = open_path(folder_of(path_), O_TMPFILE | O_WRONLY, mode);
+  if (descriptor_ && access(path_in_proc(descriptor_).c_str(), F_OK) == 0) return;
+  std::string draft = hidden_path_beside(path_, "new");
+  auto created = open_path(draft, O_CREAT | O_EXCL | O_WRONLY, mode);
+  if (!created) fail_system("cannot create {}", path_);
+  descriptor_ = std::move(created);
+  draft_.path = std::move(draft);
+}
+
+void OutputFile::write(uint64_t offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = uninterrupted([&] {
+      return pwrite(descriptor_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    });
+    if (count < 0) fail_system("cannot write {}", path_);
+    offset += static_cast<uint64_t>(count);
+    bytes = bytes.subspan(static_cast<size_t>(count));
+  }
+}
+
+void OutputFile::finish_writing() {
+  if (uninterrupted([&] { return fsync(descriptor_.get()); }) != 0) {
+    fail_system("cannot write {}", path_);
+  }
+  if (!draft_.path.empty()) return;
+  std::string draft = hidden_path_beside(path_, "new");
+  const std::string unnamed = path_in_proc(descriptor_);
+  if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    fail_system("cannot create {}", path_);
+  }
+  draft_.path = std::move(draft);
+}
+
+void OutputFile::set_former_aside() {
+  std::string aside = hidden_path_beside(path_, "old");
+  if (rename(path_.c_str(), aside.c_str()) == 0) {
+    former_.path = std::move(aside);
+  } else if (errno != ENOENT) {
+    fail_system("cannot replace {}", path_);
+  }
+}
+
+void OutputFile::take_name() {
+  if (rename(draft_.path.c_str(), path_.c_str()) != 0) fail_system("cannot create {}", path_);
+  draft_.path.clear();
+  named_ = true;
+}
+
+void OutputFile::withdraw() {
+  if (named_) unlink(path_.c_str());
+}
+
+bool OutputFile::restore_former() {
+  if (!former_.path.empty() && rename(former_.path.c_str(), path_.c_str()) != 0) return false;
+  former_.path.clear();
+  return true;
+}
+
+void OutputFile::publish(std::list<OutputFile>& files) {
+  for (auto& file : files) file.finish_writing();
+  // Empty for a folder that may be written but not read, which then is neither locked nor synced.
+  const auto folder = open_path(folder_of(files.front().path_), O_RDONLY | O_DIRECTORY);
+  if (folder) lock_briefly(folder);
+  try {
+    for (auto& file : std::views::reverse(files)) file.set_former_aside();
+    for (auto& file : files) file.take_name();
+    if (folder && uninterrupted([&] { return fsync(folder.get()); }) != 0 && errno != EINVAL) {
+      fail_system("cannot write the folder of {}", files.front().path_);
+    }
+  } catch (...) {
+    for (auto& file : std::views::reverse(files)) file.withdraw();
+    bool restoring = true;
+    for (auto& file : files) {
+      restoring = restoring && file.restore_former();
+      if (const std::string kept = std::exchange(file.former_.path, {}); !kept.empty()) {
+        log_warning(text("the former {} could not be put back; it is now {}", file.path_, kept));
+      }
+    }
+    throw;
+  }
+}
+
+}  // namespace cuvis_cuda::impl

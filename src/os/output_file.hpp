@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <span>
+#include <string>
+
+#include "base/immovable.hpp"
+#include "os/file_descriptor.hpp"
+
+namespace cuvis_cuda::impl {
+
+// A file that is written out of sight, and leaves no trace unless it is published. It has the
+// permissions of the file that it will replace, or else those that the umask gives.
+class OutputFile : Immovable {
+ public:
+  // Reserves the space, so that a full disk is found before the work is done.
+  OutputFile(std::string path, uint64_t size);
+
+  // Many threads may write at once.
+  void write(uint64_t offset, std::span<const std::byte> bytes) const;
+
+  // Gives all the files, which share a folder, their names, or else none. The files that they
+  // replace go first, last to first, and the new ones come first to last: so old and new never lie
+  // side by side, and each file is only ever seen together with those before it.
+  static void publish(std::list<OutputFile>& files);
+
+ private:
+  // A name in the same folder, whose file is removed at the end of the scope.
+  struct HiddenName : Immovable {
+    ~HiddenName();
+    std::string path;
+  };
+
+  void create(unsigned mode);
+  void finish_writing();
+  void set_former_aside();
+  void take_name();
+  void withdraw();
+  bool restore_former();
+
+  std::string path_;
+  HiddenName draft_;
+  HiddenName former_;
+  FileDescriptor descriptor_;
+  bool named_ = false;
+};
+
+}  // namespace cuvis_cuda::impl
