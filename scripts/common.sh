@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# Sourced by the scripts that build: finds what is missing, installs it and configures the build.
+# docs/installing.md lists the variables that it reads.
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+build=$(realpath -m "${CUVIS_CUDA_BUILD_DIR:-$root/build}")
+wheels=${CUVIS_CUDA_WHEEL_DIR:-$build/toolkit}
+missing=()
+
+say() { echo "${0##*/}: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+has_header() {
+  local prefixes prefix folders=()
+  IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
+  for prefix in "${prefixes[@]}"; do folders+=("-I$prefix/include"); done
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" |
+    "${CXX:-c++}" "${folders[@]}" -E -x c++ - &>/dev/null
+}
+
+# need PACKAGE PROBE...: notes the package as missing unless the probe succeeds. A probe, unlike
+# dpkg, also accepts a tool that came from pip or conda.
+need() { "${@:2}" || missing+=("$1"); }
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs the packages noted as missing, and fails if it cannot.
+try_install() {
+  ((${#missing[@]} > 0)) || return 0
+  [[ -z ${CUVIS_CUDA_OFFLINE:-} ]] && has apt-get && { ((EUID == 0)) || has sudo; } || return 1
+  say "installing with apt: ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+  # One dead source fails the update, though the packages may well come from another.
+  as_root "${apt[@]}" update >&2 || true
+  as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null || return 1
+  missing=()
+}
+
+install_missing() {
+  try_install || die "cannot install what is missing; as root, run: apt-get install ${missing[*]}"
+}
+
+need_build_tools() {
+  need gcc has "${CC:-cc}"
+  need g++ has "${CXX:-c++}"
+  need cmake has cmake
+  need ninja-build has ninja
+  need libfmt-dev has_header fmt/format.h
+  need libcli11-dev has_header CLI/CLI.hpp
+  need libpng-dev has_header png.h
+}
+
+need_test_tools() {
+  need doctest-dev has_header doctest/doctest.h
+  need python3 has python3
+}
+
+# The tests that use one of these skip without it.
+need_optional_test_tools() {
+  need abigail-tools has abidiff
+  need gdal-bin has gdal_translate
+  need pkg-config has pkg-config
+}
+
+# A toolkit that is too old, or that refuses this C++ compiler, is as good as none.
+nvcc_works() {
+  "$1" -ccbin "${CXX:-c++}" -E -x cu -include cuda.h /dev/null 2>/dev/null |
+    grep -c cuGetProcAddress_v2 >/dev/null
+}
+
+install_wheels() {
+  [[ -z ${CUVIS_CUDA_OFFLINE:-} ]] || die "found no CUDA Toolkit 12 or 13; set CUDAToolkit_ROOT"
+  need python3-pip python3 -c 'import pip' 2>/dev/null
+  install_missing
+  say "found no usable CUDA Toolkit 12 or 13; installing NVIDIA's compiler with pip into $wheels"
+  python3 -m pip install --quiet --upgrade --no-deps --only-binary :all: --target "$wheels" \
+    --requirement "$root/scripts/toolkit-requirements.txt" >&2 ||
+    die "cannot install NVIDIA's compiler; install the CUDA Toolkit 12 or 13 instead"
+}
+
+# Sets nvcc, which it installs if need be.
+find_nvcc() {
+  local from_wheels=$wheels/nvidia/cu13/bin/nvcc
+  for nvcc in {"${CUDAToolkit_ROOT:-}","${CUDA_HOME:-}","${CUDA_PATH:-}"}/bin/nvcc \
+    "$(command -v nvcc)" {/usr/local/cuda,/opt/cuda}/bin/nvcc "$from_wheels"; do
+    [[ -x $nvcc ]] && nvcc_works "$nvcc" && return
+  done
+  install_wheels
+  nvcc_works "$nvcc" || die "$nvcc does not work with ${CXX:-c++}"
+}
+
+# configure [CMAKE OPTION]...
+configure() {
+  local options
+  read -ra options <<<"${CUVIS_CUDA_CMAKE_OPTIONS:-}"
+  find_nvcc
+  say "building in $build"
+  # Unlike -G, the variable leaves an existing folder its generator.
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING \
+    -DCUVIS_CUDA_NVCC="$nvcc" -UCUVIS_CUDA_TOOLKIT_INCLUDE "$@" "${options[@]}" >/dev/null
+}
+
+# compile TARGET
+compile() {
+  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1" >&2
+}
