@@ -6,3 +6,4 @@ target_link_libraries(cuvis_cuda_test_support PUBLIC
 target_compile_definitions(cuvis_cuda_test_support
   PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   PRIVATE DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/envi")
+add_dependencies(cuvis_cuda_test_support cuvis_cuda_simulated_driver)

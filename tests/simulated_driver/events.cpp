@@ -1,0 +1,77 @@
+#include "contexts.hpp"
+#include "streams.hpp"
+
+namespace simulated {
+namespace {
+
+struct Event {
+  int device;
+  Tasks awaited;
+  std::shared_ptr<Capture> capture;  // if it was last recorded in one
+};
+
+auto& events = *new Handles<CUevent, Event>;
+
+Tasks awaited_by(CUevent handle) {
+  const auto event = events.get(handle);
+  if (event->capture) event->capture->invalidate(CUDA_ERROR_CAPTURED_EVENT);
+  refuse_unsafe_call();
+  return event->awaited;
+}
+
+void join(const std::shared_ptr<Stream>& stream, const std::shared_ptr<Capture>& capture) {
+  require(!capture->streams.empty());
+  if (stream->capture == capture) return;
+  if (stream->capture) capture->invalidate(CUDA_ERROR_STREAM_CAPTURE_MERGE);
+  if (stream->kind == Stream::kLegacy) capture->invalidate(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  stream->capture = capture;
+  capture->streams.push_back(stream);
+}
+
+SIMULATE(cuEventCreate, 2000, kContext, CUevent* event, unsigned flags) {
+  constexpr unsigned kKnown =
+      CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS;
+  require(event != nullptr && (flags & ~kKnown) == 0);
+  *event = events.add(std::make_shared<Event>(Event{current_device()}));
+}
+
+SIMULATE(cuEventDestroy, 4000, kStarted, CUevent event) { events.remove(event); }
+
+SIMULATE(cuEventRecord, 2000, kStarted, CUevent handle, CUstream stream_handle) {
+  const auto event = events.get(handle);
+  const auto stream = stream_of(stream_handle);
+  require(event->device == stream->device, CUDA_ERROR_INVALID_HANDLE);
+  *event = {event->device, {stream->enqueue(nullptr)}, stream->capture};
+}
+
+#if CUDA_VERSION < 12050
+using PFN_cuCtxRecordEvent_v12050 = CUresult (*)(CUcontext, CUevent);
+#endif
+
+SIMULATE(cuCtxRecordEvent, 12050, kStarted, CUcontext context, CUevent handle) {
+  const auto event = events.get(handle);
+  require(event->device == device_of(context), CUDA_ERROR_INVALID_HANDLE);
+  refuse_during_capture(event->device);
+  *event = {event->device, pending_work(event->device)};
+}
+
+SIMULATE(cuEventQuery, 2000, kStarted, CUevent event) {
+  require(are_done(awaited_by(event)), CUDA_ERROR_NOT_READY);
+}
+
+SIMULATE(cuEventSynchronize, 2000, kStarted, CUevent event) { wait_for(awaited_by(event)); }
+
+SIMULATE(cuStreamWaitEvent, 3020, kStarted, CUstream stream_handle, CUevent handle,
+         unsigned flags) {
+  const auto stream = stream_of(stream_handle);
+  const auto event = events.get(handle);
+  require(flags <= CU_EVENT_WAIT_EXTERNAL);
+  if (event->capture) return join(stream, event->capture);
+  if (stream->capture && flags != CU_EVENT_WAIT_EXTERNAL && !event->awaited.empty()) {
+    stream->capture->invalidate(CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+  }
+  stream->enqueue(nullptr, event->awaited);
+}
+
+}  // namespace
+}  // namespace simulated

@@ -1,0 +1,76 @@
+#include <cstring>
+
+#include "contexts.hpp"
+#include "regions.hpp"
+
+namespace simulated {
+namespace {
+
+// What an address that the driver does not know looks like.
+struct Unknown : Region {
+  Unknown() : Region(CU_DEVICE_INVALID, 0) {
+    type = CUmemorytype{};
+    serial = 0;
+  }
+  CUmemAccess_flags access(int /*accessor*/) const override { return kNoAccess; }
+};
+
+void describe(const Region& region, CUdeviceptr address, CUpointer_attribute which, void* target) {
+  const auto answer = [&](auto value) { std::memcpy(target, &value, sizeof value); };
+  const bool is_known = region.size != 0;
+  const bool is_reserved = region.reservation_start != 0;
+  switch (which) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+      return answer(address_of(region.context));
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+      return answer(region.type);
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+      return answer(is_known ? address : 0);
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+      return answer(is_device_address(address) ? 0 : address);
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+      return answer(region.serial);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+      return answer(unsigned{region.is_managed});
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+      return answer(region.device);
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+      return answer(region.is_legacy_ipc_capable);
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+      return answer(is_reserved ? region.reservation_start : region.start);
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+      return answer(is_reserved ? region.reservation_size : region.size);
+    case CU_POINTER_ATTRIBUTE_MAPPED:
+      return answer(is_known);
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+      return answer(region.handle_types);
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+      return answer(address_of(region.pool));
+    case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+      return answer(region.access(current_device()));
+    default:
+      throw Failure{CUDA_ERROR_INVALID_VALUE};
+  }
+}
+
+SIMULATE(cuPointerGetAttributes, 7000, kStarted, unsigned count, CUpointer_attribute* attributes,
+         void** targets, CUdeviceptr address) {
+  require(count > 0 && attributes != nullptr && targets != nullptr);
+  const Unknown unknown;
+  const Region* region = region_at(address);
+  for (unsigned i = 0; i < count; ++i) {
+    require(targets[i] != nullptr);
+    describe(region != nullptr ? *region : unknown, address, attributes[i], targets[i]);
+  }
+}
+
+SIMULATE(cuMemGetAddressRange, 3020, kContext, CUdeviceptr* start, size_t* size,
+         CUdeviceptr address) {
+  const Region* region = region_at(address);
+  require(region != nullptr, CUDA_ERROR_NOT_FOUND);
+  if (start != nullptr) *start = region->start;
+  if (size != nullptr) *size = region->size;
+}
+
+}  // namespace
+}  // namespace simulated
