@@ -1,12 +1,14 @@
 # A libcuda.so.1 that needs no GPU. It lies in a folder of its own, which no run path names.
 add_library(cuvis_cuda_simulated_driver SHARED
-  address_space.cpp attributes.cpp capture.cpp contexts.cpp copies.cpp devices.cpp entry.cpp
-  errors.cpp events.cpp faults.cpp functions.cpp host_memory.cpp jit_options.cpp legacy.cpp
-  modules.cpp peers.cpp pointers.cpp pools.cpp ptx.cpp regions.cpp shared_file.cpp streams.cpp
-  textures.cpp vmm.cpp work.cpp)
+  address_space.cpp attributes.cpp binaries.cpp capture.cpp contexts.cpp copies.cpp devices.cpp
+  entry.cpp errors.cpp events.cpp faults.cpp functions.cpp host_memory.cpp jit_options.cpp
+  legacy.cpp modules.cpp peers.cpp pointers.cpp pools.cpp ptx.cpp regions.cpp shared_file.cpp
+  streams.cpp textures.cpp vmm.cpp work.cpp)
 target_link_libraries(cuvis_cuda_simulated_driver PRIVATE cuvis_cuda_toolkit_headers Threads::Threads)
 target_link_options(cuvis_cuda_simulated_driver PRIVATE
   LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(cuvis_cuda_simulated_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${simulated_driver_folder}
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_subdirectory(tests)

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include <algorithm>
 #include <cstring>
 
 #include "contexts.hpp"
@@ -33,8 +32,7 @@ struct Global : Region {
 
 struct Module {
   int device = current_device();
-  bool has_every_function = false;  // a fatbin may be compressed, so nothing in it is looked at
-  std::string cubin;
+  bool has_every_function = false;
   std::map<std::string, CUfunction> functions;
   std::map<std::string, CUdeviceptr> globals;
   std::map<std::string, CUtexref> textures;
@@ -51,21 +49,31 @@ void add_function(Module& module, const std::string& name,
                attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)}));
 }
 
-std::string checked_cubin(const char* image) {
-  Elf64_Ehdr header{};
-  std::memcpy(&header, image, sizeof header);
-  require(header.e_machine == EM_CUDA, CUDA_ERROR_INVALID_IMAGE);
-  const unsigned target = header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags;
-  require((target & 0xff) == 90, CUDA_ERROR_NO_BINARY_FOR_GPU);
-  return {image, header.e_shoff};
+Declarations scan(const char* image, const JitOptions& options) try {
+  const bool is_fatbin = std::strncmp(image, kFatbinMagic, 4) == 0;
+  if (is_fatbin || std::strncmp(image, ELFMAG, SELFMAG) == 0) {
+    options.report("", "");
+    return is_fatbin ? scan_fatbin(image) : scan_cubin(image);
+  }
+  auto declarations = scan_ptx(image);
+  std::string info;
+  for (const auto& [name, parameters] : declarations.kernels) {
+    info += "ptxas info    : Compiling entry function '" + name + "' for 'sm_90'\n";
+  }
+  options.report(info, "");
+  return declarations;
+} catch (const PtxError& error) {
+  options.report("", error.log);
+  throw Failure{error.result};
 }
 
-void load_ptx(Module& module, const Declarations& declarations) {
+void load(Module& module, const Declarations& declarations) {
   std::map<std::string, std::unique_ptr<Global>> globals;
   for (const auto& [name, variable] : declarations.variables) {
     globals[name] = std::make_unique<Global>(module.device, variable.size);
     variable.initial_bytes.copy(bytes_at(globals[name]->start), variable.size);
   }
+  module.has_every_function = declarations.is_compressed;
   for (auto& [name, global] : globals) module.globals[name] = add_region(std::move(global));
   for (const auto& [name, parameters] : declarations.kernels)
     add_function(module, name, parameters);
@@ -84,25 +92,8 @@ SIMULATE(cuModuleLoadDataEx, 2010, kContext, CUmodule* handle, const void* data,
          CUjit_option* names, void** values) {
   require(handle != nullptr && data != nullptr);
   const JitOptions options(count, names, values);
-  const auto* image = static_cast<const char*>(data);
   const auto module = std::make_shared<Module>();
-  if (std::strncmp(image, kFatbinMagic, 4) == 0) {
-    module->has_every_function = true;
-  } else if (std::strncmp(image, ELFMAG, SELFMAG) == 0) {
-    module->cubin = checked_cubin(image);
-  } else {
-    try {
-      load_ptx(*module, scan_ptx(image));
-    } catch (const PtxError& error) {
-      options.report("", error.log);
-      throw Failure{error.result};
-    }
-  }
-  std::string info;
-  for (const auto& [name, function] : module->functions) {
-    info += "ptxas info    : Compiling entry function '" + name + "' for 'sm_90'\n";
-  }
-  options.report(info, "");
+  load(*module, scan(static_cast<const char*>(data), options));
   *handle = modules.add(module);
 }
 
@@ -118,9 +109,7 @@ SIMULATE(cuModuleUnload, 2000, kContext, CUmodule handle) {
 SIMULATE(cuModuleGetFunction, 2000, kContext, CUfunction* function, CUmodule handle,
          const char* name) {
   Module& module = *modules.get(handle);
-  const std::string section = std::string(".text.") + &required(name) + '\0';
-  if (!module.functions.contains(name) &&
-      (module.has_every_function || module.cubin.find(section) != std::string::npos)) {
+  if (module.has_every_function && !module.functions.contains(&required(name))) {
     add_function(module, name, std::nullopt);
   }
   required(function) = named(module.functions, name);

@@ -2,14 +2,14 @@
 
 #include <optional>
 
+#include "code.hpp"
 #include "entry.hpp"
-#include "ptx.hpp"
 
 namespace simulated {
 
 struct Function {
   int device;
-  std::optional<std::vector<Parameter>> parameters;  // known from PTX only
+  std::optional<std::vector<Parameter>> parameters;  // unknown in a compressed fatbin
   int max_dynamic_shared_size;
 };
 

@@ -1,11 +1,10 @@
-#include "ptx.hpp"
-
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <span>
 
 #include "address_space.hpp"
+#include "code.hpp"
 
 namespace simulated {
 namespace {

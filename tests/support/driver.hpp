@@ -2,11 +2,9 @@
 
 #include <cuda.h>
 #include <cudaTypedefs.h>
-#include <doctest/doctest.h>
 
 #include <cstdint>
 #include <memory>
-#include <ostream>
 
 namespace test {
 
@@ -66,4 +64,5 @@ bool can_write(int device, const void* pointer);
 #define DRIVER(name, version) \
   (reinterpret_cast<PFN_##name##_v##version>(test::driver_call(#name, version)))
 
+// Needs doctest, which is not included here so that programs with a main() of their own can link.
 #define REQUIRE_CU(...) REQUIRE_EQ(__VA_ARGS__, CUDA_SUCCESS)

@@ -19,11 +19,12 @@ struct Variable {
   std::string initial_bytes;
 };
 
-// What PTX declares. Its instructions are not looked at.
+// What a module declares. Its instructions are not looked at.
 struct Declarations {
   std::map<std::string, std::vector<Parameter>> kernels;
   std::map<std::string, Variable> variables;
   std::vector<std::string> textures;
+  bool is_compressed = false;  // nothing is known, so any kernel is taken to exist
 };
 
 struct PtxError {
@@ -33,5 +34,8 @@ struct PtxError {
 
 // Throws PtxError.
 Declarations scan_ptx(std::string_view text);
+
+Declarations scan_cubin(const char* image);
+Declarations scan_fatbin(const char* image);
 
 }  // namespace simulated
