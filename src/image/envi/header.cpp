@@ -53,7 +53,7 @@ class Parser {
   size_t end_of_line(size_t from) const { return std::min(text_.find('\n', from), text_.size()); }
   std::string_view between(size_t from, size_t to) const { return text_.substr(from, to - from); }
   size_t next_letter(size_t from) const {
-    return std::min(text_.find_first_not_of(" \t\n\v\f", from), text_.size());
+    return text_.size() - without_leading_space(text_.substr(from)).size();
   }
 
   void move_to(size_t target) {
@@ -77,7 +77,7 @@ class Parser {
       header_.noted_extension = trimmed(line.substr(kDataExtensionNote.size()));
     } else if (line.empty() || line.starts_with(';') || line.starts_with('#')) {
       // A comment.
-    } else if (equals != kNowhere && equals > 0) {
+    } else if (equals != kNowhere && equals > 0 && !line.starts_with('{')) {
       parse_entry(position_ + equals);
       return;
     } else if (header_.strays.size() < kMaxStrays) {
@@ -108,13 +108,10 @@ class Parser {
     const size_t first = text_.find('}', opening);
     if (first == kNowhere) return kNowhere;
     const std::string_view inside = between(opening + 1, first);
-    const size_t inner = inside.rfind('{');
-    if (inner == kNowhere) return first;
+    if (inside.find('{') == kNowhere) return first;
     if (is_never_closed(opening)) {
-      // Either the inner brace is mere text, or it opens the value of a later key.
-      const std::string_view before = inside.substr(0, inner);
-      const bool later_key = trimmed(before).ends_with('=') && before.find('\n') != kNowhere;
-      return later_key ? kNowhere : first;
+      // The inner brace is mere text, unless it may belong to a later key.
+      return inside.find('=', inside.find('\n')) == kNowhere ? first : kNowhere;
     }
     size_t at = opening;
     for (size_t depth = 1; depth > 0;) {
@@ -191,12 +188,15 @@ std::string normal_text(std::string original) {
 }
 
 std::string normal_key(std::string_view key) {
-  std::string normal = ascii_lowercase(trimmed(key));
-  std::ranges::replace(normal, '\t', ' ');
-  const auto repeats =
-      std::ranges::unique(normal, [](char a, char b) { return a == ' ' && a == b; });
-  normal.erase(repeats.begin(), repeats.end());
-  return normal;
+  std::string normal;
+  for (const char letter : trimmed(key)) {
+    normal += letter == '\t' ? ' ' : letter;
+    if (normal.ends_with(kNoBreakSpace)) {
+      normal.replace(normal.size() - kNoBreakSpace.size(), kNoBreakSpace.size(), 1, ' ');
+    }
+    if (normal.ends_with("  ")) normal.pop_back();
+  }
+  return ascii_lowercase(normal);
 }
 
 bool is_key(std::string_view key, std::string_view standard) {

@@ -22,8 +22,9 @@ constexpr size_t kLongestLine = 9990;
 }
 
 void check_key(std::string_view key) {
-  if (key.empty() || key.find_first_of("=\n") != kNowhere || key[0] == ';' || key[0] == '#') {
-    refuse(key, R"(a key cannot be blank, hold "=" or a line break, or start with ";" or "#")");
+  if (key.empty() || key.find_first_of("=\n") != kNowhere || key.find_first_of(";#{") == 0) {
+    refuse(key,
+           R"(a key cannot be blank, hold "=" or a line break, or start with ";", "#" or "{")");
   }
   // GDAL finds a key by what precedes a colon too, which matters for those that we do not write.
   const std::string_view start = key.substr(0, key.find(':'));

@@ -18,10 +18,25 @@ constexpr bool is_punctuation(char letter) {
          letter == '[' || letter == ']' || letter == '"' || letter == '\'';
 }
 
-std::string_view stripped(std::string_view original, bool (*unwanted)(char)) {
-  while (!original.empty() && unwanted(original.front())) original.remove_prefix(1);
-  while (!original.empty() && unwanted(original.back())) original.remove_suffix(1);
-  return original;
+constexpr bool starts_with_punctuation(std::string_view rest) {
+  if (rest.empty() || (rest[0] >= '-' && rest[0] <= '9')) return false;
+  return is_punctuation(rest[0]) || rest.starts_with(kNoBreakSpace);
+}
+
+using Unwanted = bool (*)(char);
+
+std::string_view without_leading(std::string_view rest, Unwanted unwanted) {
+  while (!rest.empty() && (unwanted(rest.front()) || rest.starts_with(kNoBreakSpace))) {
+    rest.remove_prefix(unwanted(rest.front()) ? 1 : kNoBreakSpace.size());
+  }
+  return rest;
+}
+
+std::string_view stripped(std::string_view rest, Unwanted unwanted) {
+  while (!rest.empty() && (unwanted(rest.back()) || rest.ends_with(kNoBreakSpace))) {
+    rest.remove_suffix(unwanted(rest.back()) ? 1 : kNoBreakSpace.size());
+  }
+  return without_leading(rest, unwanted);
 }
 
 // Unlike strtod, from_chars ignores the locale; but it takes no plus sign.
@@ -35,6 +50,10 @@ std::optional<Number> parse_all(std::string_view word) {
 }
 
 }  // namespace
+
+std::string_view without_leading_space(std::string_view original) {
+  return without_leading(original, is_space);
+}
 
 std::string_view trimmed(std::string_view original) { return stripped(original, is_space); }
 
@@ -53,26 +72,25 @@ std::string excerpt(std::string_view original) {
 }
 
 std::string_view take_word(std::string_view& list) {
-  while (!list.empty() && is_punctuation(list.front())) {
-    // Between two words a semicolon sets them apart; after a line end or a brace it is a comment.
-    const bool comment_may_follow = list.front() == '\n' || list.front() == '}';
-    list.remove_prefix(1);
-    while (list.starts_with(' ') || list.starts_with('\t')) list.remove_prefix(1);
-    if (comment_may_follow && list.starts_with(';')) {
-      list.remove_prefix(std::min(list.find('\n'), list.size()));
-    }
+  // Between two words a semicolon sets them apart; first on a line or after the list, a comment.
+  bool comment_may_follow = false;
+  while (starts_with_punctuation(list)) {
+    const char mark = list.front();
+    size_t length = is_punctuation(mark) ? 1 : kNoBreakSpace.size();
+    if (mark == ';' && comment_may_follow) length = std::min(list.find('\n'), list.size());
+    comment_may_follow = mark == '\n' || mark == '}' || (comment_may_follow && is_space(mark));
+    list.remove_prefix(length);
   }
-  size_t length = 0;
-  while (length < list.size() && !is_punctuation(list[length])) ++length;
-  const std::string_view word = list.substr(0, length);
-  list.remove_prefix(length);
-  return word;
+  const std::string_view start = list;
+  while (!list.empty() && !starts_with_punctuation(list)) list.remove_prefix(1);
+  return start.substr(0, start.size() - list.size());
 }
 
 std::optional<double> parse_number(std::string_view word, int power_of_ten) {
-  const auto number = parse_all<double>(word);
-  if (!number || !std::isfinite(*number)) return std::nullopt;
-  if (power_of_ten == 0) return number;
+  if (power_of_ten == 0) {
+    const auto number = parse_all<double>(word);
+    return number && std::isfinite(*number) ? number : std::nullopt;
+  }
   const size_t mark = word.find_first_of("eE");
   const auto exponent = mark == std::string_view::npos ? 0 : parse_all<int>(word.substr(mark + 1));
   if (!exponent) return std::nullopt;

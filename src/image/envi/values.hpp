@@ -6,6 +6,10 @@
 
 namespace cuvis_cuda::impl::envi {
 
+// Text pasted from a web page or a document has these where spaces seem to be.
+constexpr std::string_view kNoBreakSpace = "\u00A0";
+
+std::string_view without_leading_space(std::string_view original);
 std::string_view trimmed(std::string_view original);
 
 // A value that is one word or number, without braces, quotes, a closing comma or a comment.
