@@ -5,9 +5,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/cuvis_cuda)
 install(TARGETS cuvis_cuda cuvis_cuda_static cuvis_cuda_cpp EXPORT cuvis_cuda)
 install(DIRECTORY include/ bindings/cpp/include/ TYPE INCLUDE)
 
-if(TARGET cuvis-cuda)
-  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_property(TARGET cuvis-cuda APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
+if(CUVIS_CUDA_BUILD_PROGRAM)
   install(TARGETS cuvis-cuda)
 endif()
 
