@@ -1,0 +1,50 @@
+#include "base/files.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <random>
+#include <utility>
+
+#include "base/failure.hpp"
+
+namespace cli {
+
+namespace fs = std::filesystem;
+
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+  // Renaming would replace a link or a device where writing goes through it.
+  const fs::file_status existing = fs::status(path_);
+  if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+    throw Failure("argument", text("cannot write {}: it is not a regular file", path_));
+  }
+  target_ = fs::weakly_canonical(path_);
+  draft_ = target_.parent_path() / text(".cuvis-cuda-{:08x}", std::random_device()());
+  stream_ = std::fopen(draft_.c_str(), "wxe");
+  if (stream_ == nullptr) fail_system("cannot write {}", path_);
+  std::error_code ignored;
+  if (fs::exists(existing)) fs::permissions(draft_, existing.permissions(), ignored);
+}
+
+AtomicFile::~AtomicFile() {
+  std::fclose(stream_);
+  unlink(draft_.c_str());
+}
+
+void AtomicFile::commit() {
+  if (std::fflush(stream_) != 0 || fsync(fileno(stream_)) != 0 ||
+      std::rename(draft_.c_str(), target_.c_str()) != 0) {
+    fail_system("cannot write {}", path_);
+  }
+}
+
+TemporaryFolder::TemporaryFolder() : path_(fs::temp_directory_path() / "cuvis-cuda-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr) fail_system("cannot create {}", path_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace cli

@@ -1,0 +1,60 @@
+#include "base/interrupt.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+
+#include "base/failure.hpp"
+
+namespace cli::interrupt {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::atomic<int> caught_signal = 0;
+std::atomic<Clock::time_point> caught_at;
+// The handler may run on a thread of the driver, where it interrupts no wait of ours.
+int wake_up = -1;
+
+void on_signal(int number) {
+  if (caught_signal == 0) {
+    caught_at = Clock::now();
+    caught_signal = number;
+    eventfd_write(wake_up, 1);
+  } else if (Clock::now() - caught_at.load() >= std::chrono::seconds(1)) {
+    // Not sooner, since timeout(1) sends its one signal twice.
+    pass_on();
+  }
+}
+
+}  // namespace
+
+void start_catching() {
+  wake_up = eventfd(0, EFD_CLOEXEC);
+  if (wake_up < 0) fail_system("cannot wait for signals");
+  std::signal(SIGINT, on_signal);
+  std::signal(SIGTERM, on_signal);
+}
+
+int caught() { return caught_signal; }
+
+void throw_if_caught() {
+  if (caught() != 0) throw Failure("cancelled", "interrupted");
+}
+
+int descriptor() { return wake_up; }
+
+void wait() {
+  pollfd readable{.fd = wake_up, .events = POLLIN};
+  while (caught() == 0) poll(&readable, 1, -1);
+}
+
+void pass_on() {
+  std::signal(caught(), SIG_DFL);
+  std::raise(caught());
+}
+
+}  // namespace cli::interrupt

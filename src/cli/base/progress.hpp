@@ -1,0 +1,25 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace cli {
+
+// A bar that appears on a terminal once the work has taken a while, and goes with its scope.
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::string label);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  // Throws if the user has interrupted the program.
+  void update(uint64_t done, uint64_t total);
+
+ private:
+  std::string label_;
+  std::chrono::steady_clock::time_point next_drawing_;
+};
+
+}  // namespace cli

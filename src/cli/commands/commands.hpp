@@ -1,0 +1,17 @@
+#pragma once
+
+#include "command.hpp"
+
+// A command is a file in this folder, a line here, and a word in main().
+namespace cli {
+
+Command doctor_command();
+Command share_command();
+Command open_command();
+Command demo_command();
+
+Command trial_exporter_command();
+Command trial_importer_command();
+Command demo_importer_command();
+
+}  // namespace cli

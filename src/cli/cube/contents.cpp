@@ -1,0 +1,56 @@
+#include "cube/contents.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/progress.hpp"
+#include "base/sha256.hpp"
+#include "cuvis_cuda/measurement.hpp"
+#include "cuvis_cuda/transfer.hpp"
+
+namespace cli {
+namespace {
+
+using cuvis_cuda::Measurement;
+
+constexpr uint64_t kPieceSize = uint64_t{8} << 20;
+
+cuvis_cuda::ProgressCallback shown_on(ProgressBar& bar) {
+  return [&bar](uint64_t done, uint64_t total) {
+    bar.update(done, total);
+    return true;
+  };
+}
+
+}  // namespace
+
+Buffer load_cube(const std::string& path, Placement placement) {
+  ProgressBar bar("Loading");
+  return Measurement::load(path, placement.device,
+                           {.backend = placement.backend, .progress = shown_on(bar)})
+      .image();
+}
+
+void save_cube(const Buffer& cube, const std::string& path) {
+  ProgressBar bar("Saving");
+  const auto measurement = Measurement::create();
+  measurement.put("cube", cube);
+  measurement.save(path, {.progress = shown_on(bar)});
+}
+
+std::string checksum(const Buffer& buffer, const PieceObserver& observer) {
+  ProgressBar bar("Reading");
+  const uint64_t size = buffer.size();
+  std::vector<std::byte> piece;
+  Sha256 sha256;
+  for (uint64_t offset = 0; offset < size; offset += kPieceSize) {
+    bar.update(offset, size);
+    piece.resize(std::min(kPieceSize, size - offset));
+    cuvis_cuda::download(buffer, piece.data(), piece.size(), offset);
+    sha256.add(piece);
+    if (observer) observer(piece);
+  }
+  return sha256.digest();
+}
+
+}  // namespace cli

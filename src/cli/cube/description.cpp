@@ -1,0 +1,96 @@
+#include "cube/description.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace cli {
+namespace {
+
+using cuvis_cuda::Format;
+using cuvis_cuda::Layout;
+
+template <class Element>
+ElementType type_of() {
+  return {sizeof(Element), [](const std::byte* bytes) {
+            Element element{};
+            std::memcpy(&element, bytes, sizeof element);
+            return static_cast<double>(element);
+          }};
+}
+
+std::string_view layout_name(Layout layout) {
+  constexpr std::array kNames{"bip", "bil", "bsq"};
+  return kNames.at(static_cast<size_t>(layout));
+}
+
+}  // namespace
+
+ElementType element_type(Format format) {
+  switch (format) {
+    case Format::kUint8:
+      return type_of<uint8_t>();
+    case Format::kUint16:
+      return type_of<uint16_t>();
+    case Format::kUint32:
+      return type_of<uint32_t>();
+    case Format::kFloat32:
+      return type_of<float>();
+    case Format::kInt16:
+      return type_of<int16_t>();
+    case Format::kInt32:
+      return type_of<int32_t>();
+    case Format::kFloat64:
+      return type_of<double>();
+  }
+  throw Failure("unsupported", "the image's format is newer than this program");
+}
+
+uint64_t element_index(const Geometry& geometry, uint64_t x, uint64_t y, uint64_t band) {
+  const auto [width, height, channels, format, layout] = geometry;
+  if (layout == Layout::kBsq) return (band * height + y) * width + x;
+  if (layout == Layout::kBil) return (y * channels + band) * width + x;
+  return (y * width + x) * channels + band;
+}
+
+std::string header_value(const Description& image, std::string_view key) {
+  for (const auto& [name, value] : image.metadata) {
+    if (name == key) return value;
+  }
+  return "";
+}
+
+std::string shape_of(const Geometry& geometry) {
+  return text("{} x {} x {} {}", geometry.width, geometry.height, geometry.channels,
+              format_name(geometry.format));
+}
+
+console::Lines lines_about(const Description& image) {
+  using console::row;
+  std::string range = "none";
+  if (!image.wavelengths.empty()) {
+    const auto [shortest, longest] = std::ranges::minmax(image.wavelengths);
+    range = text("{:.7g} to {:.7g} nm", shortest, longest);
+  }
+  console::Lines lines{
+      row("cube", text("{}, {}", shape_of(image.geometry), layout_name(image.geometry.layout))),
+      row("wavelengths", range)};
+  if (std::string description = header_value(image, "description"); !description.empty()) {
+    std::ranges::replace(description, '\n', ' ');
+    lines.push_back(row("description", description));
+  }
+  return lines;
+}
+
+Json json_about(const Description& image) {
+  const auto& [geometry, wavelengths, header] = image;
+  return Json::object({{"width", geometry.width},
+                       {"height", geometry.height},
+                       {"channels", geometry.channels},
+                       {"format", format_name(geometry.format)},
+                       {"layout", layout_name(geometry.layout)},
+                       {"wavelengths", wavelengths.empty() ? Json() : Json::array(wavelengths)},
+                       {"header", Json::object(Json::Members(header.begin(), header.end()))}});
+}
+
+}  // namespace cli

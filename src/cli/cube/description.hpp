@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/console.hpp"
+#include "base/json.hpp"
+#include "cuvis_cuda/description.hpp"
+
+namespace cli {
+
+using cuvis_cuda::Description;
+using cuvis_cuda::Geometry;
+
+struct ElementType {
+  size_t size;
+  double (*read)(const std::byte* element);
+};
+ElementType element_type(cuvis_cuda::Format format);
+
+// The position of a sample among the image's elements.
+uint64_t element_index(const Geometry& geometry, uint64_t x, uint64_t y, uint64_t band);
+
+// Empty if the header has no such key.
+std::string header_value(const Description& image, std::string_view key);
+
+// "43 x 31 x 580 uint16".
+std::string shape_of(const Geometry& geometry);
+console::Lines lines_about(const Description& image);
+Json json_about(const Description& image);
+
+}  // namespace cli

@@ -1,0 +1,66 @@
+#include "cli/program.hpp"
+
+namespace test {
+
+TEST_CASE("the program and each of its commands have help with examples") {
+  const std::string help = output_of({"--help"});
+  CHECK_HOLDS(help, "Examples:");
+  CHECK_FALSE(holds(help, "importer"));
+  for (const std::string command : {"doctor", "share", "open", "demo"}) {
+    CHECK_HOLDS(help, "\n  " + command + " ");
+    CHECK_HOLDS(output_of({command, "--help"}), "Examples:\n  cuvis-cuda " + command);
+  }
+}
+
+TEST_CASE("--version gives the library's version") {
+  const std::string version = std::to_string(CUVIS_CUDA_VERSION_MAJOR) + "." +
+                              std::to_string(CUVIS_CUDA_VERSION_MINOR) + "." +
+                              std::to_string(CUVIS_CUDA_VERSION_PATCH);
+  CHECK_EQ(output_of({"--version"}), "cuvis-cuda " + version + "\n");
+  CHECK_EQ(query(output_of({"--version", "--json"}), "d['version']"), version);
+}
+
+TEST_CASE("a wrong command line exits with 2 and one line that names the cause") {
+  const std::pair<Words, std::string> cases[] = {
+      {{}, "a command is needed"},
+      {{"shear"}, "shear"},
+      {{"share"}, "FILE is required; see cuvis-cuda share --help"},
+      {{"share", ""}, "FILE"},
+      {{"share", "a.hdr", "b.hdr"}, "b.hdr"},
+      {{"share", "a.hdr", "--device"}, "--device"},
+      {{"share", "a.hdr", "--device", "0x"}, "not 0x"},
+      {{"share", "a.hdr", "--device=-1"}, "not -1"},
+      {{"share", "a.hdr", "--device", "4294967296"}, "not 4294967296"},
+      {{"share", "a.hdr", "--backend", "fast"}, "not fast"},
+      {{"open", "00", "--jpeg"}, "--jpeg"},
+      {{"doctor", "--timeout", "nan"}, "not nan"},
+      {{"doctor", "demo"}, "demo"}};
+  for (const auto& [arguments, cause] : cases) CHECK_REFUSED(run(program(arguments)), 2, cause);
+}
+
+TEST_CASE("with --json, before or after the command, errors and help are JSON too") {
+  const std::pair<Words, std::string> cases[] = {
+      {{"--json"}, "usage"},
+      {{"--json", "open", "00"}, "damaged"},
+      {{"open", "00", "--json"}, "damaged"},
+      {{"open", "--\xff\"\n", "--json"}, "usage"},
+      {{"share", "--json", "absent\xff.hdr", "--device", "host"}, "file_not_found"}};
+  for (const auto& [arguments, kind] : cases) {
+    const Outcome outcome = run(program(arguments));
+    CHECK_NE(outcome.status, 0);
+    CHECK_EQ(query(outcome.out, "d['error']['kind']"), kind);
+  }
+  CHECK_HOLDS(query(output_of({"open", "--help", "--json"}), "d['help']"), "--png");
+}
+
+TEST_CASE("a file's name cannot steer the terminal or break an error's line") {
+  CHECK_REFUSED(run(program({"share", "a\x1b[2J\nb.hdr", "--device", "host"})), 1,
+                "a\\u001b[2J\\u000ab.hdr");
+}
+
+TEST_CASE("a result that cannot be written is an error") {
+  CHECK_REFUSED(run(program_in_shell("exec \"$@\" >/dev/full", {"--version"})), 1,
+                "cannot write to standard output: No space left on device");
+}
+
+}  // namespace test

@@ -1,0 +1,57 @@
+// Preloaded into the program, to bring about at an exact moment what CLI_FAULT names.
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <string_view>
+
+#include "cuvis_cuda.h"
+
+namespace {
+
+bool is_importer = false;
+
+bool is_wanted(std::string_view fault) {
+  const char* wanted = std::getenv("CLI_FAULT");
+  return wanted != nullptr && wanted == fault;
+}
+
+__attribute__((constructor)) void at_start(int argc, char** argv) {
+  const std::string_view command = argc > 1 ? argv[1] : "";
+  if (is_wanted("exporter hangs") && command.ends_with("-exporter")) {
+    while (true) pause();
+  }
+  is_importer = command.ends_with("-importer");
+  if (is_wanted("importer dies") && is_importer) std::raise(SIGKILL);
+}
+
+}  // namespace
+
+CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
+                                         const cuvis_cuda_load_options_t* i_pOptions,
+                                         CUVIS_MESU* o_pMesu) {
+  const auto load =
+      reinterpret_cast<decltype(&cuvis_cuda_measurement_load)>(dlsym(RTLD_NEXT, __func__));
+  if (is_wanted("slow load")) usleep(400'000);
+  if (is_wanted("interrupted load")) std::raise(SIGINT);
+  const CUVIS_STATUS status = load(i_path, i_device, i_pOptions, o_pMesu);
+  if (is_wanted("interrupted load") && status == status_ok) std::abort();
+  return status;
+}
+
+int fsync(int fd) {
+  if (!is_wanted("full disk")) return static_cast<int>(syscall(SYS_fsync, fd));
+  errno = ENOSPC;
+  return -1;
+}
+
+CUVIS_STATUS cuvis_cuda_mem_upload(CUVIS_CUDA_MEM i_mem, uint64_t i_offset, const void* i_pSource,
+                                   uint64_t i_size) {
+  if (is_importer && is_wanted("importer's writes are lost")) return status_ok;
+  const auto upload =
+      reinterpret_cast<decltype(&cuvis_cuda_mem_upload)>(dlsym(RTLD_NEXT, __func__));
+  return upload(i_mem, i_offset, i_pSource, i_size);
+}
