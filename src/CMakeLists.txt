@@ -1,11 +1,83 @@
 add_library(cuvis_cuda_objects OBJECT
+  api/boundary.cpp
+  api/device.cpp
+  api/embed.cpp
+  api/handles.cpp
+  api/image.cpp
+  api/ipc.cpp
+  api/library.cpp
+  api/measurement.cpp
+  api/memory.cpp
+  api/mirrored.cpp
+  api/module.cpp
+  api/peer.cpp
+  api/resolver.cpp
+  api/stream.cpp
+  api/transfer.cpp
   base/log.cpp
   base/text.cpp
+  cuda/code.cpp
+  cuda/driver.cpp
+  cuda/fences.cpp
+  cuda/function.cpp
+  cuda/gpu.cpp
+  cuda/jit.cpp
+  cuda/module.cpp
+  cuda/peer.cpp
+  cuda/pointer.cpp
+  cuda/stream.cpp
+  image/cube_file.cpp
   image/description.cpp
+  image/embedded_kernels.cpp
+  image/image.cpp
+  image/measurement.cpp
+  image/mirror.cpp
+  image/rearrange.cpp
+  image/rearrange_on_host.cpp
+  image/sharing.cpp
+  image/texture.cpp
+  image/wire.cpp
+  ipc/client.cpp
+  ipc/connection.cpp
+  ipc/descriptor.cpp
+  ipc/exporter.cpp
+  ipc/importer.cpp
+  ipc/rendezvous.cpp
+  ipc/server.cpp
+  memory/backend.cpp
+  memory/backend_choice.cpp
+  memory/buffer.cpp
+  memory/deferred.cpp
+  memory/device.cpp
+  memory/host_backend.cpp
+  memory/legacy_backend.cpp
+  memory/pipeline.cpp
+  memory/pool.cpp
+  memory/pool_backend.cpp
+  memory/recycler.cpp
+  memory/staging.cpp
+  memory/storage.cpp
+  memory/streaming_copy.cpp
+  memory/transfer.cpp
+  memory/vmm_backend.cpp
+  memory/workers.cpp
+  memory/wrap.cpp
   os/file_descriptor.cpp
   os/input_file.cpp
+  os/listener.cpp
   os/process.cpp
+  os/shared_library.cpp
+  os/shared_memory.cpp
+  os/socket.cpp
   os/system_error.cpp)
+
+set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
+cuvis_cuda_compile_kernels(image/kernels.cu ${kernels} -fatbin -arch=${CUVIS_CUDA_ARCHITECTURE})
+target_sources(cuvis_cuda_objects PRIVATE ${kernels})
+set_source_files_properties(image/embedded_kernels.cpp PROPERTIES
+  OBJECT_DEPENDS ${kernels}
+  COMPILE_DEFINITIONS CUVIS_CUDA_KERNELS_FILE="${kernels}")
+
 add_subdirectory(image/envi)
 set_target_properties(cuvis_cuda_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON

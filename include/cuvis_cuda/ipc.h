@@ -65,7 +65,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_ipc_get_info(CUVIS_CUDA_IPC i_ipc,
 
 /**
  * Writes an export's payload into @p i_capacity bytes, at least #CUVIS_CUDA_IPC_PAYLOAD_SIZE. For a
- * buffer that the SDK's format cannot describe, the format and the geometry are 0; this library
+ * buffer that the SDK's format cannot describe, the format is 0; this library
  * still opens it with its true description.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_ipc_get_payload(CUVIS_CUDA_IPC i_ipc, void* o_pPayload,

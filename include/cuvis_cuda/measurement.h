@@ -22,7 +22,8 @@ typedef struct cuvis_cuda_load_options_t {
   uint64_t struct_size;                    /**< Set by the caller. */
   cuvis_cuda_progress_callback_t progress; /**< Optional. */
   void* progress_user;                     /**< Passed to `progress`. */
-  int64_t backend;                         /**< The cube's backend. */
+  int32_t backend;                         /**< The cube's backend. */
+  int32_t reserved;                        /**< Zero. */
 } cuvis_cuda_load_options_t;
 
 /** How to save a file. */

@@ -35,8 +35,9 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_download_async(CUVIS_CUDA_MEM i_mem, 
                                                           void* i_stream);
 
 /**
- * Copies between buffers on any two devices. Ranges that overlap are refused. Between GPUs the
- * bytes go directly if the two can be peers, and through pageable host memory if not.
+ * Copies between buffers on any two devices. Ranges that overlap are refused. GPUs that can be
+ * peers copy directly once cuvis_cuda_peer_enable() has linked them; others copy through the host,
+ * as if the memory were pageable.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_copy(CUVIS_CUDA_MEM i_target, uint64_t i_target_offset,
                                                 CUVIS_CUDA_MEM i_source, uint64_t i_source_offset,

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "cuvis_cuda.h"
+
+// What every entry point does with its arguments and its errors.
+namespace cuvis_cuda::impl {
+
+// A failure whose status someone else chose.
+class StatusError : public Error {
+ public:
+  StatusError(cuvis_status_t status, ErrorKind kind, const std::string& message)
+      : Error(kind, message), status_(status) {}
+  cuvis_status_t status() const { return status_; }
+
+ private:
+  cuvis_status_t status_;
+};
+
+// Makes the exception in flight this thread's last error.
+cuvis_status_t record_failure(const char* function);
+const char* last_error_message();
+ErrorKind last_error_kind();
+
+template <class Body>
+cuvis_status_t guarded(const char* function, Body body) {
+  try {
+    body();
+    return status_ok;
+  } catch (...) {
+    return record_failure(function);
+  }
+}
+
+template <class T>
+T* non_null(T* pointer, const char* name) {
+  if (pointer == nullptr) fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is NULL", name);
+  return pointer;
+}
+
+template <class T>
+T& required(T* pointer, const char* name) {
+  return *non_null(pointer, name);
+}
+
+// A struct that grows keeps its first size here, since programs built then pass no more.
+template <class Struct>
+constexpr uint64_t kFirstSize = sizeof(Struct);
+
+uint64_t checked_struct_size(const void* given, uint64_t first_size, const char* name);
+void refuse_unknown_fields(const void* given, uint64_t known_size, const char* name);
+
+// Reads a struct of any version; fields that the caller's lacks are zero.
+template <class Struct>
+Struct read_sized(const Struct* given, const char* name) {
+  const uint64_t size = checked_struct_size(given, kFirstSize<Struct>, name);
+  refuse_unknown_fields(given, sizeof(Struct), name);
+  Struct value{};
+  std::memcpy(&value, given, std::min<uint64_t>(size, sizeof value));
+  return value;
+}
+
+template <class Struct>
+Struct read_options(const Struct* given) {
+  return given == nullptr ? Struct{} : read_sized(given, "i_pOptions");
+}
+
+// Fills a struct of any version; fields that this library lacks become zero.
+template <class Struct>
+void write_sized(Struct* target, const char* name, Struct value) {
+  value.struct_size = checked_struct_size(target, kFirstSize<Struct>, name);
+  std::memset(static_cast<void*>(target), 0, value.struct_size);
+  std::memcpy(target, &value, std::min<uint64_t>(value.struct_size, sizeof value));
+}
+
+}  // namespace cuvis_cuda::impl

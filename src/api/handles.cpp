@@ -1,0 +1,55 @@
+#include "api/handles.hpp"
+
+#include <atomic>
+
+#include "base/bytes.hpp"
+#include "os/process.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// It outlasts a fork, so the child does not give out its parent's numbers. It starts at a random
+// point, so neither does a second copy of this library that an SDK has embedded.
+CUVIS_HANDLE next_number() {
+  static std::atomic<uint32_t> counter = read_as<uint32_t>(random_id().data());
+  return CUVIS_CUDA_FIRST_HANDLE + static_cast<CUVIS_HANDLE>(counter++ % CUVIS_CUDA_FIRST_HANDLE);
+}
+
+}  // namespace
+
+CUVIS_HANDLE Handles::add_entry(Entry entry) {
+  const std::lock_guard lock(mutex_);
+  CUVIS_HANDLE handle = next_number();
+  while (entries_.contains(handle)) handle = next_number();
+  entries_[handle] = std::move(entry);
+  return handle;
+}
+
+std::shared_ptr<void> Handles::take_entry(CUVIS_HANDLE& handle, std::string_view kind) {
+  if (handle == CUVIS_HANDLE_NULL) return nullptr;
+  const std::lock_guard lock(mutex_);
+  auto node = entries_.extract(find(handle, kind));
+  handle = CUVIS_HANDLE_NULL;
+  return std::move(node.mapped().object);
+}
+
+Handles::Entries::iterator Handles::find(CUVIS_HANDLE handle, std::string_view kind) {
+  const auto entry = entries_.find(handle);
+  if (entry != entries_.end() && entry->second.kind == kind) return entry;
+  if (entry != entries_.end()) {
+    fail(CUVIS_CUDA_ERROR_HANDLE, "handle {} is {}, not {}", handle, entry->second.kind, kind);
+  }
+  if (handle == CUVIS_HANDLE_NULL) {
+    fail(CUVIS_CUDA_ERROR_HANDLE, "the handle is 0, as after a free, and {} is needed", kind);
+  }
+  if (handle < CUVIS_CUDA_FIRST_HANDLE) {
+    fail(CUVIS_CUDA_ERROR_HANDLE,
+         "handle {} is not this library's; if an SDK made it, call that SDK's function", handle);
+  }
+  fail(CUVIS_CUDA_ERROR_HANDLE, "handle {} has been freed, or is not this library's{}", handle,
+       fork_depth() > 0 ? "; handles do not survive a fork, so open a descriptor instead" : "");
+}
+
+Handles& handles() { return per_process<Handles>(); }
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <unordered_map>
+
+#include "api/boundary.hpp"
+
+namespace cuvis_cuda::impl {
+
+class Buffer;
+class Function;
+class Measurement;
+class Module;
+struct Export;
+struct Texture;
+
+template <class Object>
+constexpr std::string_view kHandleKind{};
+template <>
+inline constexpr std::string_view kHandleKind<Buffer> = "a buffer";
+template <>
+inline constexpr std::string_view kHandleKind<Export> = "an export";
+template <>
+inline constexpr std::string_view kHandleKind<Measurement> = "a measurement";
+template <>
+inline constexpr std::string_view kHandleKind<Module> = "a module";
+template <>
+inline constexpr std::string_view kHandleKind<Function> = "a function";
+template <>
+inline constexpr std::string_view kHandleKind<Texture> = "a texture reference";
+
+// The objects that callers hold, by number. A stale number, or one of another kind, is an error.
+class Handles {
+ public:
+  template <class Object>
+  CUVIS_HANDLE add(std::shared_ptr<Object> object) {
+    return add_entry({kHandleKind<Object>, std::move(object)});
+  }
+
+  template <class Object>
+  std::shared_ptr<Object> get(CUVIS_HANDLE handle) {
+    const std::lock_guard lock(mutex_);
+    return std::static_pointer_cast<Object>(find(handle, kHandleKind<Object>)->second.object);
+  }
+
+  // Sets the handle to 0. For 0 it gives null.
+  template <class Object>
+  std::shared_ptr<Object> take(CUVIS_HANDLE& handle) {
+    return std::static_pointer_cast<Object>(take_entry(handle, kHandleKind<Object>));
+  }
+
+ private:
+  struct Entry {
+    std::string_view kind;
+    std::shared_ptr<void> object;
+  };
+  using Entries = std::unordered_map<CUVIS_HANDLE, Entry>;
+
+  CUVIS_HANDLE add_entry(Entry entry);
+  std::shared_ptr<void> take_entry(CUVIS_HANDLE& handle, std::string_view kind);
+  Entries::iterator find(CUVIS_HANDLE handle, std::string_view kind);
+
+  std::mutex mutex_;
+  Entries entries_;
+};
+
+Handles& handles();
+
+// Frees a handle through which GPU work may have been enqueued.
+template <class Object>
+void free_fenced(CUVIS_HANDLE& handle) {
+  if (const auto object = handles().take<Object>(handle)) object->fence_contexts();
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,87 @@
+#include "image/measurement.hpp"
+
+#include "api/handles.hpp"
+#include "api/resolver.hpp"
+#include "image/cube_file.hpp"
+
+using namespace cuvis_cuda::impl;
+
+namespace {
+
+FileProgress cancellable(cuvis_cuda_progress_callback_t callback, void* user, const char* path) {
+  return [=](uint64_t done, uint64_t total) {
+    if (callback != nullptr && callback(done, total, user) != 0) {
+      fail(CUVIS_CUDA_ERROR_CANCELLED, "{} was cancelled after {} of {} bytes", path, grouped(done),
+           grouped(total));
+    }
+  };
+}
+
+}  // namespace
+
+CUVIS_STATUS cuvis_cuda_measurement_create(CUVIS_MESU* o_pMesu) {
+  return guarded(__func__, [&] {
+    auto& mesu = required(o_pMesu, "o_pMesu");
+    mesu = handles().add(std::make_shared<Measurement>());
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
+                                         const cuvis_cuda_load_options_t* i_pOptions,
+                                         CUVIS_MESU* o_pMesu) {
+  return guarded(__func__, [&] {
+    auto& mesu = required(o_pMesu, "o_pMesu");
+    const auto options = read_options(i_pOptions);
+    const char* path = non_null(i_path, "i_path");
+    auto measurement = std::make_shared<Measurement>();
+    measurement->put(kCubeKey,
+                     load_cube(path, device_at(i_device), options.backend,
+                               cancellable(options.progress, options.progress_user, path)));
+    mesu = handles().add(std::move(measurement));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_measurement_save(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_path,
+                                         const cuvis_cuda_save_options_t* i_pOptions) {
+  return guarded(__func__, [&] {
+    const auto options = read_options(i_pOptions);
+    const char* path = non_null(i_path, "i_path");
+    const auto image = find_image(i_mesu, options.key == nullptr ? kCubeKey : options.key);
+    save_cube(path, *image, cancellable(options.progress, options.progress_user, path));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_measurement_free(CUVIS_MESU* i_mesu) {
+  return guarded(__func__, [&] { free_fenced<Measurement>(required(i_mesu, "i_mesu")); });
+}
+
+CUVIS_STATUS cuvis_cuda_measurement_put_image(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_key,
+                                              CUVIS_CUDA_MEM i_image) {
+  return guarded(__func__, [&] {
+    handles().get<Measurement>(i_mesu)->put(non_null(i_key, "i_key"),
+                                            handles().get<Buffer>(i_image));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_measurement_get_image(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_key,
+                                              CUVIS_CUDA_MEM* o_pImage) {
+  return guarded(__func__, [&] {
+    auto& image = required(o_pImage, "o_pImage");
+    image = handles().add(find_image(i_mesu, non_null(i_key, "i_key")));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_measurement_get_key_count(CUVIS_MESU i_mesu, uint64_t* o_pCount) {
+  return guarded(__func__, [&] {
+    auto& count = required(o_pCount, "o_pCount");
+    count = handles().get<Measurement>(i_mesu)->count();
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_measurement_get_key(CUVIS_MESU i_mesu, uint64_t i_index,
+                                            const CUVIS_CHAR** o_pKey) {
+  return guarded(__func__, [&] {
+    auto& key = required(o_pKey, "o_pKey");
+    key = handles().get<Measurement>(i_mesu)->key_at(i_index);
+  });
+}

@@ -1,0 +1,124 @@
+#include "cuda/gpu.hpp"
+
+#include <bit>
+#include <mutex>
+
+#include "os/process.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+struct GpuList {
+  std::mutex mutex;
+  std::atomic<bool> complete = false;
+  std::vector<std::unique_ptr<Gpu>> gpus;
+};
+
+}  // namespace
+
+std::string spell(const Uuid& uuid) {
+  std::string spelled = "GPU";
+  for (size_t index = 0; index < uuid.size(); ++index) {
+    const bool starts_group = index == 0 || (index >= 4 && index <= 10 && index % 2 == 0);
+    spelled += text("{}{:02x}", starts_group ? "-" : "", uuid[index]);
+  }
+  return spelled;
+}
+
+Gpu::Gpu(int ordinal) : ordinal_(ordinal) {
+  driver().cuDeviceGet(&handle_, ordinal);
+  CUuuid uuid{};
+  driver().cuDeviceGetUuid(&uuid, handle_);
+  uuid_ = std::bit_cast<Uuid>(uuid);
+  driver().cuDeviceTotalMem(&total_memory_, handle_);
+}
+
+std::string Gpu::name() const {
+  std::array<char, CUVIS_MAXBUF> name{};
+  driver().cuDeviceGetName(name.data(), CUVIS_MAXBUF - 1, handle_);
+  return name.data();
+}
+
+int Gpu::attribute(CUdevice_attribute which) const {
+  int value = 0;
+  driver().cuDeviceGetAttribute(&value, which, handle_);
+  return value;
+}
+
+int Gpu::compute_capability() const {
+  return 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+CUcontext Gpu::context() {
+  CUcontext context = context_;
+  if (context == nullptr) {
+    // Threads that race here are given the same context.
+    driver().cuDevicePrimaryCtxRetain(&context, handle_);
+    context_ = context;
+  }
+  return context;
+}
+
+const std::vector<std::unique_ptr<Gpu>>& all_gpus() {
+  auto& list = per_process<GpuList>();
+  if (list.complete) return list.gpus;
+  start_driver();
+  const std::lock_guard lock(list.mutex);
+  int count = 0;
+  driver().cuDeviceGetCount(&count);
+  while (std::ssize(list.gpus) < count) {
+    list.gpus.push_back(std::make_unique<Gpu>(static_cast<int>(list.gpus.size())));
+  }
+  list.complete = true;
+  return list.gpus;
+}
+
+int usable_gpus() try { return static_cast<int>(all_gpus().size()); } catch (const Error& error) {
+  if (error.kind() != CUVIS_CUDA_ERROR_NOT_AVAILABLE) throw;
+  return 0;
+}
+
+Gpu& gpu_at(int ordinal) {
+  if (ordinal < 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "there is no GPU {}; GPUs are numbered from 0, and the host device is {}", ordinal,
+         static_cast<int>(CUVIS_CUDA_DEVICE_HOST));
+  }
+  const auto& gpus = all_gpus();
+  if (ordinal >= std::ssize(gpus)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "there is no device {}: this process sees {} GPU(s); check CUDA_VISIBLE_DEVICES", ordinal,
+         gpus.size());
+  }
+  return *gpus[static_cast<size_t>(ordinal)];
+}
+
+Gpu& gpu_with(const Uuid& uuid) {
+  try {
+    for (const auto& gpu : all_gpus()) {
+      if (gpu->uuid() == uuid) return *gpu;
+    }
+  } catch (const Error& error) {
+    fail(error.kind(), "the buffer is on {}, but {}", spell(uuid), error.what());
+  }
+  fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
+       "the buffer is on {}, which this process cannot see; check CUDA_VISIBLE_DEVICES",
+       spell(uuid));
+}
+
+ContextGuard::ContextGuard(CUcontext context, std::nothrow_t) noexcept
+    : pushed_(driver().cuCtxPushCurrent.attempt(context)),
+      exchanged_(driver().cuThreadExchangeStreamCaptureMode.attempt(&mode_) == CUDA_SUCCESS) {}
+
+ContextGuard::ContextGuard(CUcontext context) : ContextGuard(context, std::nothrow) {
+  if (pushed_ != CUDA_SUCCESS) fail_driver("cuCtxPushCurrent", pushed_);
+}
+
+ContextGuard::~ContextGuard() {
+  if (exchanged_) driver().cuThreadExchangeStreamCaptureMode.attempt(&mode_);
+  CUcontext popped = nullptr;
+  if (pushed_ == CUDA_SUCCESS) driver().cuCtxPopCurrent.attempt(&popped);
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,50 @@
+#include "cuda/pointer.hpp"
+
+#include <array>
+
+namespace cuvis_cuda::impl {
+
+PointerFacts examine(Address address) {
+  PointerFacts facts;
+  if (!driver_is_present()) return facts;
+  unsigned type = 0;
+  unsigned managed = 0;
+  unsigned ipc_capable = 0;
+  uint64_t handle_types = 0;
+  std::array attributes{
+      CU_POINTER_ATTRIBUTE_MEMORY_TYPE,          CU_POINTER_ATTRIBUTE_IS_MANAGED,
+      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,       CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+      CU_POINTER_ATTRIBUTE_RANGE_SIZE,           CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
+      CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+  std::array<void*, attributes.size()> values{&type,
+                                              &managed,
+                                              &facts.device,
+                                              &facts.range_start,
+                                              &facts.range_size,
+                                              &ipc_capable,
+                                              &handle_types,
+                                              static_cast<void*>(&facts.pool)};
+  const CUresult result = driver().cuPointerGetAttributes.attempt(
+      attributes.size(), attributes.data(), values.data(), address);
+  if (result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_NO_DEVICE ||
+      result == CUDA_ERROR_STUB_LIBRARY) {
+    return {};
+  }
+  if (result != CUDA_SUCCESS) fail_driver("cuPointerGetAttributes", result);
+
+  using Kind = PointerFacts::Kind;
+  if (type == CU_MEMORYTYPE_HOST) facts.kind = Kind::kPinned;
+  if (type == CU_MEMORYTYPE_DEVICE) facts.kind = Kind::kDevice;
+  if (managed != 0) facts.kind = Kind::kManaged;
+  facts.has_ipc_handle = ipc_capable != 0;
+  facts.has_file_descriptor = (handle_types & CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) != 0;
+  return facts;
+}
+
+AddressRange allocation_around(Address address) {
+  AddressRange range;
+  driver().cuMemGetAddressRange(&range.start, &range.size, address);
+  return range;
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,63 @@
+#include "cuda/stream.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "os/process.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+struct CallersStreams {
+  std::mutex mutex;
+  std::map<CUstream, Stream> streams;
+};
+
+}  // namespace
+
+Stream create_stream(CUcontext context) {
+  const ContextGuard guard(context);
+  Stream stream(context);
+  driver().cuStreamCreate(stream.out(), CU_STREAM_NON_BLOCKING);
+  return stream;
+}
+
+Event create_event(CUcontext context) {
+  const ContextGuard guard(context);
+  Event event(context);
+  driver().cuEventCreate(event.out(), CU_EVENT_DISABLE_TIMING);
+  return event;
+}
+
+void synchronize(Gpu& gpu, CUstream stream) {
+  const ContextGuard guard(gpu);
+  driver().cuStreamSynchronize(stream);
+}
+
+CUcontext context_of(CUstream stream, Gpu& of_default_streams) {
+  const ContextGuard guard(of_default_streams);
+  CUcontext context = nullptr;
+  driver().cuStreamGetCtx(stream, &context);
+  return context;
+}
+
+CUstream create_callers_stream(Gpu& gpu) {
+  Stream stream = create_stream(gpu.context());
+  CUstream address = stream.get();
+  auto& callers = per_process<CallersStreams>();
+  const std::lock_guard lock(callers.mutex);
+  callers.streams.emplace(address, std::move(stream));
+  return address;
+}
+
+void free_callers_stream(CUstream stream) {
+  auto& callers = per_process<CallersStreams>();
+  const std::lock_guard lock(callers.mutex);
+  if (callers.streams.erase(stream) == 0) {
+    fail(CUVIS_CUDA_ERROR_HANDLE,
+         "stream {} was not made by cuvis_cuda_stream_create, or has been freed",
+         static_cast<void*>(stream));
+  }
+}
+
+}  // namespace cuvis_cuda::impl

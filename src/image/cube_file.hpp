@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "memory/buffer.hpp"
+
+// Moves a cube between an ENVI file and a device.
+namespace cuvis_cuda::impl {
+
+// Runs on the calling thread, and cancels by throwing.
+using FileProgress = std::function<void(uint64_t done, uint64_t total)>;
+
+// The cube is interleaved by pixel, and complete.
+std::shared_ptr<Buffer> load_cube(const std::string& path, Device& device, int backend,
+                                  const FileProgress& progress);
+
+void save_cube(const std::string& path, const Buffer& image, const FileProgress& progress);
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "memory/buffer.hpp"
+
+namespace cuvis_cuda::impl {
+
+constexpr const char* kCubeKey = "cube";
+
+class Measurement : Immovable {
+ public:
+  void put(std::string_view key, std::shared_ptr<Buffer> image);
+  std::shared_ptr<Buffer> get(std::string_view key) const;
+  uint64_t count() const;
+  // Lives as long as the measurement.
+  const char* key_at(uint64_t index) const;
+
+  void fence_contexts() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Buffer>, std::less<>> images_;
+  std::vector<const char*> keys_;  // in the order of their first put
+};
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,55 @@
+#include "image/texture.hpp"
+
+#include "image/description.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+CUarray_format texel_format(int32_t format) {
+  switch (format) {
+    case CUVIS_CUDA_FORMAT_UINT8:
+      return CU_AD_FORMAT_UNSIGNED_INT8;
+    case CUVIS_CUDA_FORMAT_UINT16:
+      return CU_AD_FORMAT_UNSIGNED_INT16;
+    case CUVIS_CUDA_FORMAT_UINT32:
+      return CU_AD_FORMAT_UNSIGNED_INT32;
+    case CUVIS_CUDA_FORMAT_INT16:
+      return CU_AD_FORMAT_SIGNED_INT16;
+    case CUVIS_CUDA_FORMAT_INT32:
+      return CU_AD_FORMAT_SIGNED_INT32;
+    case CUVIS_CUDA_FORMAT_FLOAT32:
+      return CU_AD_FORMAT_FLOAT;
+    default:
+      fail(CUVIS_CUDA_ERROR_ARGUMENT, "a texture cannot hold {}", format_name(format));
+  }
+}
+
+// Kernels read a bound buffer after its handles are freed, so the end of a binding is a free too.
+class Binding : Immovable {
+ public:
+  explicit Binding(std::shared_ptr<Buffer> buffer) : buffer_(std::move(buffer)) {}
+  ~Binding() { buffer_->fence_contexts(); }
+
+ private:
+  std::shared_ptr<Buffer> buffer_;
+};
+
+}  // namespace
+
+void bind_texture(const Texture& texture, std::shared_ptr<Buffer> buffer, int32_t format,
+                  int channels) {
+  if (channels != 1 && channels != 2 && channels != 4) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "a texel has 1, 2 or 4 channels, not {}", channels);
+  }
+  if (buffer->device().gpu() != &texture.module->gpu()) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the buffer is on {}, and the module on device {}",
+         buffer->device().label(), texture.module->gpu().ordinal());
+  }
+  const AddressRange memory{buffer->start(), buffer->size()};
+  const Module::Texels texels{texel_format(format), channels,
+                              element_size(format) * static_cast<uint64_t>(channels)};
+  texture.module->bind(texture.reference, memory, texels,
+                       std::make_shared<Binding>(std::move(buffer)));
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,106 @@
+#include "ipc/client.hpp"
+
+#include "base/log.hpp"
+#include "ipc/registry.hpp"
+#include "memory/deferred.hpp"
+#include "os/shared_memory.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+Socket::Result send_grant(const Socket& socket, uint64_t lease, const Terms& terms,
+                          const std::string& description) {
+  const bool in_file = sizeof(Answer) + description.size() > Socket::kMaxMessage;
+  const Answer answer{lease, kGranted, in_file ? 1U : 0U, terms};
+  std::string bytes(bytes_of(answer));
+  std::vector<int> files;
+  if (const auto file = exporters_file(terms.descriptor)) files.push_back(*file);
+  FileDescriptor description_file;
+  if (in_file) {
+    description_file = create_shared_memory(description);
+    files.push_back(description_file.get());
+  } else {
+    bytes += description;
+  }
+  return socket.send(bytes, files);
+}
+
+// The last reference to memory may wait for the GPU or run a caller's callback, and the server
+// does neither.
+void let_go(std::shared_ptr<void> reference) {
+  defer([reference = std::move(reference)] { return true; });
+}
+
+}  // namespace
+
+void Client::serve(unsigned most_requests) {
+  try {
+    Socket::Message message;
+    for (; most_requests > 0 && !gone_; --most_requests) {
+      const Socket::Result result = socket_.receive(message);
+      if (result == Socket::Result::kNotNow) return;
+      if (result == Socket::Result::kClosed) {
+        drop();
+      } else {
+        handle(message);
+      }
+    }
+  } catch (const std::exception& error) {
+    log_warning(std::string("dropped an importer: ") + error.what());
+    drop();
+  }
+}
+
+void Client::handle(const Socket::Message& message) {
+  const auto request =
+      message.bytes.size() == sizeof(Request) ? read_as<Request>(message.bytes.data()) : Request{};
+  const auto lease = leases_.find(request.lease);
+  const bool is_open = request.kind == kOpen && lease == leases_.end();
+  if (request.version != kProtocolVersion ||
+      !(is_open || request.kind == kRelease || request.kind == kAbandon)) {
+    fail(CUVIS_CUDA_ERROR_DAMAGED, "it sent {} bytes that are no request", message.bytes.size());
+  }
+  if (is_open) {
+    open(request);
+  } else if (lease != leases_.end()) {
+    end_lease(lease, request.kind == kRelease);
+  }
+}
+
+void Client::open(const Request& request) {
+  auto granted = live_exports().find(request.export_id);
+  if (!granted) {
+    socket_.send(bytes_of(Answer{request.lease, kEnded}));
+    return;
+  }
+  // The lease begins before the importer can know of it.
+  const auto lease = leases_.emplace(request.lease, granted->storage).first;
+  lease->second->begin_lease();
+  const Terms terms = granted->terms;
+  const std::string description = granted->description;
+  // Once the importer has its answer, the exporter's next free must be able to end the export.
+  if (granted.use_count() == 1) let_go(std::move(granted));
+  granted.reset();
+  try {
+    if (send_grant(socket_, request.lease, terms, description) == Socket::Result::kDone) return;
+  } catch (const Error& error) {
+    socket_.send(std::string(bytes_of(Answer{request.lease, kFailed})) + error.what());
+  }
+  end_lease(lease, true);
+}
+
+void Client::end_lease(Leases::iterator lease, bool reusable) {
+  if (!reusable) lease->second->forbid_reuse();
+  lease->second->end_lease();
+  let_go(std::move(lease->second));
+  leases_.erase(lease);
+}
+
+// A process that hangs up may have left kernels running on the memory.
+void Client::drop() {
+  gone_ = true;
+  socket_.hang_up();
+  while (!leases_.empty()) end_lease(leases_.begin(), false);
+}
+
+}  // namespace cuvis_cuda::impl

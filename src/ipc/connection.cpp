@@ -1,0 +1,190 @@
+#include "ipc/connection.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
+#include "base/weak_map.hpp"
+#include "ipc/rendezvous.hpp"
+#include "memory/deferred.hpp"
+#include "os/input_file.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+constexpr size_t kMostIdle = 8;
+
+[[noreturn]] void fail_as_late() {
+  fail(CUVIS_CUDA_ERROR_TIMEOUT,
+       "the exporter did not answer in time; it may be stopped, or out of file descriptors");
+}
+
+[[noreturn]] void fail_as_gone() {
+  fail(CUVIS_CUDA_ERROR_UNREACHABLE, "the exporter has exited, and its exports have ended");
+}
+
+[[noreturn]] void fail_as_nonsense() {
+  fail(CUVIS_CUDA_ERROR_DAMAGED, "the exporter sent a message that makes no sense");
+}
+
+Socket::Message receive(const Socket& socket, Deadline deadline) {
+  for (Socket::Message message;;) {
+    if (!socket.wait_for_message(deadline)) fail_as_late();
+    const Socket::Result result = socket.receive(message);
+    if (result == Socket::Result::kClosed) fail_as_gone();
+    if (result == Socket::Result::kDone) return message;
+  }
+}
+
+Socket connect_and_greet(const RandomId& process, Deadline deadline) {
+  const SocketAddress address = socket_of(process);
+  auto socket = connect_to(address, deadline);
+  if (!socket) {
+    fail(CUVIS_CUDA_ERROR_UNREACHABLE,
+         "no one listens on {}: the exporter has exited, or is in another container; there, set "
+         "{} in both processes to a folder that they share",
+         address.spelled(), kSocketFolderVariable);
+  }
+  const uint32_t exporter = socket->peer_user();
+  if (!TrustedUsers().contains(exporter)) {
+    fail(CUVIS_CUDA_ERROR_PERMISSION,
+         "the exporter runs as user {}, whom this process of user {} does not trust; add {} to {}",
+         exporter, this_user(), exporter, kTrustedUsersVariable);
+  }
+  const std::string bytes = receive(*socket, deadline).bytes;
+  const auto greeting =
+      bytes.size() < sizeof(Greeting) ? Greeting{0} : read_as<Greeting>(bytes.data());
+  if (greeting.magic != kProtocolMagic) fail_as_nonsense();
+  if (greeting.version != kProtocolVersion) {
+    fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
+         "the exporter speaks protocol version {}, and this library version {}; update the older",
+         greeting.version, kProtocolVersion);
+  }
+  if (greeting.admitted == 0) {
+    fail(CUVIS_CUDA_ERROR_PERMISSION,
+         "the exporter runs as user {} and does not trust user {}; start it with {} in {}",
+         exporter, this_user(), this_user(), kTrustedUsersVariable);
+  }
+  return std::move(*socket);
+}
+
+struct Connection {
+  explicit Connection(Socket greeted) : socket(std::move(greeted)) {}
+
+  Socket socket;
+  std::timed_mutex exchange;  // held from a request to its answer
+  uint64_t leases_asked = 0;
+};
+
+class Connections {
+ public:
+  std::shared_ptr<Connection> to(const RandomId& process, Deadline deadline) {
+    if (auto known = by_process_.find(process)) return known;
+    auto fresh = by_process_.insert(
+        process, std::make_shared<Connection>(connect_and_greet(process, deadline)));
+    const std::lock_guard lock(mutex_);
+    std::erase_if(recent_, [](const auto& old) { return old->socket.is_closed_by_peer(); });
+    if (recent_.size() == kMostIdle) recent_.pop_front();
+    recent_.push_back(fresh);
+    return fresh;
+  }
+
+  void close_idle() {
+    const std::lock_guard lock(mutex_);
+    recent_.clear();
+  }
+
+ private:
+  WeakMap<RandomId, Connection> by_process_;
+  std::mutex mutex_;
+  std::deque<std::shared_ptr<Connection>> recent_;
+};
+
+class Lease : public Tenure {
+ public:
+  Lease(std::shared_ptr<Connection> connection, uint64_t number)
+      : connection_(std::move(connection)), release_{.kind = kRelease, .lease = number} {}
+
+  ~Lease() override {
+    auto send = [connection = connection_, release = release_] {
+      try {
+        return connection->socket.send(bytes_of(release)) != Socket::Result::kNotNow;
+      } catch (const Error&) {
+        return false;
+      }
+    };
+    if (!send()) defer_indefinitely(std::move(send));
+  }
+
+  void forbid_reuse() override { release_.kind = kAbandon; }
+
+ private:
+  std::shared_ptr<Connection> connection_;
+  Request release_;
+};
+
+void send(const Socket& socket, const Request& request, Deadline deadline) {
+  for (;;) {
+    const Socket::Result result = socket.send(bytes_of(request));
+    if (result == Socket::Result::kDone) return;
+    if (result == Socket::Result::kClosed) fail_as_gone();
+    if (!socket.wait_for_room(deadline)) fail_as_late();
+  }
+}
+
+// Answers to requests that timed out may come first.
+Socket::Message receive_answer(const Socket& socket, uint64_t lease, Deadline deadline) {
+  for (;;) {
+    Socket::Message message = receive(socket, deadline);
+    if (message.bytes.size() < sizeof(Answer)) fail_as_nonsense();
+    if (read_as<Answer>(message.bytes.data()).lease == lease) return message;
+    if (std::chrono::steady_clock::now() > deadline) fail_as_late();
+  }
+}
+
+void read_answer(Socket::Message message, Grant& grant) {
+  const auto answer = read_as<Answer>(message.bytes.data());
+  std::string rest = message.bytes.substr(sizeof answer);
+  if (answer.verdict == kEnded) fail_as_ended();
+  if (answer.verdict == kFailed) fail(CUVIS_CUDA_ERROR_SYSTEM, "the exporter failed: {}", rest);
+  if (answer.verdict != kGranted || answer.description_in_file > 1) fail_as_nonsense();
+  check_descriptor(answer.terms.descriptor);
+  const size_t memory_files = exporters_file(answer.terms.descriptor) ? 1 : 0;
+  auto& files = message.descriptors;
+  if (files.size() != memory_files + answer.description_in_file) {
+    if (!message.lost_descriptors) fail_as_nonsense();
+    fail(CUVIS_CUDA_ERROR_SYSTEM,
+         "this process has no file descriptor left for the export; raise the limit with ulimit -n");
+  }
+  grant.terms = answer.terms;
+  if (memory_files == 1) grant.file = std::make_shared<FileDescriptor>(std::move(files.front()));
+  grant.description = answer.description_in_file == 0
+                          ? std::move(rest)
+                          : InputFile(std::move(files.back()), "the image description")
+                                .read_all(kMaxDescriptionBytes);
+}
+
+}  // namespace
+
+Grant request_grant(const Ticket& ticket, std::chrono::milliseconds timeout) {
+  const Deadline deadline = std::chrono::steady_clock::now() + timeout;
+  const auto connection = per_process<Connections>().to(ticket.process, deadline);
+  // By the system clock, since ThreadSanitizer does not see a lock taken by the steady one.
+  const std::unique_lock lock(connection->exchange, std::chrono::system_clock::now() + timeout);
+  if (!lock) fail_as_late();
+  const uint64_t lease = ++connection->leases_asked;
+  send(connection->socket, {.kind = kOpen, .lease = lease, .export_id = ticket.export_id},
+       deadline);
+  Grant grant{.tenure = std::make_unique<Lease>(connection, lease)};
+  read_answer(receive_answer(connection->socket, lease, deadline), grant);
+  return grant;
+}
+
+void close_idle_connections() { per_process<Connections>().close_idle(); }
+
+void fail_as_ended() {
+  fail(CUVIS_CUDA_ERROR_ENDED,
+       "the export has ended; its exporter must keep it until the descriptor has been opened");
+}
+
+}  // namespace cuvis_cuda::impl

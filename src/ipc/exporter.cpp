@@ -1,0 +1,63 @@
+#include "ipc/exporter.hpp"
+
+#include "ipc/server.hpp"
+#include "memory/deferred.hpp"
+#include "memory/transfer.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// A buffer's serial, and a backend.
+using ExportKey = std::pair<uint64_t, int>;
+
+const Backend& choose_backend(const Buffer& buffer, int requested) {
+  const Backend* own = buffer.storage().backend();
+  if (requested == CUVIS_CUDA_IPC_BACKEND_AUTO && own != nullptr) requested = own->id();
+  BackendChoice& backends = buffer.device().backends();
+  backends.require(requested);
+  return backends.choose(requested, buffer.size());
+}
+
+std::shared_ptr<Storage> snapshot_of(const Buffer& buffer, const ExportKey& key) {
+  auto& snapshots = per_process<WeakMap<ExportKey, Storage>>();
+  if (snapshots.find(key)) {
+    // An importer that has said it is done must not be what keeps old contents on offer.
+    settle_leases();
+    finish_deferred();
+  }
+  if (auto frozen = snapshots.find(key)) return frozen;
+  const auto snapshot = allocate_buffer(buffer.device(), buffer.size(), key.second);
+  copy(snapshot->whole(), buffer.whole());
+  return snapshots.insert(key, snapshot->parts().storage);
+}
+
+}  // namespace
+
+std::shared_ptr<Export> export_buffer(const std::shared_ptr<Buffer>& buffer, int backend,
+                                      std::string description) {
+  const ExportKey key{buffer->serial(), choose_backend(*buffer, backend).id()};
+  auto& by_buffer = per_process<WeakMap<ExportKey, Export>>();
+  if (auto existing = by_buffer.find(key)) return existing;
+
+  start_server();
+  const Backend* own = buffer->storage().backend();
+  const bool in_place = own != nullptr && own->id() == key.second;
+  const auto storage = in_place ? buffer->parts().storage : snapshot_of(*buffer, key);
+  const SharedMemory& memory = storage->share();
+  mappings().insert({memory.id, storage->device().ordinal(), storage->traits().write_protected},
+                    storage);
+
+  const Ticket ticket{this_process_id(), random_id()};
+  const DescriptorFields fields{key.second, memory.home->ordinal(),
+                                in_place ? buffer->parts().offset : 0, buffer->size()};
+  const Terms terms{.descriptor = write_descriptor(fields, memory.handle, ticket),
+                    .gpu = memory.home->gpu() == nullptr ? Uuid{} : memory.home->gpu()->uuid(),
+                    .memory_id = memory.id,
+                    .read_only = in_place && buffer->parts().read_only ? 1U : 0U};
+  const auto fresh =
+      std::make_shared<Export>(Export{buffer, storage, terms, std::move(description)});
+  live_exports().insert(ticket.export_id, fresh);
+  return by_buffer.insert(key, fresh);
+}
+
+}  // namespace cuvis_cuda::impl

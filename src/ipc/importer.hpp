@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "cuvis_cuda/ipc.h"
+#include "ipc/descriptor.hpp"
+#include "memory/buffer.hpp"
+
+namespace cuvis_cuda::impl {
+
+struct Import {
+  Buffer::Parts parts;
+  std::string description;  // as it was given to export_buffer()
+  bool is_vendors = false;
+};
+
+Import open_descriptor(const Descriptor& descriptor, const cuvis_cuda_open_options_t& options);
+
+}  // namespace cuvis_cuda::impl

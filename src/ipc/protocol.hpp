@@ -1,0 +1,59 @@
+#pragma once
+
+#include <type_traits>
+
+#include "ipc/descriptor.hpp"
+
+// The messages between an importer and an exporter; docs/formats.md describes the exchange.
+namespace cuvis_cuda::impl {
+
+constexpr uint32_t kProtocolMagic = 0x44554356;  // "VCUD"
+constexpr uint32_t kProtocolVersion = 1;
+
+// The exporter's first message, whose layout no version changes.
+struct Greeting {
+  uint32_t magic = kProtocolMagic;
+  uint32_t version = kProtocolVersion;
+  uint32_t admitted = 0;
+};
+
+enum RequestKind : uint32_t {
+  kOpen = 1,
+  kRelease = 2,
+  // Releases memory that a process further on may still touch, so that it is not recycled.
+  kAbandon = 3
+};
+
+struct Request {
+  uint32_t version = kProtocolVersion;
+  uint32_t kind = 0;
+  // The importer numbers its leases, so that it can release one whose answer came too late.
+  uint64_t lease = 0;
+  RandomId export_id{};
+};
+
+// What an export consists of, apart from its file and its description.
+struct Terms {
+  Descriptor descriptor{};
+  Uuid gpu{};
+  RandomId memory_id{};
+  uint64_t read_only = 0;
+};
+
+enum Verdict : uint32_t { kGranted = 1, kEnded = 2, kFailed = 3 };
+
+// The answer to kOpen. The description follows it, or, if that would make the message too long, is
+// in a file after the memory's own. With kFailed the exporter's message follows instead.
+struct Answer {
+  uint64_t lease = 0;
+  uint32_t verdict = 0;
+  uint32_t description_in_file = 0;
+  Terms terms;
+};
+
+constexpr uint64_t kMaxDescriptionBytes = 64 * kMiB;
+
+static_assert(std::has_unique_object_representations_v<Request> && sizeof(Request) == 32);
+static_assert(std::has_unique_object_representations_v<Answer> && sizeof(Answer) == 240);
+
+}  // namespace cuvis_cuda::impl

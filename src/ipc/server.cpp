@@ -1,0 +1,117 @@
+#include "ipc/server.hpp"
+
+#include <cstdlib>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "base/log.hpp"
+#include "ipc/client.hpp"
+#include "ipc/rendezvous.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+using namespace std::chrono_literals;
+
+// More than a socket's buffer holds.
+constexpr unsigned kAllRequests = 4096;
+constexpr auto kPauseAfterFailure = 50ms;
+
+class Server {
+ public:
+  void start() {
+    const std::lock_guard lock(mutex_);
+    if (started_) return;
+    // Read here, since getenv on the server's thread would race with the program's setenv.
+    trusted_.emplace();
+    if (!listener_) listen();
+    start_thread("cuvis-export", [this] { run(); });
+    started_ = true;
+  }
+
+  void settle() {
+    const std::lock_guard lock(mutex_);
+    for (Client& client : clients_) client.serve(kAllRequests);
+  }
+
+ private:
+  void listen() {
+    const SocketAddress address = socket_of(this_process_id());
+    try {
+      listener_ = std::make_unique<Listener>(address);
+    } catch (const Error& error) {
+      if (!address.folder) throw;
+      fail(error.kind(), "{}; check {}", error.what(), kSocketFolderVariable);
+    }
+    if (!address.folder) return;
+    remove_dead_sockets(*address.folder, kSocketPrefix);
+    // A file that stays is removed by the next exporter.
+    std::ignore = std::atexit([] {
+      if (const auto& listener = per_process<Server>().listener_) listener->remove_file();
+    });
+  }
+
+  void run() {
+    for (;;) {
+      try {
+        serve_once();
+      } catch (const std::exception& error) {
+        log_warning(error.what());
+        std::this_thread::sleep_for(kPauseAfterFailure);
+      }
+    }
+  }
+
+  // Only this thread adds and removes clients, so it reads the list without the lock.
+  void serve_once() {
+    const bool accepting = std::chrono::steady_clock::now() >= accept_from_;
+    std::vector<int> sockets{accepting ? listener_->number() : -1};
+    for (const Client& client : clients_) sockets.push_back(client.number());
+    const auto ready =
+        wait_for_input(sockets, accepting ? std::nullopt : std::optional(accept_from_));
+
+    const std::lock_guard lock(mutex_);
+    size_t index = 1;
+    for (Client& client : clients_) {
+      if (ready[index++]) client.serve(1);
+    }
+    clients_.remove_if([](const Client& client) { return client.is_gone(); });
+    if (ready.front()) admit();
+  }
+
+  void admit() {
+    try {
+      auto socket = listener_->accept();
+      if (!socket) return;
+      const uint32_t user = socket->peer_user();
+      const bool admitted = trusted_ && trusted_->contains(user);
+      if (!admitted) {
+        log_warning(text(
+            "refused an importer of user {}, since this is user {}; to admit it, list it in {}",
+            user, this_user(), kTrustedUsersVariable));
+      }
+      socket->send(bytes_of(Greeting{.admitted = admitted ? 1U : 0U}));
+      if (admitted) clients_.emplace_back(std::move(*socket));
+    } catch (const Error& error) {
+      // With no descriptors left the listener stays ready, and the others must still be served.
+      log_warning(error.what());
+      accept_from_ = std::chrono::steady_clock::now() + kPauseAfterFailure;
+    }
+  }
+
+  std::mutex mutex_;
+  bool started_ = false;
+  std::optional<TrustedUsers> trusted_;
+  std::unique_ptr<Listener> listener_;
+  std::list<Client> clients_;
+  Deadline accept_from_;
+};
+
+}  // namespace
+
+void start_server() { per_process<Server>().start(); }
+
+void settle_leases() { per_process<Server>().settle(); }
+
+}  // namespace cuvis_cuda::impl

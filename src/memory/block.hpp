@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "cuda/fences.hpp"
+#include "memory/backend.hpp"
+#include "memory/tally.hpp"
+
+namespace cuvis_cuda::impl {
+
+// This process's right to memory that someone else owns. Destroying it tells the owner.
+class Tenure : Immovable {
+ public:
+  virtual ~Tenure() = default;
+  // The memory may still be touched afterwards, so the owner should not recycle it.
+  virtual void forbid_reuse() {}
+};
+
+// Memory and all that must happen, in the reverse order of the members, before it is gone.
+struct Block {
+  std::unique_ptr<Tenure> tenure;
+  Tally tally;
+  std::unique_ptr<Allocation> allocation;
+  const Backend* backend = nullptr;  // null if it cannot be shared
+  Fences fences;
+};
+
+}  // namespace cuvis_cuda::impl

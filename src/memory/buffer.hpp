@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+
+#include "memory/storage.hpp"
+
+namespace cuvis_cuda::impl {
+
+class ImageDescription;
+
+// Bytes on a device, for the length of a call.
+struct Region {
+  Device* device = nullptr;
+  Address start = 0;
+  uint64_t size = 0;
+};
+
+// What a memory handle refers to: a range of a storage, which may be an image. It never changes.
+class Buffer : Immovable {
+ public:
+  struct Parts {
+    std::shared_ptr<Storage> storage;
+    uint64_t offset = 0;
+    uint64_t size = 0;
+    bool read_only = false;
+    std::shared_ptr<const ImageDescription> description;
+  };
+
+  explicit Buffer(Parts parts);
+
+  // Unlike the object's address, it is never used again.
+  uint64_t serial() const { return serial_; }
+  const Parts& parts() const { return parts_; }
+  Storage& storage() const { return *parts_.storage; }
+  Device& device() const { return storage().device(); }
+  Address start() const { return storage().range().start + parts_.offset; }
+  uint64_t size() const { return parts_.size; }
+  const ImageDescription* description() const { return parts_.description.get(); }
+
+  Region whole() const { return {&device(), start(), size()}; }
+  // Each refuses a range that passes the end.
+  Region readable(uint64_t offset, uint64_t size) const;
+  Region writable(uint64_t offset, uint64_t size) const;
+  std::shared_ptr<Buffer> slice(uint64_t offset, uint64_t size) const;
+
+  void fence_contexts() const { storage().fence_contexts(); }
+
+ private:
+  Parts parts_;
+  uint64_t serial_;
+};
+
+std::shared_ptr<Buffer> make_buffer(Buffer::Parts parts);
+std::shared_ptr<Buffer> allocate_buffer(Device& device, uint64_t size, int backend);
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,130 @@
+#include "memory/deferred.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <cstdlib>
+#include <list>
+#include <mutex>
+#include <set>
+
+#include "base/log.hpp"
+#include "os/process.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr uint64_t kNeverAwaited = 0;
+
+// The turn of the work that this thread is doing, which whatever that defers inherits.
+constinit thread_local const uint64_t* current_turn = nullptr;
+
+class Queue {
+ public:
+  void add(DeferredWork work, bool awaited) {
+    const std::lock_guard lock(mutex_);
+    uint64_t turn = kNeverAwaited;
+    if (awaited) {
+      turn = current_turn != nullptr && *current_turn != kNeverAwaited ? *current_turn : ++turns_;
+      unfinished_.insert(turn);
+    }
+    arrived_.push_back({std::move(work), turn});
+    start();
+    work_arrived_.notify_one();
+  }
+
+  void finish() {
+    if (current_turn != nullptr) return;
+    std::unique_lock lock(mutex_);
+    if (!unfinished_.empty()) start();
+    progressed_.wait(lock, [&, last = turns_] {
+      return exiting_ || unfinished_.empty() || *unfinished_.begin() > last;
+    });
+  }
+
+ private:
+  struct Item {
+    DeferredWork work;
+    uint64_t turn;
+  };
+
+  void start() {
+    if (started_) return;
+    start_thread("cuvis-free", [this] { run(); });
+    started_ = true;
+    if (std::atexit([] { per_process<Queue>().stop(); }) != 0) {
+      log_warning("cannot register for exit; memory may be freed while the driver shuts down");
+    }
+  }
+
+  // The driver unloads after the exit handlers, and must not find this thread inside it.
+  void stop() {
+    std::unique_lock lock(mutex_);
+    exiting_ = true;
+    progressed_.notify_all();
+    if (current_turn == nullptr) progressed_.wait_for(lock, 1s, [&] { return !working_; });
+  }
+
+  void run() {
+    std::unique_lock lock(mutex_);
+    std::chrono::microseconds pause = 0us;
+    for (;;) {
+      const auto has_new_work = [&] { return !exiting_ && !arrived_.empty(); };
+      if (waiting_.empty() || exiting_) {
+        work_arrived_.wait(lock, has_new_work);
+      } else {
+        work_arrived_.wait_for(lock, pause, has_new_work);
+      }
+      pause = arrived_.empty() ? std::min<std::chrono::microseconds>(2 * pause, 2ms) : 50us;
+      waiting_.splice(waiting_.end(), arrived_);
+      for (auto item = waiting_.begin(); item != waiting_.end() && !exiting_;) {
+        item = attempt(*item, lock) ? waiting_.erase(item) : std::next(item);
+      }
+    }
+  }
+
+  bool attempt(Item& item, std::unique_lock<std::mutex>& lock) {
+    working_ = true;
+    lock.unlock();
+    current_turn = &item.turn;
+    const bool done = item.work();
+    if (done) item.work = nullptr;
+    lock.lock();
+    working_ = false;
+    if (done && item.turn != kNeverAwaited) unfinished_.erase(unfinished_.find(item.turn));
+    if (done || exiting_) progressed_.notify_all();
+    return done;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable work_arrived_;
+  std::condition_variable progressed_;
+  std::list<Item> arrived_;
+  std::list<Item> waiting_;
+  std::multiset<uint64_t> unfinished_;
+  uint64_t turns_ = 0;
+  bool started_ = false;
+  bool working_ = false;
+  bool exiting_ = false;
+};
+
+void add(DeferredWork work, bool awaited) noexcept {
+  try {
+    per_process<Queue>().add(std::move(work), awaited);
+  } catch (const std::exception& error) {
+    // The work stays queued, and the next call tries again to start the thread.
+    log_warning(std::string("freed memory is not given back yet: ") + error.what());
+  }
+}
+
+}  // namespace
+
+void defer(DeferredWork work) noexcept { add(std::move(work), true); }
+
+void defer_indefinitely(DeferredWork work) noexcept { add(std::move(work), false); }
+
+void finish_deferred() { per_process<Queue>().finish(); }
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+namespace cuvis_cuda::impl {
+
+// Work that a background thread tries again and again until it returns true. The thread then
+// destroys it, and what it holds, with no lock held. At exit the work is abandoned.
+using DeferredWork = std::function<bool()>;
+
+// For work that ends when this process's GPUs have done theirs.
+void defer(DeferredWork work) noexcept;
+// For work that waits on another process, and so may never end.
+void defer_indefinitely(DeferredWork work) noexcept;
+
+// Waits for what defer() has been given so far, and for what that defers in turn.
+void finish_deferred();
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "memory/backend_choice.hpp"
+#include "memory/recycler.hpp"
+
+namespace cuvis_cuda::impl {
+
+// The memory of one GPU, or of the host device, which has no Gpu.
+class Device : Immovable {
+ public:
+  struct Counters {
+    std::atomic<uint64_t> live = 0;
+    std::atomic<uint64_t> leased = 0;
+    std::atomic<uint64_t> imported = 0;
+  };
+
+  explicit Device(Gpu* gpu = nullptr);
+
+  Gpu* gpu() const { return gpu_; }
+  int ordinal() const { return gpu_ == nullptr ? CUVIS_CUDA_DEVICE_HOST : gpu_->ordinal(); }
+  // "device 0", or "the host device"
+  std::string label() const;
+  uint64_t total_memory() const;
+  uint64_t free_memory() const;
+
+  BackendChoice& backends() { return backends_; }
+  Recycler& recycler() { return recycler_; }
+  Counters& counters() { return counters_; }
+
+ private:
+  Gpu* gpu_;
+  BackendChoice backends_;
+  Recycler recycler_;
+  Counters counters_;
+};
+
+Device& device_at(int ordinal);
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,94 @@
+#include <bit>
+
+#include "cuda/owned.hpp"
+#include "memory/backend.hpp"
+#include "os/process.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+class BorrowedAllocation : public Allocation {
+ public:
+  BorrowedAllocation(Gpu& gpu, AddressRange range) : gpu_(gpu), range_(range) {}
+
+  AddressRange range() const override { return range_; }
+
+  NativeHandle share() override {
+    const ContextGuard guard(gpu_);
+    CUipcMemHandle handle{};
+    driver().cuIpcGetMemHandle(&handle, range_.start);
+    return {.opaque = std::bit_cast<decltype(NativeHandle::opaque)>(handle), .size = range_.size};
+  }
+
+ private:
+  Gpu& gpu_;
+  AddressRange range_;
+};
+
+class OwnAllocation : public BorrowedAllocation {
+ public:
+  using Memory = Owned<CUdeviceptr, &Driver::cuMemFree>;
+
+  OwnAllocation(Gpu& gpu, Memory memory, uint64_t size)
+      : BorrowedAllocation(gpu, {memory.get(), size}), memory_(std::move(memory)) {}
+
+ private:
+  Memory memory_;
+};
+
+// The driver counts the opens of one handle, and ends the peer access that they needed.
+class ImportedAllocation : public Allocation {
+ public:
+  ImportedAllocation(Gpu& onto, NativeHandle handle)
+      : handle_(std::move(handle)), memory_(onto.context()) {
+    const ContextGuard guard(onto);
+    driver().cuIpcOpenMemHandle(memory_.out(), std::bit_cast<CUipcMemHandle>(handle_.opaque),
+                                CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    const AddressRange whole = allocation_around(memory_.get());
+    handle_.size = whole.start + whole.size - memory_.get();
+  }
+
+  AddressRange range() const override { return {memory_.get(), handle_.size}; }
+  NativeHandle share() override { return handle_; }
+
+ private:
+  NativeHandle handle_;
+  Owned<CUdeviceptr, &Driver::cuIpcCloseMemHandle> memory_;
+};
+
+class LegacyBackend : public Backend {
+ public:
+  int id() const override { return CUVIS_CUDA_IPC_BACKEND_LEGACY; }
+  std::string_view name() const override { return "LEGACY"; }
+
+  void require_support(Gpu* gpu) const override {
+    if (gpu->attribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING) == 0) {
+      fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE, "the driver reports no unified addressing");
+    }
+  }
+
+  // Smaller allocations share a block, all of which an importer would map.
+  uint64_t granularity(Gpu* /*gpu*/) const override { return 2 * kMiB; }
+
+  std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {
+    const ContextGuard guard(*gpu);
+    OwnAllocation::Memory memory(gpu->context());
+    driver().cuMemAlloc(memory.out(), size);
+    return std::make_unique<OwnAllocation>(*gpu, std::move(memory), size);
+  }
+
+  std::unique_ptr<Allocation> open(const NativeHandle& handle,
+                                   const Placement& placement) const override {
+    return std::make_unique<ImportedAllocation>(*placement.onto, handle);
+  }
+};
+
+}  // namespace
+
+const Backend& legacy_backend() { return per_process<LegacyBackend>(); }
+
+std::unique_ptr<Allocation> borrow_legacy(Gpu& gpu, AddressRange range) {
+  return std::make_unique<BorrowedAllocation>(gpu, range);
+}
+
+}  // namespace cuvis_cuda::impl

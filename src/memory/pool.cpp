@@ -1,0 +1,59 @@
+#include "memory/pool.hpp"
+
+namespace cuvis_cuda::impl {
+
+Pool::Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file)
+    : home_(home),
+      handle_(std::move(handle)),
+      stream_(create_stream(handle_.context())),
+      file_(std::move(file)) {
+  peers_.emplace(home, [this](const Gpu& peer, bool allowed) { set_access(peer, allowed); });
+}
+
+const std::shared_ptr<const FileDescriptor>& Pool::file() {
+  const std::lock_guard lock(mutex_);
+  if (!file_) file_ = export_pool(handle());
+  return file_;
+}
+
+void Pool::set_access(const Gpu& gpu, bool allowed) {
+  if (&gpu == &home_) return;
+  const std::lock_guard lock(mutex_);
+  unsigned& count = accessors_[&gpu];
+  if (!allowed && count > 0) --count;
+  if (count == 0) {
+    const CUmemAccessDesc access{gpu.location(), allowed ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                                         : CU_MEM_ACCESS_FLAGS_PROT_NONE};
+    driver().cuMemPoolSetAccess(handle(), &access, 1);
+  }
+  if (allowed) ++count;
+}
+
+Address Pool::allocate(uint64_t size) {
+  const ContextGuard guard(handle_.context());
+  Address address = 0;
+  driver().cuMemAllocFromPoolAsync(&address, size, handle(), stream_.get());
+  if (const CUresult result = driver().cuStreamSynchronize.attempt(stream_.get());
+      result != CUDA_SUCCESS) {
+    free(address);
+    fail_driver("cuStreamSynchronize", result);
+  }
+  return address;
+}
+
+void Pool::free(Address address) noexcept {
+  const ContextGuard guard(handle_.context(), std::nothrow);
+  driver().cuMemFreeAsync.attempt(address, stream_.get());
+  driver().cuStreamSynchronize.attempt(stream_.get());
+}
+
+std::shared_ptr<const FileDescriptor> export_pool(CUmemoryPool pool) {
+  return std::make_shared<FileDescriptor>(FileDescriptor::from([&] {
+    int number = -1;
+    driver().cuMemPoolExportToShareableHandle(&number, pool,
+                                              CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+    return number;
+  }));
+}
+
+}  // namespace cuvis_cuda::impl

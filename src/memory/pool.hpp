@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "cuda/peer.hpp"
+#include "cuda/stream.hpp"
+#include "memory/backend.hpp"
+
+namespace cuvis_cuda::impl {
+
+// A shareable memory pool, made here or imported, and the GPUs that may reach it.
+class Pool : Immovable {
+ public:
+  using Handle = Owned<CUmemoryPool, &Driver::cuMemPoolDestroy>;
+
+  // The file is that of an imported pool, and null for one made here.
+  Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file);
+
+  CUmemoryPool handle() const { return handle_.get(); }
+  const std::shared_ptr<const FileDescriptor>& file();
+
+  // Calls for one GPU are counted: it keeps its access until the last of them is undone.
+  void set_access(const Gpu& gpu, bool allowed);
+
+  // Neither leaves anything pending on a stream.
+  Address allocate(uint64_t size);
+  void free(Address address) noexcept;
+
+ private:
+  Gpu& home_;
+  Handle handle_;
+  Stream stream_;
+  std::mutex mutex_;
+  std::shared_ptr<const FileDescriptor> file_;
+  std::map<const Gpu*, unsigned> accessors_;
+  std::optional<PeerSubscription> peers_;
+};
+
+std::shared_ptr<const FileDescriptor> export_pool(CUmemoryPool pool);
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,89 @@
+#include "memory/recycler.hpp"
+
+#include <algorithm>
+
+#include "memory/deferred.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// A cached block may hold a file descriptor.
+constexpr size_t kMostBlocks = 64;
+
+uint64_t size_of(const Block& block) { return block.allocation->range().size; }
+
+}  // namespace
+
+Recycler::Recycler(uint64_t device_memory)
+    : largest_backlog_(device_memory / 8), limit_(std::min(kGiB, device_memory / 8)) {}
+
+std::optional<Block> Recycler::take(const Backend& backend, uint64_t size) {
+  if (auto block = take_idle(backend, size)) return block;
+  if (backlog_bytes_ <= largest_backlog_) return std::nullopt;
+  finish_deferred();
+  return take_idle(backend, size);
+}
+
+std::optional<Block> Recycler::take_idle(const Backend& backend, uint64_t size) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find_if(blocks_, [&](Block& block) {
+    return block.backend == &backend && size_of(block) == size && block.fences.passed();
+  });
+  if (found == blocks_.end()) return std::nullopt;
+  Block block = std::move(*found);
+  blocks_.erase(found);
+  block.tally = {};
+  return block;
+}
+
+void Recycler::keep(Block block, Disposal disposal) {
+  if (size_of(block) > limit_) {
+    destroy(std::move(block), disposal);
+    return;
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    block.tally = Tally(cached_bytes_, size_of(block));
+    blocks_.push_front(std::move(block));
+  }
+  shrink_to(limit_, disposal);
+}
+
+void Recycler::destroy(Block block, Disposal disposal) {
+  if (disposal == Disposal::kHere && block.fences.passed()) {
+    const Block destroyed_here = std::move(block);
+    return;
+  }
+  struct Waiting {
+    Tally backlog;
+    Block block;
+  };
+  Tally backlog(backlog_bytes_, size_of(block));
+  auto waiting = std::make_shared<Waiting>(Waiting{std::move(backlog), std::move(block)});
+  defer([waiting = std::move(waiting)] { return waiting->block.fences.passed(); });
+}
+
+void Recycler::shrink_to(uint64_t bytes, Disposal disposal) {
+  std::list<Block> evicted;
+  {
+    const std::lock_guard lock(mutex_);
+    while (!blocks_.empty() && (cached_bytes_ > bytes || blocks_.size() > kMostBlocks)) {
+      evicted.splice(evicted.begin(), blocks_, std::prev(blocks_.end()));
+      evicted.front().tally = {};
+    }
+  }
+  for (Block& block : evicted) destroy(std::move(block), disposal);
+}
+
+void Recycler::set_limit(uint64_t bytes) {
+  limit_ = bytes;
+  shrink_to(bytes, Disposal::kHere);
+}
+
+void Recycler::trim() {
+  finish_deferred();  // ended leases are on their way to the cache
+  shrink_to(0, Disposal::kHere);
+  finish_deferred();
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,122 @@
+#include "memory/storage.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+[[noreturn]] void fail_for_memory(Device& device, uint64_t size) {
+  fail(CUVIS_CUDA_ERROR_OUT_OF_MEMORY,
+       "{} has no memory for {} bytes: {} of its {} are free, and this library holds {}",
+       device.label(), grouped(size), grouped(device.free_memory()), grouped(device.total_memory()),
+       grouped(device.counters().live));
+}
+
+Block obtain(Device& device, Gpu* gpu, const Backend& backend, uint64_t size) {
+  const uint64_t rounded = round_up(size, backend.granularity(gpu));
+  if (auto block = device.recycler().take(backend, rounded)) return std::move(*block);
+  return {.allocation = backend.allocate(gpu, rounded), .backend = &backend};
+}
+
+// Runs the attempt again after a trim if memory runs out.
+template <class Attempt>
+Block with_room(Device& device, uint64_t size, Attempt attempt) {
+  if (size == 0)
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the size is 0, and a buffer holds at least 1 byte");
+  // Host memory is given lazily, so there nothing else would refuse.
+  if (size > device.total_memory()) fail_for_memory(device, size);
+  for (bool trimmed = false;; trimmed = true) {
+    try {
+      return attempt();
+    } catch (const Error& error) {
+      if (error.kind() != CUVIS_CUDA_ERROR_OUT_OF_MEMORY) throw;
+    }
+    if (trimmed) fail_for_memory(device, size);
+    device.recycler().trim();
+  }
+}
+
+}  // namespace
+
+Storage::Storage(Device& device, Block block, Traits traits, std::optional<SharedMemory> shared)
+    : device_(device),
+      traits_(traits),
+      range_(block.allocation->range()),
+      block_(std::move(block)),
+      shared_(std::move(shared)),
+      reusable_(traits.origin == CUVIS_CUDA_MEM_ALLOCATED) {
+  if (traits.origin == CUVIS_CUDA_MEM_ALLOCATED)
+    block_.tally = {device.counters().live, range_.size};
+  if (traits.origin == CUVIS_CUDA_MEM_IMPORTED) {
+    block_.tally = {device.counters().imported, range_.size};
+  }
+}
+
+Storage::~Storage() {
+  shared_.reset();  // its file must not outlive the lease
+  if (reusable_) {
+    device_.recycler().keep(std::move(block_), disposal_);
+  } else {
+    device_.recycler().destroy(std::move(block_), disposal_);
+  }
+}
+
+const SharedMemory& Storage::share() {
+  const std::lock_guard lock(mutex_);
+  if (!shared_) shared_ = {random_id(), &device_, block_.allocation->share()};
+  // A LEGACY handle stays valid as long as its allocation, and would open the next contents.
+  if (backend()->id() == CUVIS_CUDA_IPC_BACKEND_LEGACY) reusable_ = false;
+  return *shared_;
+}
+
+void Storage::forbid_reuse() {
+  const std::lock_guard lock(mutex_);
+  reusable_ = false;
+  if (block_.tenure) block_.tenure->forbid_reuse();
+}
+
+Gpu* Storage::nearest_gpu() const {
+  return device_.gpu() != nullptr ? device_.gpu() : traits_.pinned_by;
+}
+
+// Other GPUs can reach the memory too: as peers, in a copy, or because it is pinned.
+void Storage::fence_contexts() {
+  if (nearest_gpu() == nullptr) return;
+  const std::lock_guard lock(mutex_);
+  for (const auto& gpu : all_gpus()) {
+    if (CUcontext context = gpu->context_if_started()) block_.fences.add_context(context);
+  }
+  disposal_ = Disposal::kHere;
+}
+
+void Storage::fence_stream(CUstream stream) {
+  if (nearest_gpu() == nullptr) return;
+  const std::lock_guard lock(mutex_);
+  block_.fences.add_stream(stream, *nearest_gpu());
+  disposal_ = Disposal::kInBackground;
+}
+
+void Storage::begin_lease() {
+  const std::lock_guard lock(mutex_);
+  if (leases_++ == 0) leased_ = {device_.counters().leased, range_.size};
+}
+
+void Storage::end_lease() {
+  const std::lock_guard lock(mutex_);
+  if (--leases_ == 0) leased_ = {};
+}
+
+std::shared_ptr<Storage> allocate_storage(Device& device, uint64_t size, int backend) {
+  Block block = with_room(device, size, [&] {
+    return obtain(device, device.gpu(), device.backends().choose(backend, size), size);
+  });
+  return std::make_shared<Storage>(device, std::move(block), Storage::Traits{});
+}
+
+std::shared_ptr<Storage> allocate_pinned_storage(Device& for_device, uint64_t size) {
+  Gpu* gpu = for_device.gpu();
+  if (gpu == nullptr) return allocate_storage(for_device, size, CUVIS_CUDA_IPC_BACKEND_HOST);
+  Device& host = device_at(CUVIS_CUDA_DEVICE_HOST);
+  Block block = with_room(host, size, [&] { return obtain(host, gpu, pinned_backend(), size); });
+  return std::make_shared<Storage>(host, std::move(block), Storage::Traits{.pinned_by = gpu});
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "cuvis_cuda/memory.h"
+#include "memory/device.hpp"
+#include "os/process.hpp"
+
+namespace cuvis_cuda::impl {
+
+// An allocation as all processes know it. The id ends with its storage, so a recycled allocation
+// has another.
+struct SharedMemory {
+  RandomId id{};
+  Device* home = nullptr;
+  NativeHandle handle;
+};
+
+// A block in use. Buffers and leases hold it, and the last of them hands it to the recycler; since
+// that may run a caller's release callback, no reference is dropped under a lock.
+class Storage : Immovable {
+ public:
+  struct Traits {
+    cuvis_cuda_mem_origin_t origin = CUVIS_CUDA_MEM_ALLOCATED;
+    Gpu* pinned_by = nullptr;
+    bool write_protected = false;
+  };
+
+  Storage(Device& device, Block block, Traits traits, std::optional<SharedMemory> shared = {});
+  ~Storage();
+
+  Device& device() const { return device_; }
+  AddressRange range() const { return range_; }
+  // Null if no backend can share it.
+  const Backend* backend() const { return block_.backend; }
+  const Traits& traits() const { return traits_; }
+
+  const SharedMemory& share();
+  void forbid_reuse();
+
+  // The memory stays until the work that is now on any stream, or on this one, has ended.
+  void fence_contexts();
+  void fence_stream(CUstream stream);
+
+  void begin_lease();
+  void end_lease();
+
+ private:
+  // The GPU whose default stream is meant, or null if no GPU can be using the memory.
+  Gpu* nearest_gpu() const;
+
+  Device& device_;
+  Traits traits_;
+  AddressRange range_;
+  std::mutex mutex_;
+  Block block_;
+  std::optional<SharedMemory> shared_;
+  bool reusable_;
+  Disposal disposal_ = Disposal::kHere;
+  uint64_t leases_ = 0;
+  Tally leased_;
+};
+
+std::shared_ptr<Storage> allocate_storage(Device& device, uint64_t size, int backend);
+// Host memory, page-locked if it is for a GPU.
+std::shared_ptr<Storage> allocate_pinned_storage(Device& for_device, uint64_t size);
+
+}  // namespace cuvis_cuda::impl

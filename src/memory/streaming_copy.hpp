@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace cuvis_cuda::impl {
+
+// Copies past the CPU's caches, into a target aligned to 16 bytes. The GPU reads main memory about
+// twice as fast as lines that a core has just written.
+void streaming_copy(std::span<std::byte> target, const std::byte* source);
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,178 @@
+#include "memory/transfer.hpp"
+
+#include <algorithm>
+
+#include "cuda/peer.hpp"
+#include "memory/pipeline.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+using Kind = PointerFacts::Kind;
+
+// Below this, waking the workers takes longer than the driver's own staging.
+constexpr uint64_t kSmallestStaged = kMiB;
+
+// Runs driver calls on the order's stream.
+template <class Calls>
+void enqueue(Gpu& gpu, Order order, Calls calls) {
+  const ContextGuard guard(gpu);
+  calls();
+  if (order.must_finish) driver().cuStreamSynchronize(order.stream);
+}
+
+enum class Route : uint8_t { kPinned, kDriver, kStaged };
+
+Route route_for(const Region& host) {
+  const PointerFacts facts = examine(host.start);
+  if (facts.kind == Kind::kPageable) {
+    return host.size < kSmallestStaged ? Route::kDriver : Route::kStaged;
+  }
+  // The driver refuses memory that is only partly pinned.
+  return facts.covers(host.start, host.size) ? Route::kPinned : Route::kStaged;
+}
+
+void upload(const Region& target, const Region& source, Order order) {
+  Gpu& gpu = *target.device->gpu();
+  if (route_for(source) != Route::kStaged) {
+    enqueue(gpu, order, [&] {
+      driver().cuMemcpyHtoDAsync(target.start, pointer_to(source.start), source.size, order.stream);
+    });
+    return;
+  }
+  synchronize(gpu, order.stream);
+  Feed feed(*target.device);
+  feed.write(target, pointer_to(source.start));
+  feed.finish();
+}
+
+void download(const Region& target, const Region& source, Order order) {
+  Gpu& gpu = *source.device->gpu();
+  if (const Route route = route_for(target); route != Route::kStaged) {
+    enqueue(gpu, {order.stream, order.must_finish || route == Route::kDriver}, [&] {
+      driver().cuMemcpyDtoHAsync(pointer_to(target.start), source.start, source.size, order.stream);
+    });
+    return;
+  }
+  synchronize(gpu, order.stream);
+  drain(source, [&](uint64_t offset, std::span<const std::byte> chunk) {
+    std::memcpy(pointer_to(target.start + offset), chunk.data(), chunk.size());
+  });
+}
+
+void copy_between_gpus(const Region& target, const Region& source, Order order) {
+  Gpu& to = *target.device->gpu();
+  Gpu& from = *source.device->gpu();
+  if (order.must_finish) synchronize(from, nullptr);
+  if (can_access_peer(to, from)) {
+    enqueue(to, order, [&] {
+      driver().cuMemcpyPeerAsync(target.start, to.context(), source.start, from.context(),
+                                 source.size, order.stream);
+    });
+    return;
+  }
+  synchronize(to, order.stream);
+  const Order at_once{staging_of(to).stream()};
+  drain(source, [&](uint64_t offset, std::span<const std::byte> chunk) {
+    enqueue(to, at_once, [&] {
+      driver().cuMemcpyHtoDAsync(target.start + offset, chunk.data(), chunk.size(), at_once.stream);
+    });
+  });
+}
+
+// Pinned memory may be the target of a download that is still on the stream. The host device has no
+// streams, so one that is named must be a GPU's.
+void await_for_host(Order order) {
+  if (order.stream != nullptr) synchronize(gpu_at(0), order.stream);
+}
+
+template <class Element>
+void fill_on_host(const Region& target, uint32_t value) {
+  for_each_chunk(target.size, {kMiB, kMiB}, [&](uint64_t offset, uint64_t length) {
+    std::fill_n(reinterpret_cast<Element*>(pointer_to(target.start + offset)),
+                length / sizeof(Element), static_cast<Element>(value));
+  });
+}
+
+}  // namespace
+
+void await_default_stream(const Device& device) {
+  if (device.gpu() != nullptr) synchronize(*device.gpu(), nullptr);
+}
+
+Region locate(const void* pointer, uint64_t size) {
+  const Address start = address_of(pointer);
+  const PointerFacts facts = examine(start);
+  if (facts.kind != Kind::kDevice) return {&device_at(CUVIS_CUDA_DEVICE_HOST), start, size};
+  if (!facts.covers(start, size)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} bytes at {} pass the end of their allocation on device {}",
+         grouped(size), pointer, facts.device);
+  }
+  return {&device_at(facts.device), start, size};
+}
+
+Region host_region(const void* pointer, uint64_t size) {
+  const Region region = locate(pointer, size);
+  if (region.device->gpu() != nullptr) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "{} is memory of {}, not of the host; wrap it and use cuvis_cuda_mem_copy", pointer,
+         region.device->label());
+  }
+  return region;
+}
+
+void copy(const Region& target, const Region& source, Order order) {
+  if (target.size == 0) return;
+  if (target.start < source.start + source.size && source.start < target.start + target.size) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the source and the target overlap; copy through a third buffer");
+  }
+  Gpu* to = target.device->gpu();
+  Gpu* from = source.device->gpu();
+  if (to == nullptr && from == nullptr) {
+    await_for_host(order);
+    Feed(*target.device).write(target, pointer_to(source.start));
+  } else if (from == nullptr) {
+    upload(target, source, order);
+  } else if (to == nullptr) {
+    download(target, source, order);
+  } else if (to != from) {
+    copy_between_gpus(target, source, order);
+  } else {
+    enqueue(*to, order, [&] {
+      driver().cuMemcpyDtoDAsync(target.start, source.start, source.size, order.stream);
+    });
+  }
+}
+
+void fill(const Region& target, uint32_t value, uint64_t element_size, Order order) {
+  if (target.start % element_size != 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the fill starts at {}, which is not aligned to {} bytes",
+         static_cast<void*>(pointer_to(target.start)), element_size);
+  }
+  if (uint64_t{value} >> (8 * element_size) != 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the value {} does not fit in {} bits", value,
+         8 * element_size);
+  }
+  if (target.size == 0) return;
+  Gpu* gpu = target.device->gpu();
+  if (gpu == nullptr) {
+    await_for_host(order);
+    if (element_size == 1) fill_on_host<uint8_t>(target, value);
+    if (element_size == 2) fill_on_host<uint16_t>(target, value);
+    if (element_size == 4) fill_on_host<uint32_t>(target, value);
+    return;
+  }
+  enqueue(*gpu, order, [&] {
+    const uint64_t count = target.size / element_size;
+    if (element_size == 1) {
+      driver().cuMemsetD8Async(target.start, static_cast<uint8_t>(value), count, order.stream);
+    } else if (element_size == 2) {
+      driver().cuMemsetD16Async(target.start, static_cast<uint16_t>(value), count, order.stream);
+    } else {
+      driver().cuMemsetD32Async(target.start, value, count, order.stream);
+    }
+  });
+}
+
+}  // namespace cuvis_cuda::impl

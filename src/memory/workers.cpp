@@ -1,0 +1,127 @@
+#include "memory/workers.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <vector>
+
+#include "base/log.hpp"
+#include "os/process.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// More threads than this outrun a PCIe 5 link.
+constexpr unsigned kMostThreads = 12;
+
+class Job {
+ public:
+  Job(uint64_t size, Chunking chunking, const ChunkWork& work)
+      : size_(size), chunking_(chunking), work_(work) {}
+
+  bool has_chunks() const { return next_ < size_; }
+
+  void run(const Progress& progress) {
+    try {
+      for (uint64_t offset = next_; offset < size_; offset = next_) {
+        const uint64_t length = length_at(offset);
+        if (!next_.compare_exchange_weak(offset, offset + length)) continue;
+        work_(offset, length);
+        const uint64_t done = done_ += length;
+        if (progress) progress(done);
+      }
+    } catch (...) {
+      next_ = size_;
+      if (!failed_.test_and_set()) failure_ = std::current_exception();
+    }
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  unsigned helpers = 0;  // under the lock of Workers
+
+ private:
+  uint64_t length_at(uint64_t offset) const {
+    const uint64_t grown = chunking_.first * (1 + offset / (8 * chunking_.first));
+    return std::min({grown, chunking_.largest, size_ - offset});
+  }
+
+  uint64_t size_;
+  Chunking chunking_;
+  const ChunkWork& work_;
+  std::atomic<uint64_t> next_ = 0;
+  std::atomic<uint64_t> done_ = 0;
+  std::atomic_flag failed_;
+  std::exception_ptr failure_;
+};
+
+class Workers {
+ public:
+  void share(Job& job, unsigned helpers, const Progress& progress) {
+    std::unique_lock lock(mutex_);
+    start_threads(helpers);
+    jobs_.push_back(&job);
+    lock.unlock();
+    job_offered_.notify_one();
+    job.run(progress);
+    lock.lock();
+    std::erase(jobs_, &job);
+    job_left_.wait(lock, [&] { return job.helpers == 0; });
+  }
+
+ private:
+  void start_threads(unsigned wanted) {
+    try {
+      for (; threads_ < wanted; ++threads_) start_thread("cuvis-copy", [this] { help(); });
+    } catch (const std::system_error& error) {
+      log_info(std::string("copying with fewer threads: ") + error.what());
+    }
+  }
+
+  void help() {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      Job* job = nullptr;
+      job_offered_.wait(lock, [&] {
+        const auto found = std::ranges::find_if(jobs_, &Job::has_chunks);
+        job = found == jobs_.end() ? nullptr : *found;
+        return job != nullptr;
+      });
+      ++job->helpers;
+      lock.unlock();
+      // Waking a thread takes about 10 µs, so the caller wakes one and starts on its own chunk.
+      job_offered_.notify_all();
+      job->run({});
+      lock.lock();
+      if (--job->helpers == 0) job_left_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable job_offered_;
+  std::condition_variable job_left_;
+  std::vector<Job*> jobs_;
+  unsigned threads_ = 0;
+};
+
+}  // namespace
+
+unsigned most_workers() { return std::min(usable_cores(), kMostThreads); }
+
+void for_each_chunk(uint64_t size, Chunking chunking, const ChunkWork& work,
+                    const Progress& progress) {
+  Job job(size, chunking, work);
+  if (size <= 2 * chunking.first) {
+    job.run(progress);
+  } else {
+    per_process<Workers>().share(job, most_workers() - 1, progress);
+  }
+  job.rethrow_failure();
+}
+
+}  // namespace cuvis_cuda::impl

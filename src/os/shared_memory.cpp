@@ -1,0 +1,58 @@
+#include "os/shared_memory.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/system_error.hpp"
+
+namespace cuvis_cuda::impl {
+
+uint64_t page_size() { return static_cast<uint64_t>(sysconf(_SC_PAGESIZE)); }
+
+uint64_t total_host_memory() {
+  static const uint64_t kTotal = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * page_size();
+  return kTotal;
+}
+
+uint64_t free_host_memory() {
+  return static_cast<uint64_t>(sysconf(_SC_AVPHYS_PAGES)) * page_size();
+}
+
+FileDescriptor create_shared_memory(uint64_t size) {
+  auto memory = FileDescriptor::from(
+      [] { return memfd_create("cuvis_cuda", MFD_CLOEXEC | MFD_ALLOW_SEALING); });
+  if (!memory ||
+      uninterrupted([&] { return ftruncate(memory.get(), static_cast<off_t>(size)); }) != 0 ||
+      fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+    fail_system("cannot create {} bytes of shared memory", grouped(size));
+  }
+  return memory;
+}
+
+FileDescriptor create_shared_memory(std::string_view contents) {
+  auto memory = create_shared_memory(contents.size());
+  const SharedMapping mapping(memory, contents.size(), true);
+  std::memcpy(mapping.data(), contents.data(), contents.size());
+  return memory;
+}
+
+SharedMapping::SharedMapping(const FileDescriptor& memory, uint64_t size, bool writable)
+    : size_(size) {
+  const int seals = fcntl(memory.get(), F_GET_SEALS);
+  struct stat status{};
+  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(memory.get(), &status) != 0 ||
+      static_cast<uint64_t>(status.st_size) < size) {
+    fail(CUVIS_CUDA_ERROR_DAMAGED, "the exporter's file is not {} bytes of sealed shared memory",
+         grouped(size));
+  }
+  void* start =
+      mmap(nullptr, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, memory.get(), 0);
+  if (start == MAP_FAILED) fail_system("cannot map {} bytes of shared memory", grouped(size));
+  data_ = static_cast<std::byte*>(start);
+}
+
+SharedMapping::~SharedMapping() { munmap(data_, size_); }
+
+}  // namespace cuvis_cuda::impl
