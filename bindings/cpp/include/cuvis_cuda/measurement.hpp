@@ -97,7 +97,7 @@ class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
   static Measurement load(const std::string& path, int device, const LoadOptions& options = {}) {
     const char* name = detail::c_text("Measurement::load", path);
     auto given = detail::sized<cuvis_cuda_load_options_t>();
-    given.backend = static_cast<int64_t>(options.backend);
+    given.backend = static_cast<int32_t>(options.backend);
     Measurement loaded;
     detail::with_progress(given, options.progress, [&](const auto& reporting) {
       CUVIS_MESU mesu = 0;

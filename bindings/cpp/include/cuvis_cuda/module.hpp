@@ -83,7 +83,7 @@ T* kernel_value(const View<T>& view) {
 }
 
 template <class T>
-const T& kernel_value(const T& value) {
+auto kernel_value(const T& value) {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_array_v<T>,
                 "a kernel takes a Buffer, a View, or a value that can be copied as bytes");
   return value;

@@ -36,8 +36,10 @@ class Owner {
   explicit operator bool() const noexcept { return handle_ != 0; }
 
   /// @cond
-  Owner() noexcept {}  // NOLINT(modernize-use-equals-default): lets a const owner be empty
+  // NOLINTBEGIN(bugprone-crtp-constructor-accessibility): `Buffer{}` calls them from outside
+  Owner() noexcept = default;
   Owner(Owner&& other) noexcept : handle_(other.release()) {}
+  // NOLINTEND(bugprone-crtp-constructor-accessibility)
   Owner& operator=(Owner&& other) noexcept {
     Owner former(std::move(other));
     std::swap(handle_, former.handle_);
