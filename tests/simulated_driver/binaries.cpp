@@ -1,7 +1,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "code.hpp"
 #include "entry.hpp"
@@ -49,7 +48,7 @@ std::string_view slice(std::string_view bytes, size_t offset, size_t size) {
 template <class Part>
 Part read(std::string_view bytes, size_t offset = 0) {
   Part part{};
-  std::memcpy(&part, slice(bytes, offset, sizeof part).data(), sizeof part);
+  slice(bytes, offset, sizeof part).copy(reinterpret_cast<char*>(&part), sizeof part);
   return part;
 }
 

@@ -24,7 +24,7 @@ void refuse_if(Conflicts conflicts, CUresult result) {
 }
 
 bool blocks_legacy_stream(const Capture& capture, int device) {
-  return std::any_of(capture.streams.begin(), capture.streams.end(), [&](const auto& stream) {
+  return std::ranges::any_of(capture.streams, [&](const auto& stream) {
     return stream->device == device && stream->kind == Stream::kBlocking;
   });
 }

@@ -59,11 +59,15 @@ void copy(CUdeviceptr target, CUdeviceptr source, size_t size, CUstream handle) 
 }
 
 void upload(CUdeviceptr target, const void* source, size_t size, CUstream handle) {
-  if (size == 0 || !is_pageable(source)) return copy(target, address_of(source), size, handle);
+  if (size == 0 || !is_pageable(source)) {
+    copy(target, address_of(source), size, handle);
+    return;
+  }
   const auto stream = stream_of(handle);
   const Operand to(target, size, kReadWrite);
   if (size > kLargestStagedUpload) {
-    return wait_for({stream->enqueue([=] { std::memcpy(to.bytes(), source, size); })});
+    wait_for({stream->enqueue([=] { std::memcpy(to.bytes(), source, size); })});
+    return;
   }
   const std::vector staged(static_cast<const char*>(source),
                            static_cast<const char*>(source) + size);
@@ -71,7 +75,10 @@ void upload(CUdeviceptr target, const void* source, size_t size, CUstream handle
 }
 
 void download(void* target, CUdeviceptr source, size_t size, CUstream handle) {
-  if (size == 0 || !is_pageable(target)) return copy(address_of(target), source, size, handle);
+  if (size == 0 || !is_pageable(target)) {
+    copy(address_of(target), source, size, handle);
+    return;
+  }
   const Operand from(source, size, kRead);
   wait_for({stream_of(handle)->enqueue([=] { std::memcpy(target, from.bytes(), size); })});
 }

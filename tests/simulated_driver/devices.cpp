@@ -76,7 +76,7 @@ int card_of(int device) {
 }
 
 int device_of_card(int card) {
-  const auto found = std::find(visible_cards.begin(), visible_cards.end(), card);
+  const auto found = std::ranges::find(visible_cards, card);
   require(found != visible_cards.end(), CUDA_ERROR_INVALID_DEVICE);
   return static_cast<int>(found - visible_cards.begin());
 }

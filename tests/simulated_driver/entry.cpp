@@ -90,15 +90,15 @@ std::unique_lock<std::mutex> enter(const Call& call) {
 
 // Each call exists in one version, and only a request for that very version finds it: a later one
 // might mean another signature to the real driver.
-CUresult cuGetProcAddress_v2(const char* symbol, void** address, int version, cuuint64_t /*flags*/,
-                             CUdriverProcAddressQueryResult* status) {
-  if (symbol == nullptr || address == nullptr) return CUDA_ERROR_INVALID_VALUE;
+CUresult cuGetProcAddress_v2(const char* symbol, void** pfn, int cudaVersion, cuuint64_t /*flags*/,
+                             CUdriverProcAddressQueryResult* symbolStatus) {
+  if (symbol == nullptr || pfn == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const auto call = simulated::calls().find(symbol);
-  const bool found = call != simulated::calls().end() && call->second.first == version &&
-                     version <= simulated::driver_version();
-  *address = found ? call->second.second : nullptr;
-  if (status != nullptr) {
-    *status = found ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  const bool found = call != simulated::calls().end() && call->second.first == cudaVersion &&
+                     cudaVersion <= simulated::driver_version();
+  *pfn = found ? call->second.second : nullptr;
+  if (symbolStatus != nullptr) {
+    *symbolStatus = found ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   }
   return CUDA_SUCCESS;
 }

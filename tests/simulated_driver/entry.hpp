@@ -1,13 +1,12 @@
 #pragma once
 
-#include <cuda.h>
-#include <cudaTypedefs.h>
-
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string_view>
+
+#include "signatures.hpp"
 
 // The driver's state lives in objects that are never destroyed, since calls may arrive while the
 // process exits. One lock guards it all, and is held for the whole of each call.

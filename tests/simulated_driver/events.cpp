@@ -44,10 +44,6 @@ SIMULATE(cuEventRecord, 2000, kStarted, CUevent handle, CUstream stream_handle) 
   *event = {event->device, {stream->enqueue(nullptr)}, stream->capture};
 }
 
-#if CUDA_VERSION < 12050
-using PFN_cuCtxRecordEvent_v12050 = CUresult (*)(CUcontext, CUevent);
-#endif
-
 SIMULATE(cuCtxRecordEvent, 12050, kStarted, CUcontext context, CUevent handle) {
   const auto event = events.get(handle);
   require(event->device == device_of(context), CUDA_ERROR_INVALID_HANDLE);
@@ -66,7 +62,10 @@ SIMULATE(cuStreamWaitEvent, 3020, kStarted, CUstream stream_handle, CUevent hand
   const auto stream = stream_of(stream_handle);
   const auto event = events.get(handle);
   require(flags <= CU_EVENT_WAIT_EXTERNAL);
-  if (event->capture) return join(stream, event->capture);
+  if (event->capture) {
+    join(stream, event->capture);
+    return;
+  }
   if (stream->capture && flags != CU_EVENT_WAIT_EXTERNAL && !event->awaited.empty()) {
     stream->capture->invalidate(CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
   }

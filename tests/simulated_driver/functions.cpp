@@ -34,16 +34,14 @@ SIMULATE(cuFuncGetAttribute, 2020, kStarted, int* value, CUfunction_attribute wh
 SIMULATE(cuFuncSetAttribute, 9000, kStarted, CUfunction handle, CUfunction_attribute which,
          int value) {
   Function& function = function_of(handle);
-  if (which == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
-    return require(value >= -1 && value <= 100);
+  if (which == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
+    require(value >= -1 && value <= 100);
+    return;
+  }
   require(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0 &&
           value <= attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
   function.max_dynamic_shared_size = value;
 }
-
-#if CUDA_VERSION < 12040
-using PFN_cuFuncGetParamInfo_v12040 = CUresult (*)(CUfunction, size_t, size_t*, size_t*);
-#endif
 
 SIMULATE(cuFuncGetParamInfo, 12040, kStarted, CUfunction function, size_t index, size_t* offset,
          size_t* size) {

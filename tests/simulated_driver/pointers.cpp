@@ -21,33 +21,47 @@ void describe(const Region& region, CUdeviceptr address, CUpointer_attribute whi
   const bool is_reserved = region.reservation_start != 0;
   switch (which) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
-      return answer(address_of(region.context));
+      answer(address_of(region.context));
+      break;
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-      return answer(region.type);
+      answer(region.type);
+      break;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-      return answer(is_known ? address : 0);
+      answer(is_known ? address : 0);
+      break;
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
-      return answer(is_device_address(address) ? 0 : address);
+      answer(is_device_address(address) ? 0 : address);
+      break;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
-      return answer(region.serial);
+      answer(region.serial);
+      break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-      return answer(unsigned{region.is_managed});
+      answer(unsigned{region.is_managed});
+      break;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-      return answer(region.device);
+      answer(region.device);
+      break;
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
-      return answer(region.is_legacy_ipc_capable);
+      answer(region.is_legacy_ipc_capable);
+      break;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
-      return answer(is_reserved ? region.reservation_start : region.start);
+      answer(is_reserved ? region.reservation_start : region.start);
+      break;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
-      return answer(is_reserved ? region.reservation_size : region.size);
+      answer(is_reserved ? region.reservation_size : region.size);
+      break;
     case CU_POINTER_ATTRIBUTE_MAPPED:
-      return answer(is_known);
+      answer(is_known);
+      break;
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
-      return answer(region.handle_types);
+      answer(region.handle_types);
+      break;
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-      return answer(address_of(region.pool));
+      answer(address_of(region.pool));
+      break;
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-      return answer(region.access(current_device()));
+      answer(region.access(current_device()));
+      break;
     default:
       throw Failure{CUDA_ERROR_INVALID_VALUE};
   }

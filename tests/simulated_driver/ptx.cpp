@@ -99,8 +99,9 @@ void add_kernel(Declarations& declarations, Tokens tokens) {
 void add_variable(Declarations& declarations, Tokens tokens) {
   const Tokens head = until(tokens, {"="});
   const auto declarator = read_declarator(head);
-  if (std::find(head.begin(), head.end(), ".texref") != head.end()) {
-    return declarations.textures.push_back(declarator.name);
+  if (std::ranges::find(head, ".texref") != head.end()) {
+    declarations.textures.push_back(declarator.name);
+    return;
   }
   std::string bytes;
   for (const auto& token : tokens.subspan(head.size())) {

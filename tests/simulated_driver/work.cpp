@@ -33,7 +33,10 @@ void run_host_function(const std::shared_ptr<Task>& task) {
 void start_if_ready(const std::shared_ptr<Task>& task) {
   if (task->has_started || !are_done(task->after)) return;
   task->has_started = true;
-  if (task->is_host_function) return std::thread(run_host_function, task).detach();
+  if (task->is_host_function) {
+    std::thread(run_host_function, task).detach();
+    return;
+  }
   if (task->work) task->work();
   finish(*task);
 }
@@ -62,8 +65,7 @@ Tasks pending_work(int device) {
 }
 
 bool are_done(const Tasks& tasks) {
-  return std::all_of(tasks.begin(), tasks.end(),
-                     [](const auto& task) { return !task || task->is_done; });
+  return std::ranges::all_of(tasks, [](const auto& task) { return !task || task->is_done; });
 }
 
 void wait_for(const Tasks& tasks) {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cuda.h>
-#include <cudaTypedefs.h>
-
 #include <cstdint>
 #include <memory>
+
+#include "simulated_driver/signatures.hpp"
 
 namespace test {
 
