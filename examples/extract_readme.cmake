@@ -1,0 +1,11 @@
+# Writes the first C block of the file `readme` to the file `output`.
+file(READ ${readme} text)
+string(FIND "${text}" "\n```c\n" start)
+if(start EQUAL -1)
+  message(FATAL_ERROR "${readme} has no C block")
+endif()
+math(EXPR start "${start} + 6")
+string(SUBSTRING "${text}" ${start} -1 text)
+string(FIND "${text}" "\n```" length)
+string(SUBSTRING "${text}" 0 ${length} text)
+file(WRITE ${output} "${text}\n")
