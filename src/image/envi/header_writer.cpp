@@ -85,7 +85,8 @@ void break_long_lines(MetadataEntry& entry) {
     const bool inside = entry.value.size() - rest.size() <= closing;
     const auto piece = rest.substr(0, std::min(rest.find_first_of(", \n"), rest.size()) + 1);
     rest.remove_prefix(piece.size());
-    if (inside && !broken.empty() && column > 0 && column + piece.size() > kLongestLine) {
+    const size_t width = piece.size() - (piece.ends_with('\n') ? 1 : 0);
+    if (inside && !broken.empty() && column > 0 && column + width > kLongestLine) {
       broken += '\n';
       column = 0;
     }
@@ -105,6 +106,7 @@ bool has_only_short_lines(const MetadataEntry& entry) {
 
 Metadata writable(const Metadata& metadata) {
   Metadata entries;
+  Metadata too_long;
   std::unordered_set<std::string> keys;
   for (const auto& [key, value] : metadata) {
     MetadataEntry entry{normal_key(normal_text(key)), std::string(trimmed(normal_text(value)))};
@@ -113,10 +115,11 @@ Metadata writable(const Metadata& metadata) {
     check_reading({&entry, 1});
     join_lines_that_look_like_keys(entry);
     break_long_lines(entry);
-    entries.push_back(std::move(entry));
+    Metadata& group = has_only_short_lines(entry) ? entries : too_long;
+    group.push_back(std::move(entry));
   }
   // A line that cannot be broken must hide no other key from GDAL.
-  std::ranges::stable_partition(entries, has_only_short_lines);
+  entries.insert(entries.end(), too_long.begin(), too_long.end());
   // A stray brace in one value can pair up with one in another.
   check_reading(entries);
   return entries;

@@ -1,0 +1,186 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "cubes.hpp"
+#include "support/process.hpp"
+#include "system_calls.hpp"
+
+namespace test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// As long as the small cube, so that no check of sizes can tell a mixed pair from a right one.
+Cube other_cube(uint64_t seed) {
+  Cube cube = small_cube(seed);
+  std::swap(cube.width, cube.height);
+  return cube;
+}
+
+struct Replacement {
+  Files before;
+  std::string name;
+};
+
+std::vector<Replacement> replacements() {
+  const std::string header = small_header();
+  const std::string data = small_cube().bytes;
+  return {{{}, "x.hdr"},
+          {{{"x.hdr", header}, {"x.raw", data}}, "x.hdr"},
+          {{{"x.hdr", header}, {"x.raw.hdr", header}, {"x.raw", data}}, "x.raw"},
+          {{{"x.hdr", header}, {"x.dat", data}}, "x.raw"}};
+}
+
+unsigned mode_of(const std::string& path) {
+  return static_cast<unsigned>(fs::status(path).permissions());
+}
+
+TEST_CASE("a save that fails at any step leaves the folder as it was") {
+  for (const bool hides_proc : {false, true}) {
+    for (const auto& [before, name] : replacements()) {
+      const TemporaryFolder folder;
+      write_files(folder, before);
+      SystemCalls calls;
+      calls.hides_proc = hides_proc;
+      int failing = 0;
+      for (;; ++failing) {
+        int step = 0;
+        calls.before_rename = [&] { return step++ == failing ? EIO : 0; };
+        const auto status = save(other_cube(2), folder / name);
+        if (status == status_ok) break;
+        REQUIRE_GT(step, failing);
+        CHECK_FAILS(status, SYSTEM, "Input/output error");
+        CHECK((files_in(folder.path()) == before));
+      }
+      CHECK_GE(failing, 4);
+      CHECK_EQ(load(folder / name), other_cube(2));
+      CHECK(names_in(folder.path()).front().starts_with("x."));
+    }
+  }
+}
+
+TEST_CASE("a crash at any step of a save would leave no header beside the wrong data") {
+  for (const auto& [before, name] : replacements()) {
+    const TemporaryFolder folder;
+    write_files(folder, before);
+    std::vector<Files> moments;
+    {
+      SystemCalls calls;
+      calls.before_rename = [&] {
+        moments.push_back(files_in(folder.path()));
+        return 0;
+      };
+      REQUIRE_OK(save(other_cube(2), folder / name));
+    }
+    CHECK_GE(moments.size(), 4);
+    for (const Files& moment : moments) {
+      const TemporaryFolder remains;
+      write_files(remains, moment);
+      for (const auto& file : moment) {
+        if (try_load(remains / file.first) != status_ok) continue;
+        const Cube cube = load(remains / file.first);
+        CHECK((cube == small_cube() || cube == other_cube(2)));
+      }
+    }
+  }
+}
+
+TEST_CASE("former files that a failed save cannot put back are kept, and named in a warning") {
+  const TemporaryFolder folder;
+  REQUIRE_OK(save(small_cube(), folder / "x.hdr"));
+  Warnings warnings;
+  SystemCalls calls;
+  int step = 0;
+  calls.before_rename = [&] { return step++ < 2 ? 0 : EIO; };
+  CHECK_FAILS(save(other_cube(2), folder / "x.hdr"), SYSTEM, "Input/output error");
+  const std::string warned = warnings.take();
+  const Files kept = files_in(folder.path());
+  REQUIRE_EQ(kept.size(), 2);
+  for (const auto& file : kept) CHECK_HOLDS(warned, file.first);
+  CHECK(
+      (kept.begin()->second == small_cube().bytes || kept.rbegin()->second == small_cube().bytes));
+}
+
+TEST_CASE("saves and loads of one path at once never mix two cubes") {
+  const TemporaryFolder folder;
+  const std::string path = folder / "x.hdr";
+  REQUIRE_OK(save(small_cube(), path));
+  const auto save_often = [&](const Cube& cube) {
+    for (int count = 0; count < 30; ++count) CHECK_EQ(error_of(save(cube, path)), "");
+  };
+  {
+    const std::jthread first(save_often, small_cube());
+    const std::jthread second(save_often, other_cube(2));
+    for (int count = 0; count < 1000; ++count) {
+      Mesu measurement;
+      if (cuvis_cuda_measurement_load(path.c_str(), device(), nullptr, measurement.out()) !=
+          status_ok) {
+        continue;
+      }
+      Mem image;
+      REQUIRE_OK(cuvis_cuda_measurement_get_image(measurement, "cube", image.out()));
+      CHECK_EQ(description_of(image).width == 5, contents(image) == small_cube().bytes);
+    }
+  }
+  const Cube last = load(path);
+  CHECK((last == small_cube() || last == other_cube(2)));
+  CHECK_EQ(names_in(folder.path()).size(), 2);
+}
+
+TEST_CASE("saved files have the permissions of the umask, or of the files that they replace") {
+  const mode_t former_mask = umask(027);
+  for (const bool hides_proc : {false, true}) {
+    const TemporaryFolder folder;
+    SystemCalls calls;
+    calls.hides_proc = hides_proc;
+    REQUIRE_OK(save(small_cube(), folder / "x.hdr"));
+    CHECK_EQ(mode_of(folder / "x.hdr"), 0640);
+    CHECK_EQ(mode_of(folder / "x.raw"), 0640);
+    fs::permissions(folder / "x.hdr", fs::perms{0666});
+    fs::permissions(folder / "x.raw", fs::perms{0600});
+    REQUIRE_OK(save(small_cube(2), folder / "x.hdr"));
+    CHECK_EQ(mode_of(folder / "x.hdr"), 0666);
+    CHECK_EQ(mode_of(folder / "x.raw"), 0600);
+  }
+  umask(former_mask);
+}
+
+TEST_CASE("a write-protected cube is not replaced") {
+  SKIP_UNLESS(geteuid() != 0, "root may write any file");
+  const TemporaryFolder folder;
+  REQUIRE_OK(save(small_cube(), folder / "x.hdr"));
+  fs::permissions(folder / "x.raw", fs::perms{0444});
+  CHECK_FAILS(save(small_cube(2), folder / "x.hdr"), PERMISSION, "x.raw");
+  CHECK_EQ(load(folder / "x.hdr"), small_cube());
+}
+
+TEST_CASE("a save to a full disk says so, and leaves the former cube") {
+  const TemporaryFolder mount_point;
+  Process holder({"sh", "-c", R"(unshare -Urm sh -c "$0" "$1" || echo refused)",
+                  R"(mount -t tmpfs -o size=256k none "$0" && echo $$ && exec cat)",
+                  mount_point.path()});
+  const std::string pid = holder.read_line();
+  const std::string folder = "/proc/" + pid + "/root" + mount_point.path();
+  SKIP_UNLESS(access(folder.c_str(), W_OK) == 0, "may not mount a small file system");
+
+  REQUIRE_OK(save(small_cube(), folder + "/x.hdr"));
+  const Files before = files_in(folder);
+  const Cube large{.width = 512, .height = 512, .channels = 2, .bytes = pattern(kMiB, 2)};
+  Cube wordy = small_cube(2);
+  wordy.keys = {{"note", repeated("x", kMiB)}};
+  for (const bool hides_proc : {false, true}) {
+    SystemCalls calls;
+    calls.hides_proc = hides_proc;
+    CHECK_FAILS(save(large, folder + "/x.hdr"), SYSTEM, "x.raw", "No space left");
+    CHECK_FAILS(save(wordy, folder + "/x.hdr"), SYSTEM, "x.hdr", "No space left");
+    CHECK((files_in(folder) == before));
+  }
+  REQUIRE_OK(save(small_cube(3), folder + "/x.hdr"));
+  CHECK_EQ(load(folder + "/x.hdr"), small_cube(3));
+}
+
+}  // namespace
+}  // namespace test
