@@ -36,10 +36,8 @@ TEST_CASE("a list of wavelengths is read however it is punctuated") {
 
 TEST_CASE("wavelengths in any unit of length become exact nanometres") {
   const auto check = [](std::initializer_list<std::string> units, const std::string& list) {
-    for (const auto& unit : units) {
-      check_wavelengths("wavelength = {" + list + "}\nWavelength Units = " + unit,
-                        {376.5, 1001, 2009.9});
-    }
+    const std::string lines = "wavelength = {" + list + "}\nWavelength Units = ";
+    for (const auto& unit : units) check_wavelengths(lines + unit, {376.5, 1001, 2009.9});
   };
   check({"Nanometers", "nm", "NM", "nanometres", "{nm}", "Unknown", "<unspecified>", ""},
         "376.5, 1001, 2009.9");
@@ -97,10 +95,11 @@ TEST_CASE("wavelengths that cannot be used stay as keys, with a warning") {
 
 TEST_CASE("band widths in micrometres keep their unit through a load and a save") {
   const std::string fwhm = "{0.01, 0.01, 0.02}";
+  const std::string header =
+      small_header() + "wavelength = {0.3765, 0.5, 2}\nfwhm = " + fwhm + "\n";
   for (const std::string unit :
        {"wavelength units = Micrometers\n", "wavelength units = Unknown\n", ""}) {
-    const Cube cube = load_with_header(small_header() + "fwhm = " + fwhm + "\n" + unit +
-                                       "wavelength = {0.3765, 0.5, 2}\n");
+    const Cube cube = load_with_header(header + unit);
     CHECK_EQ(cube.keys, Keys{{"fwhm", fwhm}, {"wavelength units", "Micrometers"}});
     const TemporaryFolder folder;
     REQUIRE_OK(save(cube, folder / "x.hdr"));
