@@ -33,13 +33,11 @@ add_executable(example-ndvi ndvi/main.cpp ${ndvi_ptx})
 target_link_libraries(example-ndvi PRIVATE cuvis_cuda::cpp cuvis_cuda::cuvis_cuda)
 
 set(readme ${PROJECT_SOURCE_DIR}/README.md)
-if(EXISTS ${readme})
-  set(extract ${CMAKE_CURRENT_SOURCE_DIR}/extract_readme.cmake)
-  add_custom_command(OUTPUT readme.c
-    COMMAND ${CMAKE_COMMAND} -Dreadme=${readme} -Doutput=readme.c -P ${extract}
-    DEPENDS ${readme} ${extract}
-    VERBATIM)
-  add_executable(example-readme readme.c)
-  target_link_libraries(example-readme PRIVATE cuvis_cuda::cuvis_cuda)
-  add_dependencies(example_tests example-readme)
-endif()
+set(extract ${CMAKE_CURRENT_SOURCE_DIR}/extract_readme.cmake)
+add_custom_command(OUTPUT readme.c
+  COMMAND ${CMAKE_COMMAND} -Dreadme=${readme} -Doutput=readme.c -P ${extract}
+  DEPENDS ${readme} ${extract}
+  VERBATIM)
+add_executable(example-readme readme.c)
+target_link_libraries(example-readme PRIVATE cuvis_cuda::cuvis_cuda)
+add_dependencies(example_tests example-readme)
