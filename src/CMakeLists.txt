@@ -63,8 +63,10 @@ add_library(cuvis_cuda_objects OBJECT
   memory/workers.cpp
   memory/wrap.cpp
   os/file_descriptor.cpp
+  os/folder.cpp
   os/input_file.cpp
   os/listener.cpp
+  os/output_file.cpp
   os/process.cpp
   os/shared_library.cpp
   os/shared_memory.cpp

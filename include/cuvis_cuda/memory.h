@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/** How a handle came by its memory. */
+/** Where a mapping came from. An open of this process's own export may share the original's. */
 enum cuvis_cuda_mem_origin_t {
   CUVIS_CUDA_MEM_ALLOCATED = 1, /**< This library allocated it in this process. */
   CUVIS_CUDA_MEM_IMPORTED = 2,  /**< It maps an export. */

@@ -18,13 +18,6 @@ void download(CUVIS_CUDA_MEM mem, uint64_t offset, void* target, uint64_t size, 
   if (size > 0) copy(host_region(non_null(target, "o_pTarget"), size), source, order);
 }
 
-void copy_between(CUVIS_CUDA_MEM target, uint64_t target_offset, CUVIS_CUDA_MEM source,
-                  uint64_t source_offset, uint64_t size, Order order) {
-  const auto to = handles().get<Buffer>(target);
-  const auto from = handles().get<Buffer>(source);
-  copy(to->writable(target_offset, size), from->readable(source_offset, size), order);
-}
-
 void fill_elements(CUVIS_CUDA_MEM mem, uint64_t offset, uint32_t value, int element_size,
                    uint64_t count, Order order) {
   if (element_size != 1 && element_size != 2 && element_size != 4) {
@@ -67,7 +60,8 @@ CUVIS_STATUS cuvis_cuda_mem_copy(CUVIS_CUDA_MEM i_target, uint64_t i_target_offs
                                  CUVIS_CUDA_MEM i_source, uint64_t i_source_offset,
                                  uint64_t i_size) {
   return guarded(__func__, [&] {
-    copy_between(i_target, i_target_offset, i_source, i_source_offset, i_size, {});
+    copy(*handles().get<Buffer>(i_target), i_target_offset, *handles().get<Buffer>(i_source),
+         i_source_offset, i_size, {});
   });
 }
 
@@ -75,7 +69,8 @@ CUVIS_STATUS cuvis_cuda_mem_copy_async(CUVIS_CUDA_MEM i_target, uint64_t i_targe
                                        CUVIS_CUDA_MEM i_source, uint64_t i_source_offset,
                                        uint64_t i_size, void* i_stream) {
   return guarded(__func__, [&] {
-    copy_between(i_target, i_target_offset, i_source, i_source_offset, i_size, on_stream(i_stream));
+    copy(*handles().get<Buffer>(i_target), i_target_offset, *handles().get<Buffer>(i_source),
+         i_source_offset, i_size, on_stream(i_stream));
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
+#include <thread>
 
 #include "base/weak_map.hpp"
 #include "ipc/rendezvous.hpp"
@@ -13,6 +14,8 @@ namespace cuvis_cuda::impl {
 namespace {
 
 constexpr size_t kMostIdle = 8;
+// Waking from sleep would take as long again as the answer does.
+constexpr std::chrono::microseconds kUsualAnswerTime{250};
 
 [[noreturn]] void fail_as_late() {
   fail(CUVIS_CUDA_ERROR_TIMEOUT,
@@ -28,8 +31,13 @@ constexpr size_t kMostIdle = 8;
 }
 
 Socket::Message receive(const Socket& socket, Deadline deadline) {
+  const Deadline awake_until = std::chrono::steady_clock::now() + kUsualAnswerTime;
   for (Socket::Message message;;) {
-    if (!socket.wait_for_message(deadline)) fail_as_late();
+    if (std::chrono::steady_clock::now() < awake_until) {
+      std::this_thread::yield();
+    } else if (!socket.wait_for_message(deadline)) {
+      fail_as_late();
+    }
     const Socket::Result result = socket.receive(message);
     if (result == Socket::Result::kClosed) fail_as_gone();
     if (result == Socket::Result::kDone) return message;

@@ -1,6 +1,8 @@
 #include <bit>
+#include <optional>
 
 #include "cuda/owned.hpp"
+#include "cuda/peer.hpp"
 #include "memory/backend.hpp"
 #include "os/process.hpp"
 
@@ -36,14 +38,29 @@ class OwnAllocation : public BorrowedAllocation {
   Memory memory_;
 };
 
-// The driver counts the opens of one handle, and ends the peer access that they needed.
+// The driver counts the opens of one handle.
 class ImportedAllocation : public Allocation {
  public:
-  ImportedAllocation(Gpu& onto, NativeHandle handle)
+  ImportedAllocation(Gpu& home, Gpu& onto, NativeHandle handle)
       : handle_(std::move(handle)), memory_(onto.context()) {
+    // Left to the driver, the access would end with this import, though the caller had enabled it.
+    if (&onto != &home) access_.emplace(onto, home);
     const ContextGuard guard(onto);
-    driver().cuIpcOpenMemHandle(memory_.out(), std::bit_cast<CUipcMemHandle>(handle_.opaque),
-                                CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    const CUresult result = driver().cuIpcOpenMemHandle.attempt(
+        memory_.out(), std::bit_cast<CUipcMemHandle>(handle_.opaque),
+        CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    if (result == CUDA_ERROR_INVALID_CONTEXT) {
+      fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
+           "the driver opens no LEGACY handle whose exporter has this process's pid ({}), even in "
+           "another container; export through VMM or POOL",
+           this_pid());
+    }
+    if (result == CUDA_ERROR_INVALID_HANDLE) {
+      fail(CUVIS_CUDA_ERROR_ENDED,
+           "the driver knows no such LEGACY handle: its export has ended, or the descriptor is "
+           "damaged");
+    }
+    if (result != CUDA_SUCCESS) fail_driver("cuIpcOpenMemHandle", result);
     const AddressRange whole = allocation_around(memory_.get());
     handle_.size = whole.start + whole.size - memory_.get();
   }
@@ -53,6 +70,7 @@ class ImportedAllocation : public Allocation {
 
  private:
   NativeHandle handle_;
+  std::optional<PeerGrant> access_;
   Owned<CUdeviceptr, &Driver::cuIpcCloseMemHandle> memory_;
 };
 
@@ -79,7 +97,7 @@ class LegacyBackend : public Backend {
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
                                    const Placement& placement) const override {
-    return std::make_unique<ImportedAllocation>(*placement.onto, handle);
+    return std::make_unique<ImportedAllocation>(*placement.home, *placement.onto, handle);
   }
 };
 

@@ -120,10 +120,7 @@ class ImportedAllocation : public Allocation {
         CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
     CUmemoryPool imported = handle.get();
     pool_ = imports.pools.find(imported);
-    if (pool_) {
-      *handle.out() = nullptr;  // the driver does not count imports
-      return;
-    }
+    if (pool_) return;  // the driver counts imports, and this one ends with `handle`
     pool_ = imports.pools.insert(imported,
                                  std::make_shared<Pool>(home, std::move(handle), handle_.file));
   }

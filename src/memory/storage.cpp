@@ -73,6 +73,12 @@ void Storage::forbid_reuse() {
   if (block_.tenure) block_.tenure->forbid_reuse();
 }
 
+bool Storage::is_same_memory(Storage& other) {
+  if (this == &other) return true;
+  const std::scoped_lock lock(mutex_, other.mutex_);
+  return shared_ && other.shared_ && shared_->id == other.shared_->id;
+}
+
 Gpu* Storage::nearest_gpu() const {
   return device_.gpu() != nullptr ? device_.gpu() : traits_.pinned_by;
 }

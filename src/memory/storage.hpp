@@ -39,6 +39,8 @@ class Storage : Immovable {
 
   const SharedMemory& share();
   void forbid_reuse();
+  // Whether the two map one allocation, at whatever addresses.
+  bool is_same_memory(Storage& other);
 
   // The memory stays until the work that is now on any stream, or on this one, has ended.
   void fence_contexts();

@@ -86,6 +86,13 @@ void await_for_host(Order order) {
   if (order.stream != nullptr) synchronize(gpu_at(0), order.stream);
 }
 
+void refuse_overlap(uint64_t one, uint64_t other, uint64_t size) {
+  if (std::max(one, other) - std::min(one, other) < size) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the source and the target overlap; copy through a third buffer");
+  }
+}
+
 template <class Element>
 void fill_on_host(const Region& target, uint32_t value) {
   for_each_chunk(target.size, {kMiB, kMiB}, [&](uint64_t offset, uint64_t length) {
@@ -123,10 +130,7 @@ Region host_region(const void* pointer, uint64_t size) {
 
 void copy(const Region& target, const Region& source, Order order) {
   if (target.size == 0) return;
-  if (target.start < source.start + source.size && source.start < target.start + target.size) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT,
-         "the source and the target overlap; copy through a third buffer");
-  }
+  refuse_overlap(target.start, source.start, target.size);
   Gpu* to = target.device->gpu();
   Gpu* from = source.device->gpu();
   if (to == nullptr && from == nullptr) {
@@ -143,6 +147,17 @@ void copy(const Region& target, const Region& source, Order order) {
       driver().cuMemcpyDtoDAsync(target.start, source.start, source.size, order.stream);
     });
   }
+}
+
+void copy(const Buffer& target, uint64_t target_offset, const Buffer& source,
+          uint64_t source_offset, uint64_t size, Order order) {
+  const Region to = target.writable(target_offset, size);
+  const Region from = source.readable(source_offset, size);
+  if (target.storage().is_same_memory(source.storage())) {
+    refuse_overlap(target.parts().offset + target_offset, source.parts().offset + source_offset,
+                   size);
+  }
+  copy(to, from, order);
 }
 
 void fill(const Region& target, uint32_t value, uint64_t element_size, Order order) {

@@ -22,6 +22,10 @@ Region host_region(const void* pointer, uint64_t size);
 // The regions are equally long, and on any two devices.
 void copy(const Region& target, const Region& source, Order order = {});
 
+// Also sees the overlap of two mappings of one allocation.
+void copy(const Buffer& target, uint64_t target_offset, const Buffer& source,
+          uint64_t source_offset, uint64_t size, Order order);
+
 // `target` is as long as the elements.
 void fill(const Region& target, uint32_t value, uint64_t element_size, Order order);
 

@@ -1,8 +1,8 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <unistd.h>
 
 #include <cstring>
-#include <set>
 
 #include "contexts.hpp"
 #include "peers.hpp"
@@ -29,6 +29,7 @@ struct IpcHandle {
   uint64_t magic;
   uint64_t id;
   int64_t segment;
+  int64_t pid;  // all that the real driver tells its own handles by, whatever the namespace
 };
 
 struct Detach {
@@ -82,7 +83,6 @@ struct Managed : Region {
   Live live;
 };
 
-auto& own_exports = *new std::set<uint64_t>;
 auto& imports = *new std::map<std::pair<uint64_t, CUcontext>, Import*>;
 
 // Null on failure. A forked child does not inherit it, or it would keep a dead exporter's handles.
@@ -132,7 +132,6 @@ SIMULATE(cuMemFree, 3020, kContext | kNoCapture, CUdeviceptr start) {
   if (start == 0 || free_if_pooled(start)) return;
   if (const Region* region = region_at(start)) wait_for(pending_work(region->device));
   if (const auto* allocation = region_starting_at<OwnAllocation>(start)) {
-    own_exports.erase(allocation->handle.id);
   } else if (region_starting_at<Managed>(start) == nullptr) {
     misuse("the address was freed before, or is not one to be freed this way");
   }
@@ -147,8 +146,7 @@ SIMULATE(cuIpcGetMemHandle, 4010, kContext, CUipcMemHandle* handle, CUdeviceptr 
     const auto [segment, attached] = create_segment(sizeof(Export), nullptr);
     allocation.exported.reset(
         new (attached) Export{id, allocation.size, allocation.segment, card_of(allocation.device)});
-    allocation.handle = {kMagic, id, segment};
-    own_exports.insert(id);
+    allocation.handle = {kMagic, id, segment, getpid()};
   }
   std::memcpy(handle, &allocation.handle, sizeof(IpcHandle));
 }
@@ -159,7 +157,7 @@ SIMULATE(cuIpcOpenMemHandle, 11000, kContext | kNoCapture, CUdeviceptr* start, C
   std::memcpy(&handle, &bytes, sizeof handle);
   require(start != nullptr && flags == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS &&
           handle.magic == kMagic);
-  require(!own_exports.contains(handle.id), CUDA_ERROR_INVALID_CONTEXT);
+  require(handle.pid != getpid(), CUDA_ERROR_INVALID_CONTEXT);
   const std::pair key{handle.id, context_of(current_device())};
   if (const auto open = imports.find(key); open != imports.end()) {
     ++open->second->opens;

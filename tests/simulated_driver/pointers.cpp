@@ -80,6 +80,7 @@ SIMULATE(cuPointerGetAttributes, 7000, kStarted, unsigned count, CUpointer_attri
 
 SIMULATE(cuMemGetAddressRange, 3020, kContext, CUdeviceptr* start, size_t* size,
          CUdeviceptr address) {
+  if (start == nullptr && size == nullptr) return;
   const Region* region = region_at(address);
   require(region != nullptr, CUDA_ERROR_NOT_FOUND);
   if (start != nullptr) *start = region->start;

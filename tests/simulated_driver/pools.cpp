@@ -32,6 +32,7 @@ struct Pool {
   unsigned handle_types;
   AccessTable table;
   bool is_exported = false;
+  unsigned imports = 0;
   std::map<size_t, Block> blocks;  // by offset
   Live live;
 };
@@ -54,7 +55,7 @@ struct ExportedPointer {
 };
 
 auto& pools = *new Handles<CUmemoryPool, Pool>;
-// By the id of their file: a second import gives the same handle, and the first destroy ends it.
+// By the id of their file: a second import gives the same handle, and needs a destroy of its own.
 auto& imported_pools = *new std::map<uint64_t, CUmemoryPool>;
 auto& freed_imports = *new std::set<CUdeviceptr>;
 
@@ -109,6 +110,7 @@ SIMULATE(cuMemPoolCreate, 11020, kStarted, CUmemoryPool* pool, const CUmemPoolPr
 }
 
 SIMULATE(cuMemPoolDestroy, 11020, kStarted, CUmemoryPool pool) {
+  if (auto& imports = pools.get(pool)->imports; imports > 0 && --imports > 0) return;
   pools.remove(pool);
   std::erase_if(imported_pools, [&](const auto& entry) { return entry.second == pool; });
 }
@@ -161,6 +163,7 @@ SIMULATE(cuMemPoolImportFromShareableHandle, 11020, kStarted, CUmemoryPool* pool
         pools.add(std::make_shared<Pool>(std::move(file), CU_MEM_HANDLE_TYPE_NONE));
   }
   *pool = imported_pools[id];
+  ++pools.get(*pool)->imports;
 }
 
 SIMULATE(cuMemPoolExportPointer, 11020, kStarted, CUmemPoolPtrExportData* data, CUdeviceptr start) {

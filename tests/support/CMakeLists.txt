@@ -1,5 +1,5 @@
 add_library(cuvis_cuda_test_support STATIC
-  buffers.cpp driver.cpp files.cpp main.cpp process.cpp target.cpp)
+  buffers.cpp driver.cpp files.cpp foreign_memory.cpp main.cpp pattern.cpp process.cpp target.cpp)
 target_include_directories(cuvis_cuda_test_support PUBLIC ..)
 target_link_libraries(cuvis_cuda_test_support PUBLIC
   cuvis_cuda::cuvis_cuda cuvis_cuda_toolkit_headers doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})
@@ -7,3 +7,6 @@ target_compile_definitions(cuvis_cuda_test_support
   PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   PRIVATE DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/envi")
 add_dependencies(cuvis_cuda_test_support cuvis_cuda_simulated_driver)
+
+add_executable(test_remote remote_main.cpp)
+target_link_libraries(test_remote PRIVATE cuvis_cuda_test_support)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cuvis_cuda.h"
+#include "support/pattern.hpp"
 #include "support/target.hpp"
 
 namespace test {
@@ -33,10 +34,6 @@ class Owner {
 using Mem = Owner<cuvis_cuda_mem_free>;
 using Ipc = Owner<cuvis_cuda_ipc_handle_free>;
 using Mesu = Owner<cuvis_cuda_measurement_free>;
-
-// Pseudo-random bytes that depend on the seed alone. Compare them as CHECK((a == b)), which keeps
-// them out of a failure's report.
-std::string pattern(uint64_t size, uint64_t seed);
 
 // Each fails the running case if the library refuses.
 Mem allocate(uint64_t size, int backend = CUVIS_CUDA_IPC_BACKEND_AUTO, int on_device = device());

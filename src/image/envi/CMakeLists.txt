@@ -8,6 +8,4 @@ target_sources(cuvis_cuda_objects PRIVATE
   pairing.cpp
   save.cpp
   values.cpp
-  wavelengths.cpp
-  ../../os/folder.cpp
-  ../../os/output_file.cpp)
+  wavelengths.cpp)

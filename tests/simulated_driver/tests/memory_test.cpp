@@ -43,7 +43,8 @@ TEST_CASE("driver: pageable memory has no type until it is registered") {
   const CUdeviceptr start = address_of(memory.data());
   CHECK_EQ(type_of(start), 0);
   CHECK_EQ(attribute<int>(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, start), -2);
-  CHECK_EQ(DRIVER(cuMemGetAddressRange, 3020)(nullptr, nullptr, start), CUDA_ERROR_NOT_FOUND);
+  size_t size = 0;
+  CHECK_EQ(DRIVER(cuMemGetAddressRange, 3020)(nullptr, &size, start), CUDA_ERROR_NOT_FOUND);
 
   REQUIRE_CU(DRIVER(cuMemHostRegister, 6050)(memory.data(), kSize, 0));
   CHECK_EQ(type_of(start), CU_MEMORYTYPE_HOST);

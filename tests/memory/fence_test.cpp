@@ -1,0 +1,100 @@
+#include <cstdlib>
+
+#include "support/driver.hpp"
+#include "support/sharing.hpp"
+
+using namespace test;
+
+namespace {
+
+constexpr uint64_t kSize = 2 * kMiB;
+
+// Starts a read of `source` that is held back, lets `free` give the memory up, and then writes to
+// the next buffer of its kind.
+template <class Free>
+void check_read_survives(Mem source, int backend, Free free) {
+  const void* address = view_of(source).device_ptr;
+  const Mem target = allocate(kSize);
+  HeldStream stream;
+  REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, source, 0, kSize, stream.get()));
+  free(source, stream);
+  const Mem next = buffer_of(pattern(kSize, 2), backend);
+  CHECK(view_of(next).device_ptr != address);
+  stream.release();
+  CHECK((contents(target) == pattern(kSize, 1)));
+}
+
+template <class Free>
+void check_each_backend(Free free) {
+  for (const int backend : backends()) {
+    CAPTURE(backend);
+    check_read_survives(buffer_of(pattern(kSize, 1), backend), backend, free);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("memory freed while the GPU still reads it is not reused until that has ended") {
+  NEEDS_CUDA();
+  check_each_backend([](Mem& mem, const HeldStream&) { mem.reset(); });
+}
+
+TEST_CASE("memory freed on a stream is not reused until that stream has passed") {
+  NEEDS_CUDA();
+  check_each_backend([](Mem& mem, const HeldStream& stream) {
+    REQUIRE_OK(cuvis_cuda_mem_free_async(mem.out(), stream.get()));
+  });
+}
+
+TEST_CASE("the stream of an earlier free still counts when another handle is the last") {
+  NEEDS_CUDA();
+  check_each_backend([](Mem& mem, const HeldStream& stream) {
+    Mem copy;
+    REQUIRE_OK(cuvis_cuda_mem_copy_handle(mem, copy.out()));
+    REQUIRE_OK(cuvis_cuda_mem_free_async(mem.out(), stream.get()));
+    REQUIRE_OK(cuvis_cuda_mem_free_async(copy.out(), nullptr));
+  });
+}
+
+TEST_CASE("memory that is not cached is unmapped only when the GPU has done with it") {
+  NEEDS_CUDA();
+  REQUIRE_OK(cuvis_cuda_mem_set_cache_limit(0, 0));
+  check_each_backend([](Mem& mem, const HeldStream&) { mem.reset(); });
+  CHECK(eventually([] { return counters().live_bytes == 0; }));
+}
+
+TEST_CASE("a free on one stream does not wait for another") {
+  NEEDS_CUDA();
+  Mem mem = allocate(kSize);
+  const void* address = view_of(mem).device_ptr;
+  const HeldStream other;
+  REQUIRE_OK(cuvis_cuda_mem_free_async(mem.out(), nullptr));
+  REQUIRE_OK(cuvis_cuda_stream_synchronize(0, nullptr));
+  CHECK(view_of(allocate(kSize)).device_ptr == address);
+}
+
+TEST_CASE("a pinned buffer is not reused while an upload from it is pending") {
+  NEEDS_CUDA();
+  Mem pinned;
+  Mem spare;
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, pinned.out()));
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, spare.out()));
+  const void* spares_address = view_of(spare).device_ptr;
+  spare.reset();
+  const Mem target = allocate(kSize);
+  const HeldStream stream;
+  REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, pinned, 0, kSize, stream.get()));
+  pinned.reset();
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, pinned.out()));
+  CHECK(view_of(pinned).device_ptr == spares_address);
+}
+
+TEST_CASE("with a driver before 12.5, a free waits for the context instead") {
+  NEEDS_SIMULATOR();
+  REQUIRE(setenv("SIMULATED_CUDA_VERSION", "12000", 1) == 0);
+  Mem mem = buffer_of("cube");
+  const uint64_t waits = simulator::calls("cuCtxSynchronize");
+  mem.reset();
+  CHECK(simulator::calls("cuCtxSynchronize") == waits + 1);
+  CHECK(simulator::calls("cuCtxRecordEvent") == 0);
+}
