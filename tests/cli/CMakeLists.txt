@@ -11,10 +11,11 @@ target_compile_options(cli_faults PRIVATE -fno-sanitize=all)
 
 add_library(cli_test_support OBJECT program.cpp)
 target_link_libraries(cli_test_support PUBLIC cuvis_cuda_test_support PNG::PNG)
-add_dependencies(cli_test_support cuvis-cuda cli_faults)
 
 cuvis_cuda_add_suite(cli_tests
   SOURCES demo_test.cpp doctor_test.cpp open_test.cpp picture_test.cpp share_test.cpp)
 cuvis_cuda_add_suite(command_line_tests SOURCES command_line_test.cpp TARGETS host)
-target_link_libraries(cli_tests PRIVATE cli_test_support)
-target_link_libraries(command_line_tests PRIVATE cli_test_support)
+foreach(suite cli_tests command_line_tests)
+  target_link_libraries(${suite} PRIVATE cli_test_support)
+  add_dependencies(${suite} cuvis-cuda cli_faults)
+endforeach()

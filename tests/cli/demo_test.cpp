@@ -15,7 +15,7 @@ Words demo_of(const SmallCube& cube) {
 TEST_CASE("demo shares a file between two processes, and draws it in the current folder") {
   const SmallCube cube;
   const Outcome outcome =
-      run(program_in_shell("cd \"$FOLDER\" && exec \"$@\"",
+      run(program_in_shell(R"(cd "$FOLDER" && exec "$@")",
                            {"demo", "cube.hdr", "--device", device_word(), "--json"}),
           {"FOLDER=" + cube.folder.path()});
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);

@@ -53,6 +53,10 @@ bool holds(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }
 
+std::string missing_from(const std::string& text, const std::string& part) {
+  return holds(text, part) ? "" : "<" + part + "> is not in <" + text + ">";
+}
+
 std::string query(const std::string& json, const std::string& expression) {
   REQUIRE_MESSAGE(json.find('\n') + 1 == json.size(), json);
   Process python({"python3", "-X", "utf8", "-c",

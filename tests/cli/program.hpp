@@ -27,6 +27,8 @@ std::string output_of(const Words& arguments, const Words& environment = {});
 // Empty if the program ended with this status, no output, and one line that holds the words.
 std::string unlike_refusal(const Outcome& outcome, int status, const std::string& words);
 bool holds(const std::string& text, const std::string& part);
+// Empty if the text holds the part.
+std::string missing_from(const std::string& text, const std::string& part);
 
 // Fails the running case unless `json` is strict JSON in UTF-8, on one line. Gives what Python
 // prints for an expression about the document `d`.
@@ -70,4 +72,4 @@ Png read_png(const std::string& path);
 
 #define CHECK_REFUSED(outcome, status, words) \
   CHECK_EQ(test::unlike_refusal(outcome, status, words), "")
-#define CHECK_HOLDS(text, part) CHECK_MESSAGE(test::holds(text, part), std::string(text))
+#define CHECK_HOLDS(text, part) CHECK_EQ(test::missing_from(text, part), "")

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -36,8 +37,8 @@ std::optional<std::string> driver_version() {
 }
 
 std::vector<int> all_devices() {
-  std::vector<int> devices;
-  for (int gpu = 0; gpu < cuvis_cuda::device_count(); ++gpu) devices.push_back(gpu);
+  std::vector<int> devices(static_cast<size_t>(cuvis_cuda::device_count()));
+  std::iota(devices.begin(), devices.end(), 0);
   devices.push_back(kHostDevice);
   return devices;
 }

@@ -24,16 +24,25 @@ double random_at(double column, double row) {
   return (hash ^ (hash >> 13)) / 4294967296.0;
 }
 
-// From 0 to 1, with features about 1 across and finer ones on top.
-double noise(double x, double y, int octaves = 3) {
+// From 0 to 1, with features about 1 across.
+double smooth_noise(double x, double y) {
   const auto eased = [](double part) { return part * part * (3 - (2 * part)); };
   const double left = std::floor(x);
   const double top = std::floor(y);
   const auto along = [&](double row) {
     return std::lerp(random_at(left, row), random_at(left + 1, row), eased(x - left));
   };
-  const double coarse = std::lerp(along(top), along(top + 1), eased(y - top));
-  return octaves == 1 ? coarse : std::lerp(coarse, noise(x * 2.1, y * 2.1, octaves - 1), 0.42);
+  return std::lerp(along(top), along(top + 1), eased(y - top));
+}
+
+// The same, with finer and fainter features on top.
+double noise(double x, double y, int octaves = 3) {
+  double sum = 0;
+  double share = 1;
+  for (; octaves > 1; --octaves, x *= 2.1, y *= 2.1, share *= 0.42) {
+    sum += 0.58 * share * smooth_noise(x, y);
+  }
+  return sum + (share * smooth_noise(x, y));
 }
 
 // Paints one pixel from the back to the front.
