@@ -10,6 +10,17 @@ Pool::Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file)
   peers_.emplace(home, [this](const Gpu& peer, bool allowed) { set_access(peer, allowed); });
 }
 
+Pool::~Pool() {
+  peers_.reset();
+  const ContextGuard guard(handle_.context(), std::nothrow);
+  for (; absorbed_ > 0; --absorbed_) driver().cuMemPoolDestroy.attempt(handle());
+}
+
+void Pool::absorb(Handle same) {
+  *same.out() = nullptr;
+  ++absorbed_;
+}
+
 const std::shared_ptr<const FileDescriptor>& Pool::file() {
   const std::lock_guard lock(mutex_);
   if (!file_) file_ = export_pool(handle());

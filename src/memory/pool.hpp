@@ -19,6 +19,12 @@ class Pool : Immovable {
   // The file is that of an imported pool, and null for one made here.
   Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file);
 
+  ~Pool();
+
+  // Takes over another import of this pool. Each needs a destroy of its own, which the driver
+  // refuses while any pointer is imported.
+  void absorb(Handle same);
+
   CUmemoryPool handle() const { return handle_.get(); }
   const std::shared_ptr<const FileDescriptor>& file();
 
@@ -32,6 +38,7 @@ class Pool : Immovable {
  private:
   Gpu& home_;
   Handle handle_;
+  uint64_t absorbed_ = 0;
   Stream stream_;
   std::mutex mutex_;
   std::shared_ptr<const FileDescriptor> file_;

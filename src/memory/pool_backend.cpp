@@ -115,12 +115,17 @@ class ImportedAllocation : public Allocation {
  private:
   void import_pool(Imports& imports, Gpu& home) {
     Pool::Handle handle(onto_.context());
-    driver().cuMemPoolImportFromShareableHandle(
-        handle.out(), pointer_to(static_cast<Address>(handle_.file->get())),
-        CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+    handle_.file->lend([&](int number) {
+      driver().cuMemPoolImportFromShareableHandle(handle.out(),
+                                                  pointer_to(static_cast<Address>(number)),
+                                                  CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+    });
     CUmemoryPool imported = handle.get();
     pool_ = imports.pools.find(imported);
-    if (pool_) return;  // the driver counts imports, and this one ends with `handle`
+    if (pool_) {
+      pool_->absorb(std::move(handle));
+      return;
+    }
     pool_ = imports.pools.insert(imported,
                                  std::make_shared<Pool>(home, std::move(handle), handle_.file));
   }

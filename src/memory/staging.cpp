@@ -8,8 +8,11 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// Each copy leaves the link idle for about 2.5 µs, and 2 MiB keep it busy for 40.
-constexpr Chunking kChunks{128 * kKiB, 2 * kMiB};
+// Each copy leaves the link idle for about 2.5 µs, so chunks are large; but the link waits for the
+// first to be filled.
+constexpr uint64_t kSlotBytes = kMiB;
+constexpr Chunking kWrites{256 * kKiB, kSlotBytes};
+constexpr Chunking kReads{kSlotBytes, kSlotBytes};
 
 struct Stagings {
   std::mutex mutex;
@@ -22,10 +25,10 @@ Staging::Staging(Gpu& gpu)
     : gpu_(gpu), stream_(create_stream(gpu.context())), memory_(gpu.context()) {
   const ContextGuard guard(gpu);
   const uint64_t count = uint64_t{2} * most_workers();
-  driver().cuMemHostAlloc(memory_.out(), count * kChunks.largest, CU_MEMHOSTALLOC_PORTABLE);
+  driver().cuMemHostAlloc(memory_.out(), count * kSlotBytes, CU_MEMHOSTALLOC_PORTABLE);
   for (uint64_t index = 0; index < count; ++index) {
-    slots_.push_back({static_cast<std::byte*>(memory_.get()) + index * kChunks.largest,
-                      create_event(gpu.context())});
+    slots_.push_back(
+        {static_cast<std::byte*>(memory_.get()) + index * kSlotBytes, create_event(gpu.context())});
   }
 }
 
@@ -56,11 +59,12 @@ void Staging::write(Address target, uint64_t size, const ChunkSource& source,
   const auto write_chunk = [&](uint64_t offset, uint64_t length) {
     with_slot([&](const Slot& slot) {
       source(offset, {slot.memory, length});
+      const std::lock_guard turn(enqueuing_);
       driver().cuMemcpyHtoDAsync(target + offset, slot.memory, length, stream());
       driver().cuEventRecord(slot.last_use.get(), stream());
     });
   };
-  for_each_chunk(size, kChunks, write_chunk, progress);
+  for_each_chunk(size, kWrites, write_chunk, progress);
 }
 
 void Staging::read(Address source, uint64_t size, const ChunkSink& sink, const Progress& progress) {
@@ -72,7 +76,7 @@ void Staging::read(Address source, uint64_t size, const ChunkSink& sink, const P
       sink(offset, {slot.memory, length});
     });
   };
-  for_each_chunk(size, {kMiB, kMiB}, read_chunk, progress);
+  for_each_chunk(size, kReads, read_chunk, progress);
 }
 
 Staging& staging_of(Gpu& gpu) {

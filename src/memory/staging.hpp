@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <span>
+#include <thread>
 
 #include "base/bytes.hpp"
 #include "cuda/stream.hpp"
@@ -34,11 +36,24 @@ class Staging : Immovable {
     Event last_use;
   };
 
+  // Threads that meet inside the driver go to sleep, for ten times as long as the call takes.
+  class SpinLock {
+   public:
+    void lock() {
+      while (held_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
+    }
+    void unlock() { held_.clear(std::memory_order_release); }
+
+   private:
+    std::atomic_flag held_;
+  };
+
   void with_slot(const std::function<void(const Slot&)>& use);
 
   Gpu& gpu_;
   Stream stream_;
   Owned<void*, &Driver::cuMemFreeHost> memory_;
+  SpinLock enqueuing_;
   std::mutex mutex_;
   std::condition_variable slot_returned_;
   std::deque<Slot> slots_;  // the one unused for longest first

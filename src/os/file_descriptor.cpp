@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -53,6 +54,21 @@ FileDescriptor::~FileDescriptor() {
     if (owned.numbers.erase(number_) == 0) return;  // a fork has closed it
   }
   close(number_);
+}
+
+// The copy gets the lowest free number, unless a thread of the host program opens a file meanwhile.
+void FileDescriptor::lend(const std::function<void(int)>& borrower) const {
+  const std::unique_lock no_other_opens(per_process<Owned>().fork_lock);
+  const int lowest_free = fcntl(number_, F_DUPFD_CLOEXEC, 0);
+  if (lowest_free < 0) fail_system("cannot copy a file descriptor");
+  close(lowest_free);
+  borrower(number_);
+  struct stat original{};
+  struct stat copy{};
+  if (fstat(number_, &original) == 0 && fstat(lowest_free, &copy) == 0 &&
+      copy.st_dev == original.st_dev && copy.st_ino == original.st_ino) {
+    fcntl(lowest_free, F_SETFD, FD_CLOEXEC);
+  }
 }
 
 FileDescriptor FileDescriptor::duplicate(int number) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <shared_mutex>
 #include <utility>
 
@@ -34,6 +35,9 @@ class FileDescriptor {
   static FileDescriptor duplicate(int number);
   // Needs the right to trace that process.
   static FileDescriptor take_from_process(uint64_t pid, int number);
+
+  // For a call that keeps a copy of the descriptor and forgets to close it on exec.
+  void lend(const std::function<void(int)>& borrower) const;
 
   int get() const { return number_; }
   explicit operator bool() const { return number_ >= 0; }

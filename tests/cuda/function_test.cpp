@@ -1,3 +1,5 @@
+#include <array>
+
 #include "modules.hpp"
 #include "support/driver.hpp"
 

@@ -1,3 +1,5 @@
+#include <array>
+
 #include "images.hpp"
 #include "support/driver.hpp"
 

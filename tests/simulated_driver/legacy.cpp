@@ -131,8 +131,8 @@ SIMULATE(cuMemAllocManaged, 6000, kContext | kNoCapture, CUdeviceptr* start, siz
 SIMULATE(cuMemFree, 3020, kContext | kNoCapture, CUdeviceptr start) {
   if (start == 0 || free_if_pooled(start)) return;
   if (const Region* region = region_at(start)) wait_for(pending_work(region->device));
-  if (const auto* allocation = region_starting_at<OwnAllocation>(start)) {
-  } else if (region_starting_at<Managed>(start) == nullptr) {
+  if (region_starting_at<OwnAllocation>(start) == nullptr &&
+      region_starting_at<Managed>(start) == nullptr) {
     misuse("the address was freed before, or is not one to be freed this way");
   }
   remove_region(start);

@@ -33,6 +33,7 @@ struct Pool {
   AccessTable table;
   bool is_exported = false;
   unsigned imports = 0;
+
   std::map<size_t, Block> blocks;  // by offset
   Live live;
 };
@@ -110,7 +111,10 @@ SIMULATE(cuMemPoolCreate, 11020, kStarted, CUmemoryPool* pool, const CUmemPoolPr
 }
 
 SIMULATE(cuMemPoolDestroy, 11020, kStarted, CUmemoryPool pool) {
-  if (auto& imports = pools.get(pool)->imports; imports > 0 && --imports > 0) return;
+  if (Pool& imported = *pools.get(pool); imported.imports > 0) {
+    for (const auto& [offset, block] : imported.blocks) require(block.mapped_at == 0);
+    if (--imported.imports > 0) return;
+  }
   pools.remove(pool);
   std::erase_if(imported_pools, [&](const auto& entry) { return entry.second == pool; });
 }

@@ -41,20 +41,24 @@ SharedFile SharedFile::create(Content content, int device) {
   return file;
 }
 
+// The real driver sets close-on-exec for a physical allocation, and forgets it for a pool.
+int SharedFile::copy_for(Content content, int file) {
+  return fcntl(file, content == kPool ? F_DUPFD : F_DUPFD_CLOEXEC, 0);
+}
+
 SharedFile SharedFile::import(Content content, void* os_handle, CUmemAllocationHandleType type) {
   require(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
-  SharedFile file(fcntl(static_cast<int>(address_of(os_handle)), F_DUPFD_CLOEXEC, 0), true);
+  SharedFile file(copy_for(content, static_cast<int>(address_of(os_handle))), true);
   require(pread(file.file_, &file.header_, sizeof(Header), 0) == sizeof(Header) &&
               file.header_.content == content,
           CUDA_ERROR_UNKNOWN);
   return file;
 }
 
-// The real driver sets close-on-exec for a physical allocation, and forgets it for a pool.
 void SharedFile::export_to(void* os_handle, CUmemAllocationHandleType type) const {
   require(os_handle != nullptr && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
           !is_imported_);
-  const int exported = fcntl(file_, header_.content == kPool ? F_DUPFD : F_DUPFD_CLOEXEC, 0);
+  const int exported = copy_for(header_.content, file_);
   require(exported >= 0, CUDA_ERROR_OPERATING_SYSTEM);
   *static_cast<int*>(os_handle) = exported;
 }

@@ -26,6 +26,8 @@ class SharedFile {
   void map(CUdeviceptr start, size_t size, size_t offset) const;
 
  private:
+  static int copy_for(Content content, int file);
+
   struct Header {
     uint64_t content;
     uint64_t id;

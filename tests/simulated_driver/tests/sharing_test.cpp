@@ -151,6 +151,20 @@ TEST_CASE("driver: two imports from a pool are one and the first free ends it") 
   CHECK_EQ(DRIVER(cuMemFree, 3020)(start), CUDA_ERROR_INVALID_VALUE);
 }
 
+TEST_CASE("driver: each import of a pool needs a destroy, after its pointers are freed") {
+  const test::ScopedContext context;
+  CUmemoryPool pool = create_pool();
+  const int fd = export_pool(pool);
+  const auto data = export_pointer(allocate_from(pool));
+  CUmemoryPool imported = import_pool(fd);
+  import_pool(fd);
+  const CUdeviceptr start = import_pointer(imported, data);
+  CHECK_EQ(DRIVER(cuMemPoolDestroy, 11020)(imported), CUDA_ERROR_INVALID_VALUE);
+  REQUIRE_CU(DRIVER(cuMemFree, 3020)(start));
+  REQUIRE_CU(DRIVER(cuMemPoolDestroy, 11020)(imported));
+  REQUIRE_CU(DRIVER(cuMemPoolDestroy, 11020)(imported));
+}
+
 TEST_CASE("driver: an imported pool does not allocate") {
   const test::ScopedContext context;
   CUdeviceptr start = 0;
