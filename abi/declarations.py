@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 UNFROZEN = {"CUVIS_CUDA_VERSION_MINOR", "CUVIS_CUDA_VERSION_PATCH"}
@@ -15,13 +16,13 @@ ATTRIBUTE = '__attribute__((visibility("default")))'
 
 
 class Headers:
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self.folder = Path(folder).resolve()
-        self.macros = []
-        self.enumerators = []  # (enum, name)
-        self.structs = {}  # name: [(field, its declaration)]
-        self.typedefs = []
-        self.functions = {}  # name: prototype
+        self.macros: list[str] = []
+        self.enumerators: list[tuple[str, str]] = []  # (enum, name)
+        self.structs: dict[str, list[tuple[str, str]]] = {}  # name: [(field, its declaration)]
+        self.typedefs: list[str] = []
+        self.functions: dict[str, str] = {}  # name: prototype
         code = []
         for line in self._own_lines():
             if line.startswith("#define "):
@@ -31,7 +32,7 @@ class Headers:
         for declaration in re.findall(r"((?:[^;{]|\{[^}]*\})+);", " ".join(code)):
             self._read(tidy(declaration))
 
-    def facts(self):
+    def facts(self) -> list[str]:
         return (
             [f"macro {macro}" for macro in sorted(self.macros)]
             + self._measure()
@@ -39,11 +40,11 @@ class Headers:
             + [f"function {self.functions[name]}" for name in sorted(self.functions)]
         )
 
-    def _compile(self, *arguments):
+    def _compile(self, *arguments: str | Path) -> str:
         command = [os.environ.get("CC", "cc"), "-std=c99", f"-I{self.folder}", *arguments]
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    def _own_lines(self):
+    def _own_lines(self) -> Iterator[str]:
         is_own = False
         for line in self._compile("-E", "-dD", self.folder / "cuvis_cuda.h").splitlines():
             if marker := re.match(r'# \d+ "(.*)"', line):
@@ -51,7 +52,7 @@ class Headers:
             elif is_own:
                 yield line
 
-    def _read(self, declaration):
+    def _read(self, declaration: str) -> None:
         if match := re.fullmatch(r"enum ?(\w*) \{(.*)\}", declaration):
             names = re.findall(r"(?:^|,) ?(\w+)", match[2])
             self.enumerators += [(match[1], name) for name in names if name not in UNFROZEN]
@@ -67,7 +68,7 @@ class Headers:
         else:
             raise SystemExit(f"abi/declarations.py cannot read this declaration: {declaration}")
 
-    def _measure(self):
+    def _measure(self) -> list[str]:
         """Values, sizes and offsets, as the compiler works them out."""
         numbers = [(f"enum {f'{enum} {name}'.strip()} =", name) for enum, name in self.enumerators]
         for name, fields in self.structs.items():
@@ -84,28 +85,28 @@ class Headers:
             return subprocess.check_output([program], text=True).splitlines()
 
 
-def tidy(declaration):
+def tidy(declaration: str) -> str:
     """One spelling, wherever the lines were broken."""
     return " ".join(declaration.replace(ATTRIBUTE, "").split()).replace("( ", "(")
 
 
-def field_name(declaration):
+def field_name(declaration: str) -> str:
     if match := re.fullmatch(r"[\w *]*?(\w+)(\[[^]]*\])*", declaration):
         return match[1]
     raise SystemExit(f"abi/declarations.py cannot read this field: {declaration}")
 
 
-def sizes(facts):
+def sizes(facts: list[str]) -> dict[str, int]:
     matches = (re.fullmatch(r"struct (\w+) has size (\d+)", fact) for fact in facts)
     return {match[1]: int(match[2]) for match in matches if match}
 
 
-def growable(facts):
+def growable(facts: list[str]) -> list[str]:
     matches = (re.fullmatch(r"field (\w+): uint64_t struct_size at 0", fact) for fact in facts)
     return [match[1] for match in matches if match]
 
 
-def breaks(old, new):
+def breaks(old: list[str], new: list[str]) -> list[str]:
     """The differences between two lists of facts that would break a program built with the old."""
     old_sizes = sizes(old)
     may_change = {f"struct {name} has size {old_sizes[name]}" for name in growable(old)}

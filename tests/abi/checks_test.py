@@ -37,8 +37,11 @@ class Check(Case):
         edit = self.stand_in.edit
         edit("library.h", "VERSION_MINOR = ", "VERSION_MINOR = 1 + ")
         edit("library.h", "CUVIS_CUDA_ERROR_NONE = 0,", "CUVIS_CUDA_ERROR_NONE, ADDED = 99,")
-        edit("ipc.h", "} cuvis_cuda_ipc_info_t;",
-             "int64_t added; } cuvis_cuda_ipc_info_t;\nCUVIS_CUDA_API int cuvis_cuda_added(void);")
+        edit(
+            "ipc.h",
+            "} cuvis_cuda_ipc_info_t;",
+            "int64_t added; } cuvis_cuda_ipc_info_t;\nCUVIS_CUDA_API int cuvis_cuda_added(void);",
+        )
         self.stand_in.build()
         self.expect(self.check(), 0, "compatible", "cuvis_cuda_added", "int64_t added at", "ADDED")
 
@@ -78,8 +81,9 @@ class Check(Case):
         self.expect_break("LAYOUT_BSQ = 2", "PAYLOAD_SIZE = 208", "macro CUVIS_HANDLE_NULL 0")
 
     def test_check_fails_on_swapped_parameters_of_one_type(self):
-        self.stand_in.edit("peer.h", "enable(int i_device, int i_peer)",
-                           "enable(int i_peer, int i_device)")
+        self.stand_in.edit(
+            "peer.h", "enable(int i_device, int i_peer)", "enable(int i_peer, int i_device)"
+        )
         self.expect_break("cuvis_cuda_peer_enable(int i_device, int i_peer)")
 
     def test_check_refuses_a_library_without_debug_information(self):
@@ -100,11 +104,19 @@ class Linkage(Case):
         self.stand_in.build()
         self.expect(self.stand_in.run("linkage"), 0)
         self.stand_in.build(
-            flags=["-Wl,--no-as-needed", "-lresolv"], without="cuvis_cuda_mem_trim",
-            extra='extern "C" void cuvis_cuda_secret() { cuvis_cuda_mem_free(nullptr); }')
-        self.expect(self.stand_in.run("linkage"), 1, "exports cuvis_cuda_secret",
-                    "does not export cuvis_cuda_mem_trim", "needs libresolv", "not NODELETE",
-                    "calls its own export cuvis_cuda_mem_free")
+            flags=["-Wl,--no-as-needed", "-lresolv"],
+            without="cuvis_cuda_mem_trim",
+            extra='extern "C" void cuvis_cuda_secret() { cuvis_cuda_mem_free(nullptr); }',
+        )
+        self.expect(
+            self.stand_in.run("linkage"),
+            1,
+            "exports cuvis_cuda_secret",
+            "does not export cuvis_cuda_mem_trim",
+            "needs libresolv",
+            "not NODELETE",
+            "calls its own export cuvis_cuda_mem_free",
+        )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "abi"))
-import declarations
+import declarations  # noqa: E402
 
 
 class StandIn:
@@ -33,11 +33,31 @@ class StandIn:
         source = self.library.with_suffix(".cpp")
         source.write_text("\n".join(['#include "cuvis_cuda.h"', *bodies, extra]))
         subprocess.run(
-            [os.environ.get("CXX", "c++"), "-shared", "-fPIC", f"-I{self.headers}", source,
-             f"-Wl,--version-script={ROOT}/abi/exports.map", *flags, "-o", self.library],
-            check=True)
+            [
+                os.environ.get("CXX", "c++"),
+                "-shared",
+                "-fPIC",
+                f"-I{self.headers}",
+                source,
+                f"-Wl,--version-script={ROOT}/abi/exports.map",
+                *flags,
+                "-o",
+                self.library,
+            ],
+            check=True,
+        )
 
     def run(self, tool, *arguments):
         return subprocess.run(
-            [sys.executable, ROOT / "abi" / tool, self.library, "--headers", self.headers,
-             *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+            [
+                sys.executable,
+                ROOT / "abi" / tool,
+                self.library,
+                "--headers",
+                self.headers,
+                *arguments,
+            ],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )

@@ -58,7 +58,7 @@ SharedFile SharedFile::import(Content content, void* os_handle, CUmemAllocationH
 void SharedFile::export_to(void* os_handle, CUmemAllocationHandleType type) const {
   require(os_handle != nullptr && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
           !is_imported_);
-  const int exported = copy_for(header_.content, file_);
+  const int exported = copy_for(static_cast<Content>(header_.content), file_);
   require(exported >= 0, CUDA_ERROR_OPERATING_SYSTEM);
   *static_cast<int*>(os_handle) = exported;
 }
