@@ -13,6 +13,8 @@ struct Option {
   std::string value_name;
   std::string help;
   bool required = false;
+  // In lower case. If there is one, the value must end in it, in any case.
+  std::string extension;
 };
 
 // What the user gave, by the options' names. No value is empty.

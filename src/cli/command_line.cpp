@@ -31,6 +31,10 @@ void add_command(CLI::App& program, const Command& command, Arguments& arguments
   for (const Option& option : command.options) {
     const auto store = [&](const std::string& value) {
       if (value.empty()) throw CLI::ValidationError(option.name + " is empty");
+      if (!CLI::detail::to_lower(value).ends_with(option.extension)) {
+        throw CLI::ValidationError(
+            text("{} takes a name that ends in {}, not {}", option.name, option.extension, value));
+      }
       arguments.values[option.name] = value;
     };
     app.add_option_function<std::string>(option.name, store, option.help)

@@ -1,7 +1,6 @@
 #include "os/output_file.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,15 +30,6 @@ std::string path_in_proc(const FileDescriptor& file) {
   return text("/proc/self/fd/{}", file.get());
 }
 
-// Keeps two publishers from mixing their files. The wait is bounded, since the lock may be that of
-// another program, which holds it for good.
-void lock_briefly(const FileDescriptor& folder) {
-  for (int milliseconds = 0; milliseconds < 5000; ++milliseconds) {
-    if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
-    usleep(1000);
-  }
-}
-
 }  // namespace
 
 OutputFile::HiddenName::~HiddenName() {
@@ -47,6 +37,7 @@ OutputFile::HiddenName::~HiddenName() {
 }
 
 OutputFile::OutputFile(std::string path, uint64_t size) : path_(std::move(path)) {
+  require_file_size_allowed(size, path_);
   struct stat former{};
   if (stat(path_.c_str(), &former) != 0) {
     if (errno != ENOENT) fail_system("cannot write {}", path_);
@@ -98,6 +89,7 @@ void OutputFile::write(uint64_t offset, std::span<const std::byte> bytes) const 
 }
 
 void OutputFile::finish_writing() {
+  if (!descriptor_) return;
   if (uninterrupted([&] { return fsync(descriptor_.get()); }) != 0) {
     fail_system("cannot write {}", path_);
   }
@@ -120,6 +112,7 @@ void OutputFile::set_former_aside() {
 }
 
 void OutputFile::take_name() {
+  if (!descriptor_) return;
   if (rename(draft_.path.c_str(), path_.c_str()) != 0) fail_system("cannot create {}", path_);
   draft_.path.clear();
   named_ = true;
@@ -137,9 +130,8 @@ bool OutputFile::restore_former() {
 
 void OutputFile::publish(std::list<OutputFile>& files) {
   for (auto& file : files) file.finish_writing();
-  // Empty for a folder that may be written but not read, which then is neither locked nor synced.
-  const auto folder = open_path(folder_of(files.front().path_), O_RDONLY | O_DIRECTORY);
-  if (folder) lock_briefly(folder);
+  // Keeps two publishers from mixing their files.
+  const FileDescriptor folder = lock_folder_of(files.front().path_);
   try {
     for (auto& file : std::views::reverse(files)) file.set_former_aside();
     for (auto& file : files) file.take_name();

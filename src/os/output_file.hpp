@@ -5,6 +5,7 @@
 #include <list>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "base/immovable.hpp"
 #include "os/file_descriptor.hpp"
@@ -17,6 +18,10 @@ class OutputFile : Immovable {
  public:
   // Reserves the space, so that a full disk is found before the work is done.
   OutputFile(std::string path, uint64_t size);
+
+  // Stands for no file at all: to publish it removes the file that has the name.
+  struct Removal {};
+  OutputFile(std::string path, Removal /*unused*/) : path_(std::move(path)) {}
 
   // Many threads may write at once.
   void write(uint64_t offset, std::span<const std::byte> bytes) const;

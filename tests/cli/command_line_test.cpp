@@ -33,6 +33,8 @@ TEST_CASE("a wrong command line exits with 2 and one line that names the cause")
       {{"share", "a.hdr", "--device", "4294967296"}, "not 4294967296"},
       {{"share", "a.hdr", "--backend", "fast"}, "not fast"},
       {{"open", "00", "--jpeg"}, "--jpeg"},
+      {{"open", "00", "--png", "x.raw"}, "ends in .png, not x.raw"},
+      {{"demo", "absent.hdr", "--png", "x.png.hdr"}, "ends in .png, not x.png.hdr"},
       {{"doctor", "--timeout", "nan"}, "not nan"},
       {{"doctor", "demo"}, "demo"}};
   for (const auto& [arguments, cause] : cases) CHECK_REFUSED(run(program(arguments)), 2, cause);

@@ -17,7 +17,8 @@ TEST_CASE("open reports plain bytes as no image, and neither saves nor draws the
   CHECK_EQ(query(output_of({"open", exported.token, "--json"}), "d['image'], d['bytes']"),
            "None 5");
   for (const char* option : {"--save", "--png"}) {
-    CHECK_REFUSED(run(program({"open", exported.token, option, folder / "x"})), 1, "need an image");
+    CHECK_REFUSED(run(program({"open", exported.token, option, folder / "x.PNG"})), 1,
+                  "need an image");
   }
   CHECK(names_in(folder.path()).empty());
 }
@@ -40,6 +41,12 @@ TEST_CASE("open names what is wrong with a damaged token") {
   CHECK_EQ(
       query(run(program({"open", "00" + token.substr(2), "--json"})).out, "d['error']['kind']"),
       "damaged");
+}
+
+TEST_CASE("open given a token's file says how to pass the token") {
+  const TemporaryFolder folder;
+  const std::string path = folder.write("token", "00");
+  CHECK_REFUSED(run(program({"open", path})), 1, "\"$(cat " + path + ")\"");
 }
 
 TEST_CASE("open says that an export has ended") {

@@ -148,16 +148,17 @@ TEST_CASE("a picture too wide for PNG is thinned, across the pieces of a downloa
 TEST_CASE("a picture that cannot be written leaves the folder as it was") {
   const TemporaryFolder folder;
   const std::string old = folder.write("old.png", "the old picture");
-  REQUIRE_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  REQUIRE_EQ(mkfifo((folder / "pipe.png").c_str(), 0600), 0);
   const Exported exported = share({.width = 300, .height = 300}, pattern(90000, 1).data());
   const auto open = [&](const std::string& path) -> Words {
     return {"open", exported.token, "--png", path};
   };
   CHECK_REFUSED(run(program(open(folder / "absent/x.png"))), 1, "No such file or directory");
-  CHECK_REFUSED(run(program(open(folder / "pipe"))), 1, "not a regular file");
+  CHECK_REFUSED(run(program(open(folder / "pipe.png"))), 1, "not a regular file");
   CHECK_REFUSED(run(program(open(old)), with_fault("full disk")), 1, "No space left");
+  CHECK_REFUSED(run(program_in_shell("ulimit -f 8; exec \"$@\"", open(old))), 1, "File too large");
   CHECK_EQ(read_file(old), "the old picture");
-  CHECK(names_in(folder.path()) == Words{"old.png", "pipe"});
+  CHECK(names_in(folder.path()) == Words{"old.png", "pipe.png"});
 }
 
 TEST_CASE("a picture is written through a link, and keeps the old file's permissions") {

@@ -179,7 +179,10 @@ Command demo_command() {
           .options = {{"FILE", "", "An ENVI file; by default a generated 410 x 410 x 164 scene"},
                       device_option(),
                       backend_option(),
-                      {"--png", "X.png", "Where the picture goes; by default cuvis-cuda-demo.png"}},
+                      {.name = "--png",
+                       .value_name = "X.png",
+                       .help = "Where the picture goes; by default cuvis-cuda-demo.png",
+                       .extension = ".png"}},
           .examples = R"(Examples:
   cuvis-cuda demo
   cuvis-cuda demo scan.hdr --png scan.png

@@ -57,7 +57,10 @@ Command open_command() {
           .summary = "Map a shared cube read-only, and print its geometry and checksum",
           .options = {{"TOKEN", "", "What `cuvis-cuda share` printed", true},
                       {"--save", "X.hdr", "Write the cube as an ENVI header and data file"},
-                      {"--png", "X.png", "Write a false-colour picture"}},
+                      {.name = "--png",
+                       .value_name = "X.png",
+                       .help = "Write a false-colour picture",
+                       .extension = ".png"}},
           .examples = R"help(Examples:
   cuvis-cuda open TOKEN
   cuvis-cuda open "$(cat token)" --save copy.hdr --png look.png

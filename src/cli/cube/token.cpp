@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <charconv>
+#include <filesystem>
 
 #include "base/failure.hpp"
 
@@ -10,6 +11,12 @@ namespace cli {
 std::string token_of(const Payload& payload) { return hexadecimal(payload); }
 
 Payload payload_of(std::string token) {
+  if (std::error_code ignored; std::filesystem::is_regular_file(token, ignored)) {
+    throw Failure("damaged",
+                  text("{0} is a file, not a token; if it holds one, pass \"$(cat {0})\"; "
+                       "if it is a cube, `cuvis-cuda share` gives its token",
+                       token));
+  }
   std::erase_if(token, [](unsigned char letter) { return std::isspace(letter) != 0; });
   if (const size_t stray = token.find_first_not_of("0123456789abcdefABCDEF");
       stray != std::string::npos) {

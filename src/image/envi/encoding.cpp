@@ -11,14 +11,13 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-constexpr std::array<std::string_view, 11> kEncodingKeys{"samples",
+constexpr std::array<std::string_view, 10> kEncodingKeys{"samples",
                                                          "lines",
                                                          "bands",
                                                          "data type",
                                                          "interleave",
                                                          "byte order",
                                                          "header offset",
-                                                         "file type",
                                                          "file compression",
                                                          "major frame offsets",
                                                          "minor frame offsets"};
@@ -86,7 +85,7 @@ class Setting {
   }
 
   void refuse_if_unsupported() const {
-    if (is_key(entry_.key, "file type") && !word().empty() && !word().starts_with("envi")) {
+    if (is_key(entry_.key, kFileTypeKey) && !word().empty() && !word().starts_with("envi")) {
       refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
              "the data is in another format; convert it with gdal_translate -of ENVI");
     }
@@ -160,6 +159,14 @@ Value require(const Header& header, std::string_view key, Value (Setting::*under
 
 }  // namespace
 
+bool Encoding::reads_like(const Encoding& other) const {
+  const Geometry& theirs = other.geometry;
+  return geometry.width == theirs.width && geometry.height == theirs.height &&
+         geometry.channels == theirs.channels && geometry.format == theirs.format &&
+         (geometry.layout == theirs.layout || geometry.channels == 1) && offset == other.offset &&
+         (big_endian == other.big_endian || geometry.format == CUVIS_CUDA_FORMAT_UINT8);
+}
+
 Encoding read_encoding(const Header& header) {
   for (const Entry& entry : header.entries) Setting(header, entry).refuse_if_unsupported();
   Geometry geometry{.width = require(header, "samples", &Setting::extent),
@@ -179,11 +186,16 @@ Encoding read_encoding(const Header& header) {
           find(header, "byte order", &Setting::is_big_endian).value_or(false)};
 }
 
-std::string spell_encoding(const Geometry& geometry) {
+bool is_standard_file_type(std::string_view value) {
+  const std::string type = normal_key(bare(value));
+  return type.empty() || type == "envi" || type == "envi standard";
+}
+
+std::string spell_encoding(const Geometry& geometry, std::string_view file_type) {
   return text(
-      "samples = {}\nlines = {}\nbands = {}\nheader offset = 0\nfile type = ENVI Standard\n"
+      "samples = {}\nlines = {}\nbands = {}\nheader offset = 0\nfile type = {}\n"
       "data type = {}\ninterleave = {}\nbyte order = 0\n",
-      geometry.width, geometry.height, geometry.channels,
+      geometry.width, geometry.height, geometry.channels, file_type,
       std::ranges::find(kDataTypes, geometry.format, &DataType::format)->code,
       layout_name(geometry.layout));
 }

@@ -16,12 +16,19 @@ struct Encoding {
   bool big_endian = false;
 
   uint64_t file_size() const { return offset + geometry.bytes(); }
+  // Whether both make the same cube of one file.
+  bool reads_like(const Encoding& other) const;
 };
 
 Encoding read_encoding(const Header& header);
 
+constexpr std::string_view kFileTypeKey = "file type";
+constexpr std::string_view kStandardFileType = "ENVI Standard";
+// Any other file type, such as ENVI Classification, is metadata.
+bool is_standard_file_type(std::string_view value);
+
 // The lines of a header for little-endian data with no offset.
-std::string spell_encoding(const Geometry& geometry);
+std::string spell_encoding(const Geometry& geometry, std::string_view file_type);
 
 // Whether a normal key belongs to the encoding, and so is never metadata.
 bool is_encoding_key(std::string_view key);

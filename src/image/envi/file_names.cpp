@@ -10,13 +10,19 @@ namespace {
 
 constexpr std::string_view kOtherExtensions =
     // pictures
-    ".png .jpg .jpeg .jp2 .tif .tiff .bmp .gif .webp .svg .pdf "
+    ".png .jpg .jpeg .jp2 .tif .tiff .bmp .gif .webp .svg .pdf .ppm .pgm .pbm .pnm .pfm .exr "
+    ".heic .heif .avif .jxl .j2k .tga .psd .dng .eps "
+    // films
+    ".avi .mp4 .mov .mkv .mpg .mpeg .webm .wmv "
     // what cameras, ENVI and GDAL put beside a cube
     ".xml .sta .stx .aux .ovr .enp .roi .evf .prj .wld .tfw .kml .kmz .log .nav .lcf .times .info "
+    ".rrd .pgw .jgw .qml .qgz .shp .shx .dbf .geojson "
     // notes, scripts and checksums
     ".txt .csv .tsv .json .yaml .yml .ini .cfg .md .html .docx .xlsx .py .ipynb .m .md5 .sha256 "
     // copies and other containers
-    ".bak .tmp .zip .gz .tar .7z .npy .npz .mat .h5 .nc ";
+    ".bak .tmp .zip .gz .tar .7z .npy .npz .mat .h5 .nc "
+    ".bz2 .xz .zst .tgz .rar .hdf .hdf4 .hdf5 .h4 .he4 .he5 .nc4 .gpkg .pix .vrt .ecw .sid .ntf "
+    ".fits .las .laz .pkl .pt .pptx ";
 
 std::string lower_extension(std::string_view path) { return ascii_lowercase(extension_of(path)); }
 

@@ -11,6 +11,8 @@ constexpr std::array<std::string_view, 16> kUsualExtensions{
     ".raw", ".dat", ".img", ".bin", ".bil", ".bip", ".bsq", ".hyspex",
     ".RAW", ".DAT", ".IMG", ".BIN", ".BIL", ".BIP", ".BSQ", ".HYSPEX"};
 
+constexpr std::array<const char*, 3> kHeaderExtensions{".hdr", ".HDR", ".Hdr"};
+
 // From the last dot of the file's name on; empty if it has none.
 std::string_view extension_of(std::string_view path);
 std::string without_extension(std::string_view path);

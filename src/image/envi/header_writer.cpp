@@ -125,6 +125,20 @@ Metadata writable(const Metadata& metadata) {
   return entries;
 }
 
+std::string take_file_type(Metadata& entries) {
+  const auto is_file_type = [](const auto& entry) { return is_key(entry.key, kFileTypeKey); };
+  std::string type(kStandardFileType);
+  for (const auto& entry : entries) {
+    if (!is_file_type(entry)) continue;
+    type = bare(entry.value);
+    if (!ascii_lowercase(type).starts_with("envi") || type.find_first_of("{\n") != kNowhere) {
+      refuse(entry.key, "it must name one of ENVI's own types, such as ENVI Classification");
+    }
+  }
+  std::erase_if(entries, is_file_type);
+  return type;
+}
+
 bool is_plain_word(std::string_view word) {
   return ascii_lowercase(word).find_first_not_of(".abcdefghijklmnopqrstuvwxyz0123456789_-") ==
          kNowhere;
@@ -135,7 +149,7 @@ bool is_plain_word(std::string_view word) {
 std::string spell_header(const ImageDescription& description, std::string_view data_extension) {
   Metadata entries = writable(description.metadata());
   put_wavelengths(entries, description.wavelengths(), description.geometry().channels);
-  std::string header = "ENVI\n" + spell_encoding(description.geometry());
+  std::string header = "ENVI\n" + spell_encoding(description.geometry(), take_file_type(entries));
   if (is_plain_word(data_extension)) {
     header += text("{} {}\n", kDataExtensionNote, data_extension.empty() ? "none" : data_extension);
   }

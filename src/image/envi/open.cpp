@@ -14,6 +14,8 @@ namespace cuvis_cuda::impl {
 namespace envi {
 namespace {
 
+constexpr std::string_view kIsNoFile = "is a broken link, a folder or a device, not a file";
+
 std::string header_of_data(const std::string& path) {
   // Opening gives the reason why a path leads to no file.
   if (!examine_file(path)) const InputFile refused(path);
@@ -28,17 +30,50 @@ std::string header_of_data(const std::string& path) {
   const std::string stem = without_extension(path);
   if (auto own = header_at(path)) return *own;
   if (auto shared = header_at(stem)) return *shared;
+  for (const char* extension : kHeaderExtensions) {
+    for (const std::string& header : {path + extension, stem + extension}) {
+      if (!name_is_taken(header)) continue;
+      fail(CUVIS_CUDA_ERROR_FILE_NOT_FOUND, "{} has no ENVI header; {} {}", path, header,
+           kIsNoFile);
+    }
+  }
   fail(CUVIS_CUDA_ERROR_FILE_NOT_FOUND, "{} has no ENVI header; there is no {}.hdr{}", path, stem,
        stem == path ? "" : text(" or {}.hdr", path));
 }
 
-std::string data_of_header(const Header& header, const Encoding& encoding) {
-  const auto found = find_data(header.path, {encoding.file_size(), header.noted_extension});
-  if (found.size() == 1) return found.front().path;
+[[noreturn]] void fail_without_data(const std::string& header_path) {
+  const std::string stem = without_extension(header_path);
+  std::string reasons;
+  for (const std::string& path : paths_starting_with(stem)) {
+    if (names_header(path) || (path != stem && without_extension(path) != stem)) continue;
+    reasons += is_never_data(path)
+                   ? text("; {} is in another format, and is never taken for ENVI data", path)
+                   : text("; {} {}", path, kIsNoFile);
+  }
+  if (reasons.empty()) {
+    reasons = text("; there is no {}, with or without an extension such as .raw", stem);
+  }
+  fail(CUVIS_CUDA_ERROR_FILE_NOT_FOUND, "{} has no data file{}", header_path, reasons);
+}
+
+std::string data_of_header(Header& header, const Encoding& encoding) {
+  auto found = find_data(header.path, {encoding, header.noted_extension});
+  if (found.empty()) fail_without_data(header.path);
+  const DataFile first = found.front();
+  std::erase_if(found, [&](const DataFile& file) { return !file.may_be_read_as(encoding); });
   if (found.empty()) {
     fail(CUVIS_CUDA_ERROR_FILE_NOT_FOUND,
-         "{} has no data file; there is no {}, with or without an extension such as .raw",
-         header.path, without_extension(header.path));
+         "{} has no data file; {} belongs to {}, which describes another cube", header.path,
+         first.path, first.other_header.value_or(""));
+  }
+  if (found.size() == 1) {
+    const DataFile& file = found.front();
+    if (!file.is_expected && (file.other_header || file.facts.size > encoding.file_size())) {
+      header.warnings.push_back(text(
+          "{} is taken for the data of {}, though it has an unusual extension and {}", file.path,
+          header.path, file.other_header ? "a header of its own" : "is longer than described"));
+    }
+    return file.path;
   }
   std::string names;
   for (const auto& file : found) names += text("{}{}", names.empty() ? "" : " or ", file.path);
@@ -61,6 +96,9 @@ Metadata take_metadata(Header& header) {
     }
     value = std::move(entry.value);
   }
+  std::erase_if(metadata, [](const MetadataEntry& entry) {
+    return is_key(entry.key, kFileTypeKey) && is_standard_file_type(entry.value);
+  });
   return metadata;
 }
 
@@ -98,6 +136,12 @@ EnviCube open_envi(const std::string& path) {
          grouped(data.size()), header_path, grouped(encoding.file_size()),
          encoding.geometry.summary(),
          encoding.offset == 0 ? "" : text(" after an offset of {}", grouped(encoding.offset)));
+  }
+  if (data.size() - encoding.offset >= 2 * encoding.geometry.bytes()) {
+    header.warnings.push_back(
+        text("{} holds {} bytes, but {} describes only {} ({}); check its data type and sizes",
+             data_path, grouped(data.size()), header_path, grouped(encoding.file_size()),
+             encoding.geometry.summary()));
   }
 
   Metadata metadata = take_metadata(header);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/error.hpp"
 #include "image/envi/file_names.hpp"
 
 namespace cuvis_cuda::impl::envi {
@@ -11,15 +12,17 @@ namespace {
 // The data of "<stem>.hdr" is the stem itself, or the stem with one extension.
 class Search {
  public:
-  Search(std::string stem, std::optional<uint64_t> size) : stem_(std::move(stem)), size_(size) {}
+  Search(std::string stem, const DataClues& clues) : stem_(std::move(stem)), clues_(clues) {}
 
   void consider(std::string_view extension) {
     std::string path = stem_ + std::string(extension);
     if (!extension.empty() && extension != extension_of(path)) return;
     const auto facts = examine_file(path);
     if (!facts || is_never_data(path)) return;
-    const bool has_another_header = !extension.empty() && header_at(path);
-    keep_if_best({std::move(path), *facts, has_another_header});
+    auto other_header = extension.empty() ? std::nullopt : header_at(path);
+    const bool is_expected =
+        extension.empty() || extension == clues_.noted_extension || names_usual_data(path);
+    keep_if_best({std::move(path), *facts, std::move(other_header), is_expected});
   }
 
   // Whether no file of an unusual extension could do as well.
@@ -33,8 +36,7 @@ class Search {
   using Rank = std::tuple<bool, bool, bool>;
 
   Rank rank(const DataFile& file) const {
-    return {!file.has_another_header, file.facts.size == size_,
-            file.path == stem_ || names_usual_data(file.path)};
+    return {!file.other_header, clues_.has_size(file.facts.size), file.is_expected};
   }
 
   void keep_if_best(DataFile file) {
@@ -46,35 +48,52 @@ class Search {
   }
 
   std::string stem_;
-  std::optional<uint64_t> size_;
+  const DataClues& clues_;
   std::vector<DataFile> best_;
 };
 
 }  // namespace
 
 std::optional<std::string> header_at(const std::string& stem) {
-  for (const char* extension : {".hdr", ".HDR", ".Hdr"}) {
+  for (const char* extension : kHeaderExtensions) {
     if (examine_file(stem + extension)) return stem + extension;
   }
   return std::nullopt;
 }
 
+bool DataFile::may_be_read_as(const Encoding& encoding) const {
+  if (!other_header) return true;
+  const auto other = read_clues(*other_header).encoding;
+  return other && other->reads_like(encoding);
+}
+
+DataClues read_clues(const std::string& header_path) {
+  try {
+    const Header header = read_header(header_path);
+    return {read_encoding(header), header.noted_extension};
+  } catch (const Error& error) {
+    const ErrorKind kind = error.kind();
+    if (kind == CUVIS_CUDA_ERROR_SYSTEM || kind == CUVIS_CUDA_ERROR_OUT_OF_MEMORY) throw;
+    return {};
+  }
+}
+
 std::vector<DataFile> find_data(const std::string& header_path, const DataClues& clues) {
   const std::string stem = without_extension(header_path);
   if (!clues.noted_extension.empty() || names_usual_data(stem)) {
-    Search named(stem, clues.size);
+    Search named(stem, clues);
     const bool is_stem = clues.noted_extension.empty() || clues.noted_extension == "none";
     named.consider(is_stem ? "" : clues.noted_extension);
     if (!named.best().empty()) return std::move(named.best());
   }
 
   // Trying the usual names costs the same in a folder of any size.
-  Search usual(stem, clues.size);
+  Search usual(stem, clues);
   usual.consider("");
   for (const auto extension : kUsualExtensions) usual.consider(extension);
   if (usual.is_settled()) return std::move(usual.best());
 
-  Search listed(stem, clues.size);
+  Search listed(stem, clues);
   for (const std::string& path : paths_starting_with(stem)) {
     listed.consider(std::string_view(path).substr(stem.size()));
   }

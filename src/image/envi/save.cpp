@@ -24,6 +24,9 @@ void save_envi(const std::string& path, const ImageDescription& description,
   if (destination.shared_header) {
     add_header(*destination.shared_header, envi::extension_of(destination.data));
   }
+  for (const auto& sidecar : destination.stale_sidecars) {
+    files.emplace_back(sidecar, OutputFile::Removal{});
+  }
   write_data([&](uint64_t offset, std::span<const std::byte> bytes) { data.write(offset, bytes); });
   OutputFile::publish(files);
 }

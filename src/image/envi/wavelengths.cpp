@@ -31,8 +31,7 @@ constexpr std::array<Unit, 6> kUnits{{
 constexpr const Unit* kNanometres = kUnits.data();
 constexpr const Unit* kMicrometres = &kUnits[1];
 
-// Null for anything but a length.
-const Unit* unit_named(std::string_view name) {
+const Unit* unit_spelled(std::string_view name) {
   std::string word = ascii_lowercase(bare(name));
   if (word.size() > 3 && word.ends_with('s')) word.pop_back();
   if (word.empty()) return nullptr;
@@ -40,6 +39,17 @@ const Unit* unit_named(std::string_view name) {
     return std::ranges::find(known.spellings, word) != known.spellings.end();
   });
   return unit == kUnits.end() ? nullptr : unit;
+}
+
+// Null for anything but a length. "Nanometers (nm)" names one twice.
+const Unit* unit_named(std::string_view name) {
+  name = bare(name);
+  const size_t opening = name.find_first_of("([");
+  if (opening == std::string_view::npos) return unit_spelled(name);
+  const Unit* unit = unit_spelled(name.substr(0, opening));
+  name.remove_prefix(opening + 1);
+  if (name.ends_with(')')) name.remove_suffix(1);
+  return unit_spelled(name) == unit ? unit : nullptr;
 }
 
 bool names_no_unit(std::string_view name) {

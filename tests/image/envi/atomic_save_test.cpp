@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,6 +32,7 @@ std::vector<Replacement> replacements() {
   return {{{}, "x.hdr"},
           {{{"x.hdr", header}, {"x.raw", data}}, "x.hdr"},
           {{{"x.hdr", header}, {"x.raw.hdr", header}, {"x.raw", data}}, "x.raw"},
+          {{{"x.hdr", header}, {"x.raw", data}, {"x.raw.aux.xml", "a"}, {"x.sta", "b"}}, "x.hdr"},
           {{{"x.hdr", header}, {"x.dat", data}}, "x.raw"}};
 }
 
@@ -155,6 +157,21 @@ TEST_CASE("a write-protected cube is not replaced") {
   fs::permissions(folder / "x.raw", fs::perms{0444});
   CHECK_FAILS(save(small_cube(2), folder / "x.hdr"), PERMISSION, "x.raw");
   CHECK_EQ(load(folder / "x.hdr"), small_cube());
+}
+
+TEST_CASE("a save past the limit on the size of files fails, and the process lives") {
+  const TemporaryFolder folder;
+  const Cube large{.width = 512, .height = 512, .channels = 2, .bytes = pattern(kMiB, 2)};
+  REQUIRE_OK(save(large, folder / "x.hdr"));
+  const Mesu measurement = load_measurement(folder / "x.hdr");
+  rlimit former{};
+  REQUIRE_EQ(getrlimit(RLIMIT_FSIZE, &former), 0);
+  const rlimit lowered{kMiB - 1, former.rlim_max};
+  REQUIRE_EQ(setrlimit(RLIMIT_FSIZE, &lowered), 0);
+  const auto status = cuvis_cuda_measurement_save(measurement, (folder / "y.hdr").c_str(), nullptr);
+  REQUIRE_EQ(setrlimit(RLIMIT_FSIZE, &former), 0);
+  CHECK_FAILS(status, SYSTEM, "y.raw", "ulimit -f");
+  CHECK_EQ(names_in(folder.path()).size(), 2);
 }
 
 TEST_CASE("a save to a full disk says so, and leaves the former cube") {

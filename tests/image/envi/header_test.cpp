@@ -75,7 +75,7 @@ TEST_CASE("a header gives the same cube however a program spelled its values") {
       with("header offset = 0\nbyte order = 0\nfile type = ENVI Standard\n", ""),
       with("header offset = 0\nbyte order = 0\n", "header offset =\nbyte order = \n"),
       with("ENVI Standard", "ENVI"),
-      with("ENVI Standard", "envi classification"),
+      with("ENVI Standard", "envi standard"),
       with("ENVI Standard", ""),
       full_header() + "file compression = 0\nmajor frame offsets = {0, 0}\n",
       with("= {", "=\n{"),

@@ -80,7 +80,56 @@ TEST_CASE("the header with the data's whole name wins") {
       {"x.raw", right()}, {"x.raw.hdr", small_header()}, {"x.hdr", other}, {"x.raw.dat", wrong()}};
   check_found(files, "x.raw");
   check_found(files, "x.raw.hdr");
-  check_found({{"x.raw", right()}, {"x.raw.hdr", other}, {"x.hdr", small_header()}}, "x.hdr");
+}
+
+TEST_CASE("a file with a header of its own is another's data only if both read it alike") {
+  const std::string header = small_header();
+  for (const std::string data : {"x.img", "x.2"}) {
+    for (const std::string& other :
+         {replaced(header, "bip", "bsq"), replaced(header, "= 12", "= 2"),
+          header + "byte order = 1\n", header + "header offset = 2\n", std::string("damaged")}) {
+      const TemporaryFolder folder;
+      write_files(folder, {{"x.hdr", header}, {data, wrong()}, {data + ".hdr", other}});
+      CHECK_FAILS(try_load(folder / "x.hdr"), FILE_NOT_FOUND, data + " belongs to", data + ".hdr");
+    }
+    check_found({{"x.hdr", header}, {data, right()}, {data + ".hdr", header + "a = 1\n"}}, "x.hdr");
+  }
+}
+
+TEST_CASE("pictures, films and other containers are never the data, whatever their size") {
+  for (const std::string name : {"x.avi", "x.MP4", "x.ppm", "x.pgm", "x.exr", "x.heic", "x.hdf",
+                                 "x.hdf5", "x.he5", "x.rrd", "x.gpkg", "x.pix"}) {
+    const TemporaryFolder folder;
+    write_files(folder, {{"x.hdr", small_header()}, {name, wrong()}});
+    CHECK_FAILS(try_load(folder / "x.hdr"), FILE_NOT_FOUND, name + " is in another format");
+  }
+}
+
+TEST_CASE("doubtful data loads with a warning that names it") {
+  Warnings warnings;
+  const auto warned = [&](Files files) {
+    files["x.hdr"] = small_header();
+    check_found(files, "x.hdr");
+    return warnings.take();
+  };
+  CHECK_EQ(warned({{"x.odd", right()}}), "");
+  CHECK_EQ(warned({{"x.raw", right() + wrong(59)}}), "");
+  CHECK_HOLDS(warned({{"x.odd", right() + "tail"}}), "x.odd is taken for the data");
+  CHECK_HOLDS(warned({{"x.2", right()}, {"x.2.hdr", small_header()}}), "a header of its own");
+  CHECK_HOLDS(warned({{"x.raw", right() + wrong()}}), "x.raw holds 120 bytes");
+}
+
+TEST_CASE("a file that is there but cannot be used is not called missing") {
+  const TemporaryFolder folder;
+  write_files(folder, {{"a.tif.hdr", small_header()},
+                       {"a.tif", right()},
+                       {"b.hdr", small_header()},
+                       {"c.raw", right()}});
+  std::filesystem::create_symlink("gone", folder / "b.raw");
+  std::filesystem::create_symlink("gone", folder / "c.hdr");
+  CHECK_FAILS(try_load(folder / "a.tif.hdr"), FILE_NOT_FOUND, "a.tif is in another format");
+  CHECK_FAILS(try_load(folder / "b.hdr"), FILE_NOT_FOUND, "b.raw is a broken link");
+  CHECK_FAILS(try_load(folder / "c.raw"), FILE_NOT_FOUND, "c.hdr is a broken link");
 }
 
 TEST_CASE("files that nothing tells apart are named in the error, and load by their own name") {

@@ -28,6 +28,14 @@ void check_destination(const Files& before, const std::string& name, const Names
   CHECK((after == untouched));
 }
 
+// The message must hold the words.
+void check_refused(const Files& before, const std::string& name, const std::string& words) {
+  const TemporaryFolder folder;
+  write_files(folder, before);
+  CHECK_FAILS(save(small_cube(2), folder / name), ARGUMENT, words);
+  CHECK((files_in(folder.path()) == before));
+}
+
 TEST_CASE("a saved header is plain ENVI") {
   const TemporaryFolder folder;
   Cube cube = small_cube();
@@ -79,6 +87,7 @@ TEST_CASE("a save replaces the files of the cube that was there") {
     check_destination({{"x.hdr", header}, {name, data}}, "x.hdr", {"x.hdr", name});
     check_destination({{"x.HDR", header}, {name, data}}, name, {"x.HDR", name});
   }
+  check_destination({{"x.hdr", header}, {"x", data + "tail"}}, "x.hdr", {"x.hdr", "x"});
   check_destination({{"x.hdr", "damaged"}, {"x.dat", data}}, "x.hdr", {"x.hdr", "x.dat"});
   check_destination({{"x.hdr", header}}, "x.dat", {"x.hdr", "x.dat"});
   check_destination({{"x.raw.hdr", header}, {"x.raw", data}}, "x.raw", {"x.raw.hdr", "x.raw"});
@@ -107,6 +116,64 @@ TEST_CASE("a save loads as itself beside stale files, and spares those of other 
   CHECK((files_in(folder.path()) == other));
   REQUIRE_OK(save(small_cube(2), folder / "x.raw"));
   CHECK_EQ(load(folder / "x.hdr"), small_cube());
+}
+
+TEST_CASE("a save by the header's name overwrites no data but that header's own") {
+  const std::string header = small_header();
+  const std::string other = replaced(header, "bip", "bsq");
+  const std::string data = small_cube().bytes;
+  check_refused({{"x.raw", data}, {"x.raw.hdr", header}}, "x.hdr", "name x.raw to replace it");
+  check_refused({{"x.raw", data}}, "x.hdr", "name x.raw to replace it");
+  check_refused({{"x.hdr", other}, {"x.raw", data}, {"x.raw.hdr", header}}, "x.hdr", "name x.raw");
+  check_refused({{"x.hdr", header}, {"x.bil", data}}, "x.bil.hdr", "name x.bil to replace it");
+  check_destination({{"x.raw", data}}, "x.raw", {"x.hdr", "x.raw"});
+}
+
+TEST_CASE("a save over a header whose data is in doubt is refused with the files' names") {
+  const std::string header = small_header();
+  const std::string data = small_cube().bytes;
+  for (const char* words : {"x.dat or ", "x.img; name the data file"}) {
+    check_refused({{"x.hdr", header}, {"x.dat", data}, {"x.img", data}}, "x.hdr", words);
+  }
+  check_refused({{"x.hdr", header}, {"x.odd", data + "tail"}}, "x.hdr", "x.odd; name the data");
+}
+
+TEST_CASE("a save leaves no former header whose name differs only in case") {
+  const std::string header = small_header();
+  const std::string data = small_cube().bytes;
+  check_refused({{"x.HDR", header}, {"x.raw", data}}, "x.hdr", "x.HDR, whose name");
+  check_refused({{"x.hdr", header}, {"x.dat", data}}, "x.HDR", "x.hdr, whose name");
+  check_refused({{"x.hdr", header}, {"x.HDR", header}, {"x.raw", data}}, "x.raw", "x.HDR, whose");
+
+  const TemporaryFolder folder;
+  write_files(folder, {{"x.HDR", header}, {"x.raw", data}});
+  std::filesystem::create_symlink("x.HDR", folder / "x.hdr");
+  CHECK_FAILS(save(small_cube(2), folder / "x.hdr"), ARGUMENT, "x.HDR, whose name");
+}
+
+TEST_CASE("a save removes what GDAL and ENVI noted of the former cube, and of no other") {
+  const TemporaryFolder folder;
+  write_files(folder, {{"x.hdr", small_header()}, {"x.dat", small_cube().bytes}});
+  for (const char* name :
+       {"x.dat.aux.xml", "x.dat.ovr", "x.dat.msk", "x.dat.enp", "x.sta", "x.png.aux.xml"}) {
+    folder.write(name, "noted");
+  }
+  REQUIRE_OK(save(small_cube(2), folder / "x.raw"));
+  CHECK_EQ(names_in(folder.path()).size(), 10);
+  REQUIRE_OK(save(small_cube(2), folder / "x.hdr"));
+  CHECK_EQ(names_in(folder.path()), Names{"x.dat", "x.hdr", "x.png.aux.xml", "x.raw", "x.raw.hdr"});
+}
+
+TEST_CASE("a file type other than the standard one survives a load and a save") {
+  for (const std::string type : {"ENVI Classification", "ENVI Spectral Library"}) {
+    const std::string line = "file type = " + type + "\n";
+    const Cube cube = load_with_header(small_header() + line);
+    CHECK_EQ(cube.keys, Keys{{"file type", type}});
+    const TemporaryFolder folder;
+    REQUIRE_OK(save(cube, folder / "x.hdr"));
+    CHECK_HOLDS(read_file(folder / "x.hdr"), "header offset = 0\n" + line);
+    CHECK_EQ(load(folder / "x.hdr"), cube);
+  }
 }
 
 TEST_CASE("a saved pair still loads after it is renamed") {

@@ -39,11 +39,13 @@ TEST_CASE("wavelengths in any unit of length become exact nanometres") {
     const std::string lines = "wavelength = {" + list + "}\nWavelength Units = ";
     for (const auto& unit : units) check_wavelengths(lines + unit, {376.5, 1001, 2009.9});
   };
-  check({"Nanometers", "nm", "NM", "nanometres", "{nm}", "Unknown", "<unspecified>", ""},
+  check({"Nanometers", "nm", "NM", "nanometres", "{nm}", "nanometers (nm)", "nm [Nanometers]",
+         "Unknown", "<unspecified>", ""},
         "376.5, 1001, 2009.9");
   // In floating point, 1.001 * 1000 is not 1001.
   check({"Micrometers", "micrometre", "um", "\u00B5m", "\u03BCm", "\xB5m", "Microns", "Unknown"},
         "0.3765, 1.001, 20.099e-1");
+  check({"Micrometers (um)"}, "0.3765, 1.001, 2.0099");
   check({"Millimeters", "mm"}, "0.0003765, 0.001001, 0.0020099");
   check({"Centimeters", "cm"}, "3.765e-5, 1.001e-4, 2.0099e-4");
   check({"Meters", "m"}, "3.765E-07, 1.001E-06, 2.0099E-06");
@@ -79,6 +81,7 @@ TEST_CASE("wavelengths that cannot be used stay as keys, with a warning") {
       {{{"wavelength", "{400, 1e308, 600}"}, {"wavelength units", "m"}}, "\"1e308\""},
       {{{"wavelength units", "Wavenumber"}, {"wavelength", "{1, 2, 3}"}}, "\"Wavenumber\" is not"},
       {{{"wavelength units", "Index"}, {"wavelength", "{1, 2, 3}"}}, "\"Index\" is not a length"},
+      {{{"wavelength units", "nm (um)"}, {"wavelength", "{1, 2, 3}"}}, "\"nm (um)\" is not"},
       {{{"wavelength units", "GHz"}, {"wavelength", "{1, 2, 3}"}}, "\"GHz\" is not a length"},
   };
   for (const auto& [keys, warning] : forms) {
