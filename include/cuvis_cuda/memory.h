@@ -88,7 +88,8 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_get_counters(int i_device,
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_set_cache_limit(int i_device, uint64_t i_bytes);
 
-/** Gives a device's freed memory back, after waiting for the GPU work that still uses it. */
+/** Gives a device's freed memory back, after waiting for the GPU work that still uses it, and for
+ * the release callbacks that are due. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_trim(int i_device);
 
 #ifdef __cplusplus

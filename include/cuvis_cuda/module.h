@@ -88,7 +88,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_module_get_info(CUVIS_CUDA_MODULE i_modul
 
 /**
  * Sets the handle to 0. The module is unloaded once all that was looked up in it has been freed
- * too; that last free may wait for the GPU.
+ * too; that last free, of whatever kind, may wait for the GPU and invalidate a graph capture.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_module_free(CUVIS_CUDA_MODULE* i_module);
 

@@ -1,7 +1,5 @@
 #include "api/boundary.hpp"
 
-#include <cxxabi.h>
-
 #include <array>
 #include <cstdio>
 #include <new>
@@ -47,8 +45,6 @@ cuvis_status_t record_failure(const char* function) {
     return record(function, CUVIS_CUDA_ERROR_SYSTEM, error.what());
   } catch (const std::exception& error) {
     return record(function, CUVIS_CUDA_ERROR_INTERNAL, error.what());
-  } catch (const abi::__forced_unwind&) {
-    throw;  // the thread is being cancelled, and glibc aborts if that is stopped
   } catch (...) {
     return record(function, CUVIS_CUDA_ERROR_INTERNAL, "a callback threw an exception");
   }

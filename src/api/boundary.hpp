@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "cuvis_cuda.h"
+#include "os/process.hpp"
 
 // What every entry point does with its arguments and its errors.
 namespace cuvis_cuda::impl {
@@ -27,6 +28,7 @@ ErrorKind last_error_kind();
 
 template <class Body>
 cuvis_status_t guarded(const char* function, Body body) {
+  const CancellationHeld held;
   try {
     body();
     return status_ok;

@@ -33,6 +33,7 @@ CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
     auto& mesu = required(o_pMesu, "o_pMesu");
     const auto options = read_options(i_pOptions);
     const char* path = non_null(i_path, "i_path");
+    if (options.reserved != 0) fail(CUVIS_CUDA_ERROR_ARGUMENT, "i_pOptions->reserved is not 0");
     auto measurement = std::make_shared<Measurement>();
     measurement->put(kCubeKey,
                      load_cube(path, device_at(i_device), options.backend,
@@ -46,8 +47,8 @@ CUVIS_STATUS cuvis_cuda_measurement_save(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_
   return guarded(__func__, [&] {
     const auto options = read_options(i_pOptions);
     const char* path = non_null(i_path, "i_path");
-    const auto image = find_image(i_mesu, options.key == nullptr ? kCubeKey : options.key);
-    save_cube(path, *image, cancellable(options.progress, options.progress_user, path));
+    const FoundImage found(i_mesu, options.key == nullptr ? kCubeKey : options.key);
+    save_cube(path, *found.get(), cancellable(options.progress, options.progress_user, path));
   });
 }
 
@@ -67,7 +68,8 @@ CUVIS_STATUS cuvis_cuda_measurement_get_image(CUVIS_MESU i_mesu, const CUVIS_CHA
                                               CUVIS_CUDA_MEM* o_pImage) {
   return guarded(__func__, [&] {
     auto& image = required(o_pImage, "o_pImage");
-    image = handles().add(find_image(i_mesu, non_null(i_key, "i_key")));
+    FoundImage found(i_mesu, non_null(i_key, "i_key"));
+    image = found.hand_out(found.get());
   });
 }
 

@@ -1,6 +1,7 @@
 #include "api/handles.hpp"
 #include "ipc/connection.hpp"
 #include "ipc/server.hpp"
+#include "memory/deferred.hpp"
 #include "memory/transfer.hpp"
 
 using namespace cuvis_cuda::impl;
@@ -60,7 +61,7 @@ CUVIS_STATUS cuvis_cuda_mem_get_info(CUVIS_CUDA_MEM i_mem, cuvis_cuda_mem_info_t
                  .origin = traits.origin,
                  .read_only = buffer->parts().read_only ? 1 : 0,
                  .write_protected = traits.write_protected ? 1 : 0,
-                 .pinned = traits.pinned_by != nullptr ? 1 : 0,
+                 .pinned = traits.pinned ? 1 : 0,
                  .is_image = buffer->description() != nullptr ? 1 : 0});
   });
 }
@@ -87,6 +88,7 @@ CUVIS_STATUS cuvis_cuda_mem_trim(int i_device) {
     Device& device = device_at(i_device);
     settle_leases();
     device.recycler().trim();
+    finish_callbacks();
     close_idle_connections();
   });
 }

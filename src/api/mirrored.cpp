@@ -1,5 +1,6 @@
 #include "api/handles.hpp"
 #include "api/resolver.hpp"
+#include "base/log.hpp"
 #include "image/mirror.hpp"
 #include "image/sharing.hpp"
 
@@ -12,7 +13,11 @@ bool is_available(int backend) {
   const Backend& asked = backend_with(backend);
   if (&asked == &host_backend()) return true;
   for (int ordinal = 0; ordinal < usable_gpus(); ++ordinal) {
-    if (device_at(ordinal).backends().reason_against(asked).empty()) return true;
+    try {
+      if (device_at(ordinal).backends().reason_against(asked).empty()) return true;
+    } catch (const Error& error) {
+      log_info(text("device {} cannot be tried: {}", ordinal, error.what()));
+    }
   }
   return false;
 }
@@ -23,9 +28,10 @@ CUVIS_STATUS cuvis_measurement_get_data_image_cuda(CUVIS_MESU i_mesu, const CUVI
                                                    CUVIS_CUDA_IMBUFFER* o_pBuf) {
   return guarded(__func__, [&] {
     auto& result = required(o_pBuf, "o_pBuf");
-    auto image = in_vendor_form(find_image(i_mesu, non_null(i_key, "i_key")));
+    FoundImage found(i_mesu, non_null(i_key, "i_key"));
+    auto image = in_vendor_form(found.get());
     cuvis_cuda_imbuffer_t described = imbuffer_of(*image);
-    described.handle = handles().add(std::move(image));
+    described.handle = found.hand_out(std::move(image));
     result = described;
   });
 }

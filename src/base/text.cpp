@@ -7,8 +7,9 @@ std::string vtext(fmt::string_view format, fmt::format_args arguments) {
 }
 
 std::string grouped(uint64_t number) {
-  return number < 1000 ? text("{}", number)
-                       : text("{},{:03}", grouped(number / 1000), number % 1000);
+  std::string digits = std::to_string(number);
+  for (size_t group = digits.size(); group > 3; group -= 3) digits.insert(group - 3, ",");
+  return digits;
 }
 
 // std::tolower would follow the host program's locale.

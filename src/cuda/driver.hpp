@@ -42,6 +42,7 @@ struct DriverCall<CUresult (*)(Args...)> {
 };
 
 struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name of a member
 #define CUVIS_CUDA_MEMBER(call, version) DriverCall<PFN_##call##_v##version> call{#call};
   CUVIS_CUDA_REQUIRED_DRIVER_CALLS(CUVIS_CUDA_MEMBER)
   CUVIS_CUDA_OPTIONAL_DRIVER_CALLS(CUVIS_CUDA_MEMBER)

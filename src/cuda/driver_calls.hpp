@@ -14,6 +14,7 @@
   CALL(cuDeviceTotalMem, 3020)                    \
   CALL(cuDeviceGetAttribute, 2000)                \
   CALL(cuDevicePrimaryCtxRetain, 7000)            \
+  CALL(cuDevicePrimaryCtxGetState, 7000)          \
   CALL(cuCtxPushCurrent, 4000)                    \
   CALL(cuCtxPopCurrent, 4000)                     \
   CALL(cuCtxSynchronize, 2000)                    \

@@ -34,8 +34,7 @@ void Fences::add_context(CUcontext context) {
   }
 }
 
-void Fences::add_stream(CUstream stream, Gpu& of_default_streams) {
-  CUcontext context = context_of(stream, of_default_streams);
+void Fences::add_stream(CUstream stream, CUcontext context) {
   const ContextGuard guard(context);
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   driver().cuStreamIsCapturing(stream, &capture);

@@ -12,7 +12,7 @@ class Fences {
   // After all that the context has enqueued. A free cannot fail, and so neither can this.
   void add_context(CUcontext context);
   // After all that is on the stream; refuses one that is capturing a graph.
-  void add_stream(CUstream stream, Gpu& of_default_streams);
+  void add_stream(CUstream stream, CUcontext context);
 
   // Does not wait, unless the driver has refused an event.
   bool passed();

@@ -60,6 +60,19 @@ CUcontext Gpu::context() {
   return context;
 }
 
+CUcontext Gpu::context_if_active() noexcept {
+  unsigned flags = 0;
+  int is_active = 0;
+  CUcontext context = context_;
+  if (context == nullptr &&
+      driver().cuDevicePrimaryCtxGetState.attempt(handle_, &flags, &is_active) == CUDA_SUCCESS &&
+      is_active != 0 &&
+      driver().cuDevicePrimaryCtxRetain.attempt(&context, handle_) == CUDA_SUCCESS) {
+    context_ = context;
+  }
+  return context;
+}
+
 const std::vector<std::unique_ptr<Gpu>>& all_gpus() {
   auto& list = per_process<GpuList>();
   if (list.complete) return list.gpus;
@@ -107,7 +120,15 @@ Gpu& gpu_with(const Uuid& uuid) {
        spell(uuid));
 }
 
-ContextGuard::ContextGuard(CUcontext context, std::nothrow_t) noexcept
+std::vector<CUcontext> active_contexts() {
+  std::vector<CUcontext> contexts;
+  for (const auto& gpu : all_gpus()) {
+    if (CUcontext context = gpu->context_if_active()) contexts.push_back(context);
+  }
+  return contexts;
+}
+
+ContextGuard::ContextGuard(CUcontext context, std::nothrow_t /*tag*/) noexcept
     : pushed_(driver().cuCtxPushCurrent.attempt(context)),
       exchanged_(driver().cuThreadExchangeStreamCaptureMode.attempt(&mode_) == CUDA_SUCCESS) {}
 

@@ -34,6 +34,8 @@ class Gpu : Immovable {
   CUcontext context();
   // Null until then.
   CUcontext context_if_started() const { return context_; }
+  // Null unless someone in the process has started it.
+  CUcontext context_if_active() noexcept;
 
  private:
   int ordinal_;
@@ -51,6 +53,10 @@ const std::vector<std::unique_ptr<Gpu>>& all_gpus();
 Gpu& gpu_at(int ordinal);
 Gpu& gpu_with(const Uuid& uuid);
 
+// The primary contexts that anyone in the process has started. Any of them may be using a buffer:
+// as a peer, in a copy, or because it is pinned.
+std::vector<CUcontext> active_contexts();
+
 // Makes a context current, and keeps this thread's calls from invalidating a graph capture
 // elsewhere in the process. The caller's context and capture mode come back at the end.
 class ContextGuard : Immovable {
@@ -58,7 +64,7 @@ class ContextGuard : Immovable {
   explicit ContextGuard(CUcontext context);
   explicit ContextGuard(Gpu& gpu) : ContextGuard(gpu.context()) {}
   // For destructors, which try their calls whether or not the context can be had.
-  ContextGuard(CUcontext context, std::nothrow_t) noexcept;
+  ContextGuard(CUcontext context, std::nothrow_t /*tag*/) noexcept;
   ~ContextGuard();
 
  private:

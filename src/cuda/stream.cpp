@@ -34,11 +34,15 @@ void synchronize(Gpu& gpu, CUstream stream) {
   driver().cuStreamSynchronize(stream);
 }
 
-CUcontext context_of(CUstream stream, Gpu& of_default_streams) {
-  const ContextGuard guard(of_default_streams);
-  CUcontext context = nullptr;
-  driver().cuStreamGetCtx(stream, &context);
-  return context;
+std::vector<CUcontext> contexts_of(CUstream stream) {
+  std::vector<CUcontext> contexts = active_contexts();
+  if (contexts.empty() || stream == nullptr || stream == CU_STREAM_LEGACY ||
+      stream == CU_STREAM_PER_THREAD)
+    return contexts;
+  const ContextGuard guard(contexts.front());
+  contexts.resize(1);
+  driver().cuStreamGetCtx(stream, contexts.data());
+  return contexts;
 }
 
 CUstream create_callers_stream(Gpu& gpu) {

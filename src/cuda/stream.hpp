@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "cuda/owned.hpp"
 
 namespace cuvis_cuda::impl {
@@ -13,8 +15,8 @@ Event create_event(CUcontext context);
 
 void synchronize(Gpu& gpu, CUstream stream);
 
-// The default streams have no context of their own, and are taken to be this GPU's.
-CUcontext context_of(CUstream stream, Gpu& of_default_streams);
+// A stream's own context; but a default stream is one of every active context.
+std::vector<CUcontext> contexts_of(CUstream stream);
 
 // Streams that a caller owns. They are kept by address, so that a stale one is an error.
 CUstream create_callers_stream(Gpu& gpu);

@@ -119,7 +119,7 @@ std::shared_ptr<Buffer> load_cube(const std::string& path, Device& device, int b
 }
 
 void save_cube(const std::string& path, const Buffer& image, const FileProgress& progress) {
-  await_default_stream(image.device());
+  await_default_stream(image.whole());
   save_envi(path, description_of(image), [&](const EnviDataWriter& write) {
     with_progress(image.size(), progress,
                   [&](const Progress& report) { drain(image.whole(), write, report); });

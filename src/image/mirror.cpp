@@ -37,8 +37,9 @@ std::shared_ptr<Buffer> in_vendor_form(std::shared_ptr<Buffer> image) {
       allocate_image(image->device(), keeps_backend ? backend->id() : CUVIS_CUDA_IPC_BACKEND_AUTO,
                      std::make_shared<ImageDescription>(geometry, description.wavelengths(),
                                                         description.metadata()));
+  await_default_stream(image->whole());
   convert_to_float(converted->whole(), image->start(), format, nullptr);
-  await_default_stream(image->device());
+  await_default_stream(converted->whole());
   return converted;
 }
 

@@ -48,8 +48,10 @@ void bind_texture(const Texture& texture, std::shared_ptr<Buffer> buffer, int32_
   const AddressRange memory{buffer->start(), buffer->size()};
   const Module::Texels texels{texel_format(format), channels,
                               element_size(format) * static_cast<uint64_t>(channels)};
+  // A module that kept one of its own globals would keep itself.
+  const bool is_own_global = buffer->storage().traits().part_of == texture.module.get();
   texture.module->bind(texture.reference, memory, texels,
-                       std::make_shared<Binding>(std::move(buffer)));
+                       is_own_global ? nullptr : std::make_shared<Binding>(std::move(buffer)));
 }
 
 }  // namespace cuvis_cuda::impl

@@ -56,8 +56,8 @@ void Client::handle(const Socket::Message& message) {
       message.bytes.size() == sizeof(Request) ? read_as<Request>(message.bytes.data()) : Request{};
   const auto lease = leases_.find(request.lease);
   const bool is_open = request.kind == kOpen && lease == leases_.end();
-  if (request.version != kProtocolVersion ||
-      !(is_open || request.kind == kRelease || request.kind == kAbandon)) {
+  const bool is_end = request.kind == kRelease || request.kind == kAbandon;
+  if (request.version != kProtocolVersion || (!is_open && !is_end)) {
     fail(CUVIS_CUDA_ERROR_DAMAGED, "it sent {} bytes that are no request", message.bytes.size());
   }
   if (is_open) {
@@ -78,9 +78,11 @@ void Client::open(const Request& request) {
   lease->second->begin_lease();
   const Terms terms = granted->terms;
   const std::string description = granted->description;
-  // Once the importer has its answer, the exporter's next free must be able to end the export.
-  if (granted.use_count() == 1) let_go(std::move(granted));
+  // Once the importer has its answer, the exporter's next free must be able to end the export. The
+  // lease keeps all that goes with it, except what a snapshot was taken from.
+  auto original = granted->is_snapshot() ? granted->buffer : nullptr;
   granted.reset();
+  if (original) let_go(std::move(original));
   try {
     if (send_grant(socket_, request.lease, terms, description) == Socket::Result::kDone) return;
   } catch (const Error& error) {

@@ -44,7 +44,8 @@ std::shared_ptr<Export> export_buffer(const std::shared_ptr<Buffer>& buffer, int
   const bool in_place = own != nullptr && own->id() == key.second;
   const auto storage = in_place ? buffer->parts().storage : snapshot_of(*buffer, key);
   const SharedMemory& memory = storage->share();
-  mappings().insert({memory.id, storage->device().ordinal(), storage->traits().write_protected},
+  mappings().insert({memory.id, this_process_id(), storage->device().ordinal(),
+                     storage->traits().write_protected},
                     storage);
 
   const Ticket ticket{this_process_id(), random_id()};

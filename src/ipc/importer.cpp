@@ -92,8 +92,8 @@ class Alias : public Allocation {
 };
 
 // Where the memory is mapped already, the grant's lease is not needed and ends with the grant.
-std::shared_ptr<Storage> storage_for(Grant& grant, const cuvis_cuda_open_options_t& options,
-                                     bool read_only) {
+std::shared_ptr<Storage> storage_for(Grant& grant, const RandomId& exporter,
+                                     const cuvis_cuda_open_options_t& options, bool read_only) {
   const Descriptor& descriptor = grant.terms.descriptor;
   const Backend& backend = backend_with(descriptor.backend);
   Device& home =
@@ -101,12 +101,16 @@ std::shared_ptr<Storage> storage_for(Grant& grant, const cuvis_cuda_open_options
                                                             : gpu_with(grant.terms.gpu).ordinal());
   Device& onto = device_to_map_onto(home, options);
   const Placement placement{home.gpu(), onto.gpu(), read_only && backend.can_write_protect()};
-  const MappingKey key{grant.terms.memory_id, onto.ordinal(), placement.write_protected};
+  // This process's own memory needs no lease, even if it comes back by way of another.
+  auto original =
+      mappings().find({grant.terms.memory_id, this_process_id(), home.ordinal(), false});
+  const bool is_own = original && original->traits().origin != CUVIS_CUDA_MEM_IMPORTED;
+  if (is_own) grant.tenure = std::make_unique<LocalTenure>(original);
+  const MappingKey key{grant.terms.memory_id, is_own ? this_process_id() : exporter, onto.ordinal(),
+                       placement.write_protected};
   if (auto mapped = mappings().find(key)) return mapped;
 
-  auto original = mappings().find({grant.terms.memory_id, home.ordinal(), false});
-  const bool is_alias = original && original->traits().origin != CUVIS_CUDA_MEM_IMPORTED &&
-                        !backend.can_write_protect();
+  const bool is_alias = is_own && !backend.can_write_protect();
   Block block{.tenure = std::move(grant.tenure), .backend = &backend};
   block.allocation = is_alias
                          ? std::make_unique<Alias>(std::move(original), *onto.gpu())
@@ -131,7 +135,7 @@ Import open_descriptor(const Descriptor& descriptor, const cuvis_cuda_open_optio
     fail(CUVIS_CUDA_ERROR_DAMAGED, "the descriptor is damaged: it is not what its exporter wrote");
   }
   const bool read_only = has(options, CUVIS_CUDA_OPEN_READ_ONLY) || grant.terms.read_only != 0;
-  auto storage = storage_for(grant, options, read_only);
+  auto storage = storage_for(grant, ticket.value_or(Ticket{}).process, options, read_only);
   if (descriptor.size > storage->range().size) {
     fail(CUVIS_CUDA_ERROR_DAMAGED,
          "the descriptor is damaged: its data ends at byte {} of an allocation of {}",

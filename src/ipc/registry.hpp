@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <tuple>
 
 #include "base/weak_map.hpp"
 #include "ipc/protocol.hpp"
@@ -25,8 +24,17 @@ inline WeakMap<RandomId, Export>& live_exports() {
   return per_process<WeakMap<RandomId, Export>>();
 }
 
-// The memory that this process has shared or mapped, by its id, device and write protection.
-using MappingKey = std::tuple<RandomId, int, bool>;
+// Each exporter's memory is mapped apart, so that every import has a lease from its own exporter.
+struct MappingKey {
+  RandomId memory;
+  RandomId exporter;
+  int device;
+  bool write_protected;
+
+  auto operator<=>(const MappingKey&) const = default;
+};
+
+// The memory that this process has shared or mapped.
 inline WeakMap<MappingKey, Storage>& mappings() {
   return per_process<WeakMap<MappingKey, Storage>>();
 }

@@ -14,7 +14,7 @@ Region Buffer::readable(uint64_t offset, uint64_t size) const {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} bytes at offset {} pass the end of a buffer of {} bytes",
          grouped(size), grouped(offset), grouped(parts_.size));
   }
-  return {&device(), start() + offset, size};
+  return {&device(), start() + offset, size, storage().traits().pinned};
 }
 
 Region Buffer::writable(uint64_t offset, uint64_t size) const {

@@ -13,6 +13,7 @@ struct Region {
   Device* device = nullptr;
   Address start = 0;
   uint64_t size = 0;
+  bool pinned = false;
 };
 
 // What a memory handle refers to: a range of a storage, which may be an image. It never changes.
@@ -37,7 +38,7 @@ class Buffer : Immovable {
   uint64_t size() const { return parts_.size; }
   const ImageDescription* description() const { return parts_.description.get(); }
 
-  Region whole() const { return {&device(), start(), size()}; }
+  Region whole() const { return readable(0, size()); }
   // Each refuses a range that passes the end.
   Region readable(uint64_t offset, uint64_t size) const;
   Region writable(uint64_t offset, uint64_t size) const;

@@ -18,11 +18,14 @@ using namespace std::chrono_literals;
 
 constexpr uint64_t kNeverAwaited = 0;
 
-// The turn of the work that this thread is doing, which whatever that defers inherits.
-constinit thread_local const uint64_t* current_turn = nullptr;
+enum class Lane : uint8_t { kFrees, kCallbacks };
 
+template <Lane kLane>
 class Queue {
  public:
+  // The turn of the work that this thread is doing, which whatever that defers inherits.
+  static constinit inline thread_local const uint64_t* current_turn = nullptr;
+
   void add(DeferredWork work, bool awaited) {
     const std::lock_guard lock(mutex_);
     uint64_t turn = kNeverAwaited;
@@ -52,7 +55,7 @@ class Queue {
 
   void start() {
     if (started_) return;
-    start_thread("cuvis-free", [this] { run(); });
+    start_thread(kLane == Lane::kFrees ? "cuvis-free" : "cuvis-release", [this] { run(); });
     started_ = true;
     if (std::atexit([] { per_process<Queue>().stop(); }) != 0) {
       log_warning("cannot register for exit; memory may be freed while the driver shuts down");
@@ -110,9 +113,13 @@ class Queue {
   bool exiting_ = false;
 };
 
+using Frees = Queue<Lane::kFrees>;
+using Callbacks = Queue<Lane::kCallbacks>;
+
+template <class AnyQueue>
 void add(DeferredWork work, bool awaited) noexcept {
   try {
-    per_process<Queue>().add(std::move(work), awaited);
+    per_process<AnyQueue>().add(std::move(work), awaited);
   } catch (const std::exception& error) {
     // The work stays queued, and the next call tries again to start the thread.
     log_warning(std::string("freed memory is not given back yet: ") + error.what());
@@ -121,10 +128,25 @@ void add(DeferredWork work, bool awaited) noexcept {
 
 }  // namespace
 
-void defer(DeferredWork work) noexcept { add(std::move(work), true); }
+void defer(DeferredWork work) noexcept { add<Frees>(std::move(work), true); }
 
-void defer_indefinitely(DeferredWork work) noexcept { add(std::move(work), false); }
+void defer_indefinitely(DeferredWork work) noexcept { add<Frees>(std::move(work), false); }
 
-void finish_deferred() { per_process<Queue>().finish(); }
+void finish_deferred() { per_process<Frees>().finish(); }
+
+void run_callback(std::function<void()> callback) noexcept {
+  if (Frees::current_turn == nullptr) {
+    callback();
+    return;
+  }
+  add<Callbacks>(
+      [callback = std::move(callback)] {
+        callback();
+        return true;
+      },
+      true);
+}
+
+void finish_callbacks() { per_process<Callbacks>().finish(); }
 
 }  // namespace cuvis_cuda::impl

@@ -16,4 +16,9 @@ void defer_indefinitely(DeferredWork work) noexcept;
 // Waits for what defer() has been given so far, and for what that defers in turn.
 void finish_deferred();
 
+// Runs a caller's code now or, from deferred work, on a thread of its own: it may want a lock that
+// is held by a caller who is in finish_deferred().
+void run_callback(std::function<void()> callback) noexcept;
+void finish_callbacks();
+
 }  // namespace cuvis_cuda::impl

@@ -79,24 +79,19 @@ bool Storage::is_same_memory(Storage& other) {
   return shared_ && other.shared_ && shared_->id == other.shared_->id;
 }
 
-Gpu* Storage::nearest_gpu() const {
-  return device_.gpu() != nullptr ? device_.gpu() : traits_.pinned_by;
-}
+bool Storage::is_within_reach_of_gpus() const { return device_.gpu() != nullptr || traits_.pinned; }
 
-// Other GPUs can reach the memory too: as peers, in a copy, or because it is pinned.
 void Storage::fence_contexts() {
-  if (nearest_gpu() == nullptr) return;
+  if (!is_within_reach_of_gpus()) return;
   const std::lock_guard lock(mutex_);
-  for (const auto& gpu : all_gpus()) {
-    if (CUcontext context = gpu->context_if_started()) block_.fences.add_context(context);
-  }
+  for (CUcontext context : active_contexts()) block_.fences.add_context(context);
   disposal_ = Disposal::kHere;
 }
 
 void Storage::fence_stream(CUstream stream) {
-  if (nearest_gpu() == nullptr) return;
+  if (!is_within_reach_of_gpus()) return;
   const std::lock_guard lock(mutex_);
-  block_.fences.add_stream(stream, *nearest_gpu());
+  for (CUcontext context : contexts_of(stream)) block_.fences.add_stream(stream, context);
   disposal_ = Disposal::kInBackground;
 }
 
@@ -122,7 +117,7 @@ std::shared_ptr<Storage> allocate_pinned_storage(Device& for_device, uint64_t si
   if (gpu == nullptr) return allocate_storage(for_device, size, CUVIS_CUDA_IPC_BACKEND_HOST);
   Device& host = device_at(CUVIS_CUDA_DEVICE_HOST);
   Block block = with_room(host, size, [&] { return obtain(host, gpu, pinned_backend(), size); });
-  return std::make_shared<Storage>(host, std::move(block), Storage::Traits{.pinned_by = gpu});
+  return std::make_shared<Storage>(host, std::move(block), Storage::Traits{.pinned = true});
 }
 
 }  // namespace cuvis_cuda::impl

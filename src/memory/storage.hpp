@@ -24,8 +24,9 @@ class Storage : Immovable {
  public:
   struct Traits {
     cuvis_cuda_mem_origin_t origin = CUVIS_CUDA_MEM_ALLOCATED;
-    Gpu* pinned_by = nullptr;
+    bool pinned = false;
     bool write_protected = false;
+    const void* part_of = nullptr;  // the object that private memory lies in
   };
 
   Storage(Device& device, Block block, Traits traits, std::optional<SharedMemory> shared = {});
@@ -50,8 +51,7 @@ class Storage : Immovable {
   void end_lease();
 
  private:
-  // The GPU whose default stream is meant, or null if no GPU can be using the memory.
-  Gpu* nearest_gpu() const;
+  bool is_within_reach_of_gpus() const;
 
   Device& device_;
   Traits traits_;

@@ -80,10 +80,13 @@ void copy_between_gpus(const Region& target, const Region& source, Order order) 
   });
 }
 
-// Pinned memory may be the target of a download that is still on the stream. The host device has no
-// streams, so one that is named must be a GPU's.
-void await_for_host(Order order) {
-  if (order.stream != nullptr) synchronize(gpu_at(0), order.stream);
+// Before the CPU touches pinned memory, which work on the stream may still be reading or writing.
+void await_if_pinned(bool pinned, CUstream stream) {
+  if (!pinned) return;
+  for (CUcontext context : contexts_of(stream)) {
+    const ContextGuard guard(context);
+    driver().cuStreamSynchronize(stream);
+  }
 }
 
 void refuse_overlap(uint64_t one, uint64_t other, uint64_t size) {
@@ -103,14 +106,17 @@ void fill_on_host(const Region& target, uint32_t value) {
 
 }  // namespace
 
-void await_default_stream(const Device& device) {
-  if (device.gpu() != nullptr) synchronize(*device.gpu(), nullptr);
+void await_default_stream(const Region& region) {
+  if (Gpu* gpu = region.device->gpu()) synchronize(*gpu, nullptr);
+  await_if_pinned(region.pinned, nullptr);
 }
 
 Region locate(const void* pointer, uint64_t size) {
   const Address start = address_of(pointer);
   const PointerFacts facts = examine(start);
-  if (facts.kind != Kind::kDevice) return {&device_at(CUVIS_CUDA_DEVICE_HOST), start, size};
+  if (facts.kind != Kind::kDevice) {
+    return {&device_at(CUVIS_CUDA_DEVICE_HOST), start, size, facts.kind != Kind::kPageable};
+  }
   if (!facts.covers(start, size)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} bytes at {} pass the end of their allocation on device {}",
          grouped(size), pointer, facts.device);
@@ -134,7 +140,7 @@ void copy(const Region& target, const Region& source, Order order) {
   Gpu* to = target.device->gpu();
   Gpu* from = source.device->gpu();
   if (to == nullptr && from == nullptr) {
-    await_for_host(order);
+    await_if_pinned(target.pinned || source.pinned, order.stream);
     Feed(*target.device).write(target, pointer_to(source.start));
   } else if (from == nullptr) {
     upload(target, source, order);
@@ -172,7 +178,7 @@ void fill(const Region& target, uint32_t value, uint64_t element_size, Order ord
   if (target.size == 0) return;
   Gpu* gpu = target.device->gpu();
   if (gpu == nullptr) {
-    await_for_host(order);
+    await_if_pinned(target.pinned, order.stream);
     if (element_size == 1) fill_on_host<uint8_t>(target, value);
     if (element_size == 2) fill_on_host<uint16_t>(target, value);
     if (element_size == 4) fill_on_host<uint32_t>(target, value);

@@ -12,7 +12,7 @@ struct Order {
 inline Order on_stream(void* stream) { return {static_cast<CUstream>(stream), false}; }
 
 // Waits for the work on the default stream, as a plain transfer does first.
-void await_default_stream(const Device& device);
+void await_default_stream(const Region& region);
 
 // A caller's memory, on whichever device it is.
 Region locate(const void* pointer, uint64_t size);

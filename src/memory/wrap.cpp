@@ -1,5 +1,7 @@
 #include "memory/wrap.hpp"
 
+#include "memory/deferred.hpp"
+
 namespace cuvis_cuda::impl {
 namespace {
 
@@ -18,7 +20,7 @@ class PlainRange : public Allocation {
 class Release : public Tenure {
  public:
   explicit Release(std::function<void()> release) : release_(std::move(release)) {}
-  ~Release() override { release_(); }
+  ~Release() override { run_callback(std::move(release_)); }
 
  private:
   std::function<void()> release_;
@@ -46,30 +48,27 @@ void check_location(const Region& region, const PointerFacts& facts) {
   }
 }
 
+// Empty if the driver cannot share the memory.
 Block borrow(const Region& region, const PointerFacts& facts) {
-  if (facts.kind == Kind::kDevice) {
-    Gpu& gpu = *region.device->gpu();
-    const ContextGuard guard(gpu);
-    const AddressRange whole = allocation_around(region.start);
-    // A VMM range may span several allocations, and a descriptor names one.
-    if (fits(region.start - whole.start, region.size, whole.size)) {
-      if (facts.has_ipc_handle) {
-        return {.allocation = borrow_legacy(gpu, whole), .backend = &legacy_backend()};
-      }
-      if (facts.has_file_descriptor && facts.pool == nullptr) {
-        return {.allocation = borrow_vmm(gpu, whole), .backend = &vmm_backend()};
-      }
-      if (facts.has_file_descriptor && whole.size <= pool_backend().largest_size()) {
-        return {.allocation = borrow_pool(gpu, whole, facts.pool), .backend = &pool_backend()};
-      }
-    }
+  if (facts.kind != Kind::kDevice) return {};
+  Gpu& gpu = *region.device->gpu();
+  const ContextGuard guard(gpu);
+  const AddressRange whole = allocation_around(region.start);
+  // A VMM range may span several allocations, and a descriptor names one.
+  if (!fits(region.start - whole.start, region.size, whole.size)) return {};
+  if (facts.has_ipc_handle) {
+    return {.allocation = borrow_legacy(gpu, whole), .backend = &legacy_backend()};
   }
-  return {.allocation = std::make_unique<PlainRange>(region)};
+  if (!facts.has_file_descriptor) return {};
+  if (facts.pool == nullptr)
+    return {.allocation = borrow_vmm(gpu, whole), .backend = &vmm_backend()};
+  if (whole.size > pool_backend().largest_size()) return {};
+  return {.allocation = borrow_pool(gpu, whole, facts.pool), .backend = &pool_backend()};
 }
 
-std::shared_ptr<Buffer> buffer_over(const Region& region, Block block, Gpu* pinned_by) {
+std::shared_ptr<Buffer> buffer_over(const Region& region, Block block, Storage::Traits traits) {
   const uint64_t offset = region.start - block.allocation->range().start;
-  const Storage::Traits traits{.origin = CUVIS_CUDA_MEM_WRAPPED, .pinned_by = pinned_by};
+  traits.origin = CUVIS_CUDA_MEM_WRAPPED;
   return make_buffer(
       {std::make_shared<Storage>(*region.device, std::move(block), traits), offset, region.size});
 }
@@ -77,22 +76,24 @@ std::shared_ptr<Buffer> buffer_over(const Region& region, Block block, Gpu* pinn
 }  // namespace
 
 std::shared_ptr<Buffer> wrap_private(const Region& region, std::shared_ptr<void> owner) {
+  const Storage::Traits traits{.part_of = owner.get()};
   return buffer_over(region,
                      {.tenure = std::make_unique<Release>([owner = std::move(owner)] {}),
                       .allocation = std::make_unique<PlainRange>(region)},
-                     nullptr);
+                     traits);
 }
 
 std::shared_ptr<Buffer> wrap(const Region& region, std::function<void()> release) {
   const PointerFacts facts = examine(region.start);
   check_location(region, facts);
-  const bool is_pinned = region.device->gpu() == nullptr && facts.kind != Kind::kPageable;
-  Gpu* pinned_by = is_pinned ? &gpu_at(facts.device) : nullptr;
-  // A free fences only the contexts that this library has started.
-  if (Gpu* gpu = is_pinned ? pinned_by : region.device->gpu()) gpu->context();
   Block block = borrow(region, facts);
+  if (block.backend == nullptr ||
+      !region.device->backends().reason_against(*block.backend).empty()) {
+    block = {.allocation = std::make_unique<PlainRange>(region)};
+  }
   block.tenure = std::make_unique<Release>(std::move(release));
-  return buffer_over(region, std::move(block), pinned_by);
+  const bool is_pinned = region.device->gpu() == nullptr && facts.kind != Kind::kPageable;
+  return buffer_over(region, std::move(block), {.pinned = is_pinned});
 }
 
 }  // namespace cuvis_cuda::impl

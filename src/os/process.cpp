@@ -3,13 +3,13 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 #include <thread>
 
-#include "base/immovable.hpp"
 #include "base/log.hpp"
 #include "os/system_error.hpp"
 
@@ -66,6 +66,18 @@ std::optional<std::string> environment_variable(const char* name) {
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
 }
+
+void require_file_size_allowed(uint64_t size, const std::string& what) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+    fail(CUVIS_CUDA_ERROR_SYSTEM, "{} takes {} bytes, and ulimit -f allows a file {}", what,
+         grouped(size), grouped(limit.rlim_cur));
+  }
+}
+
+CancellationHeld::CancellationHeld() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &former_); }
+
+CancellationHeld::~CancellationHeld() { pthread_setcancelstate(former_, nullptr); }
 
 unsigned usable_cores() {
   cpu_set_t cores;

@@ -8,6 +8,8 @@
 #include <optional>
 #include <string>
 
+#include "base/immovable.hpp"
+
 namespace cuvis_cuda::impl {
 
 // How many forks lie between the loading of the library and this process.
@@ -43,6 +45,19 @@ uint32_t this_user();
 
 // Nothing if the variable is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
+
+// Throws where a file of this size would end the process with SIGXFSZ.
+void require_file_size_allowed(uint64_t size, const std::string& what);
+
+// Puts off a cancellation of this thread, which would unwind through destructors and workers' jobs.
+class CancellationHeld : Immovable {
+ public:
+  CancellationHeld();
+  ~CancellationHeld();
+
+ private:
+  int former_ = 0;
+};
 
 // The cores that this process may run on.
 unsigned usable_cores();

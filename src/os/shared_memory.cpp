@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/process.hpp"
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
@@ -21,6 +22,7 @@ uint64_t free_host_memory() {
 }
 
 FileDescriptor create_shared_memory(uint64_t size) {
+  require_file_size_allowed(size, "the shared memory");
   auto memory = FileDescriptor::from(
       [] { return memfd_create("cuvis_cuda", MFD_CLOEXEC | MFD_ALLOW_SEALING); });
   if (!memory ||

@@ -118,3 +118,9 @@ TEST_CASE("a driver that fails once is asked again") {
               "cuMemCreate");
   CHECK(info_of(allocate(8)).backend == CUVIS_CUDA_IPC_BACKEND_VMM);
 }
+
+TEST_CASE("a backend is available if it works on the second GPU while the first is busy") {
+  NEEDS_SIMULATOR();
+  simulator::fail("cuDevicePrimaryCtxRetain", CUDA_ERROR_DEVICE_UNAVAILABLE);
+  CHECK(is_available(CUVIS_CUDA_IPC_BACKEND_VMM));
+}

@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <csignal>
 #include <set>
 
@@ -106,4 +108,30 @@ TEST_CASE("allocation, transfers and a stream's free leave another stream's capt
   REQUIRE_CU(DRIVER(cuGraphDestroy, 10000)(graph));
   REQUIRE_OK(cuvis_cuda_stream_free(&capturing));
   REQUIRE_OK(cuvis_cuda_stream_free(&working));
+}
+
+TEST_CASE("a thread that is cancelled finishes its call first") {
+  struct Work {
+    std::string bytes = pattern(8 * kMiB, 1);
+    CUVIS_STATUS status = status_error;
+  } work;
+  const auto body = [](void* given) -> void* {
+    auto& job = *static_cast<Work*>(given);
+    pthread_cancel(pthread_self());
+    Mem mem;
+    Ipc ipc;
+    job.status =
+        cuvis_cuda_mem_alloc_from(device(), job.bytes.data(), job.bytes.size(), 0, mem.out());
+    if (job.status == status_ok) job.status = cuvis_cuda_ipc_handle_create(mem, 0, ipc.out());
+    return nullptr;
+  };
+  pthread_t thread{};
+  REQUIRE(pthread_create(&thread, nullptr, body, &work) == 0);
+  REQUIRE(pthread_join(thread, nullptr) == 0);
+  CHECK(work.status == status_ok);
+}
+
+TEST_CASE("a limit on file sizes refuses host memory rather than raising a signal") {
+  Remote limited({}, {"prlimit", "--fsize=100000"});
+  CHECK(has(limited.ask("share", int{CUVIS_CUDA_DEVICE_HOST}, 0, kMiB, 1), "ulimit -f"));
 }

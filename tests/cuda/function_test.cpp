@@ -108,3 +108,16 @@ TEST_CASE("a buffer that cannot be a texture is refused") {
   CHECK_FAILS(cuvis_cuda_texture_bind(texture, allocate(8, 0, CUVIS_CUDA_DEVICE_HOST), kFloat, 1),
               ARGUMENT, "host device");
 }
+
+TEST_CASE("a module whose texture is bound to its own global is still unloaded") {
+  NEEDS_SIMULATOR();
+  {
+    const Module module = load_ptx();
+    Texture texture;
+    Mem global;
+    REQUIRE_OK(cuvis_cuda_module_get_texture(module, "samples", texture.out()));
+    REQUIRE_OK(cuvis_cuda_module_get_global(module, "bias", global.out()));
+    REQUIRE_OK(cuvis_cuda_texture_bind(texture, global, CUVIS_CUDA_FORMAT_UINT32, 1));
+  }
+  CHECK(simulator::live_modules() == 0);
+}

@@ -227,3 +227,16 @@ TEST_CASE("an importer with no file descriptor left is told so, and the next ope
   CHECK_FAILS(status, SYSTEM, "ulimit -n");
   CHECK((contents(open(descriptor)) == pattern(kSize, 1)));
 }
+
+TEST_CASE("an import keeps a lease of its own when the same memory also came through a relay") {
+  Remote relay;
+  Remote importer;
+  Exported exported(buffer_of(pattern(kSize, 1)));
+  REQUIRE(relay.open(exported.descriptor) == "ok");
+  REQUIRE(importer.open(from_hex<Descriptor>(relay.ask("export"))) == "ok");
+  REQUIRE(importer.open(exported.descriptor) == "ok");
+  relay.kill();
+  exported.ipc.reset();
+  CHECK(counters().leased_bytes == kSize);
+  CHECK(importer.holds(1));
+}

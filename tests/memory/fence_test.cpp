@@ -32,6 +32,15 @@ void check_each_backend(Free free) {
   }
 }
 
+void hold_default_stream(const HeldStream& behind, int on_device) {
+  const ScopedContext context(on_device);
+  CUevent event = nullptr;
+  REQUIRE_CU(DRIVER(cuEventCreate, 2000)(&event, CU_EVENT_DISABLE_TIMING));
+  REQUIRE_CU(DRIVER(cuEventRecord, 2000)(event, static_cast<CUstream>(behind.get())));
+  REQUIRE_CU(DRIVER(cuStreamWaitEvent, 3020)(nullptr, event, 0));
+  REQUIRE_CU(DRIVER(cuEventDestroy, 4000)(event));
+}
+
 }  // namespace
 
 TEST_CASE("memory freed while the GPU still reads it is not reused until that has ended") {
@@ -97,4 +106,65 @@ TEST_CASE("with a driver before 12.5, a free waits for the context instead") {
   mem.reset();
   CHECK(simulator::calls("cuCtxSynchronize") == waits + 1);
   CHECK(simulator::calls("cuCtxRecordEvent") == 0);
+}
+
+TEST_CASE("a free on the default stream waits for that of every GPU") {
+  NEEDS_SIMULATOR();
+  Mem source = buffer_of(pattern(kSize, 1));
+  const void* address = view_of(source).device_ptr;
+  const Mem target = allocate(kSize, CUVIS_CUDA_IPC_BACKEND_AUTO, 1);
+  HeldStream stream(1);
+  hold_default_stream(stream, 1);
+  REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, source, 0, kSize, nullptr));
+  REQUIRE_OK(cuvis_cuda_mem_free_async(source.out(), nullptr));
+  CHECK(view_of(allocate(kSize)).device_ptr != address);
+  stream.release();
+  CHECK((contents(target) == pattern(kSize, 1)));
+}
+
+TEST_CASE("a free also waits for a GPU that only the program has started") {
+  NEEDS_SIMULATOR();
+  Mem pinned;
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, pinned.out()));
+  const void* address = view_of(pinned).device_ptr;
+  const HeldStream programs_work(1);
+  pinned.reset();
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, pinned.out()));
+  CHECK(view_of(pinned).device_ptr != address);
+}
+
+TEST_CASE("a plain read of a pinned buffer comes after a download on the default stream") {
+  NEEDS_CUDA();
+  Mem pinned;
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, 4, pinned.out()));
+  REQUIRE_OK(cuvis_cuda_mem_upload(pinned, 0, "....", 4));
+  const Mem cube = buffer_of("cube");
+  HeldStream stream;
+  hold_default_stream(stream, 0);
+  REQUIRE_OK(cuvis_cuda_mem_copy_async(pinned, 0, cube, 0, 4, nullptr));
+  const std::jthread later([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    stream.release();
+  });
+  CHECK(contents(pinned) == "cube");
+}
+
+TEST_CASE("an SDK's image that the getter refuses is not reused while the GPU fills it") {
+  NEEDS_CUDA();
+  const cuvis_cuda_image_description_t by_band{
+      sizeof by_band, 2, 2, 2, CUVIS_CUDA_FORMAT_UINT8, CUVIS_CUDA_LAYOUT_BSQ};
+  CUVIS_CUDA_MEM image = 0;
+  REQUIRE_OK(cuvis_cuda_image_create(0, &by_band, nullptr, CUVIS_CUDA_IPC_BACKEND_AUTO, &image));
+  const void* address = view_of(image).device_ptr;
+  const cuvis_cuda_resolver_t give = [](CUVIS_MESU, const char*, CUVIS_CUDA_MEM* result,
+                                        void* given) {
+    *result = *static_cast<CUVIS_CUDA_MEM*>(given);
+    CHECK_FAILS(cuvis_cuda_measurement_set_resolver(nullptr, nullptr), ARGUMENT, "on this thread");
+    return status_ok;
+  };
+  REQUIRE_OK(cuvis_cuda_measurement_set_resolver(give, &image));
+  const HeldStream filling;
+  CUVIS_CUDA_IMBUFFER cube{};
+  CHECK_FAILS(cuvis_measurement_get_data_image_cuda(1, "cube", &cube), UNSUPPORTED, "bsq");
+  CHECK(view_of(allocate(8)).device_ptr != address);
 }

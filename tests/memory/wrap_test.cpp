@@ -1,4 +1,5 @@
 #include <atomic>
+#include <mutex>
 
 #include "support/foreign_memory.hpp"
 #include "support/sharing.hpp"
@@ -133,4 +134,32 @@ TEST_CASE("a pointer that is not what it is said to be is not wrapped, and not r
     if (on_simulator()) CHECK_FAILS(attempt(1, memory.at(0), 8), ARGUMENT, "not of device 1");
   }
   CHECK(releases.count == 0);
+}
+
+TEST_CASE("wrapped memory whose backend turns out not to work is exported as a snapshot") {
+  NEEDS_SIMULATOR();
+  const ForeignMemory memory(CUVIS_CUDA_IPC_BACKEND_LEGACY, kSize);
+  simulator::fail("cuIpcGetMemHandle", CUDA_ERROR_NOT_SUPPORTED, 0, 1000);
+  Mem mem;
+  REQUIRE_OK(cuvis_cuda_mem_wrap(0, memory.at(0), kSize, nullptr, nullptr, mem.out()));
+  CHECK(Exported(mem).is_snapshot());
+}
+
+TEST_CASE("an export does not wait for a release callback that wants the caller's lock") {
+  NEEDS_CUDA();
+  std::mutex sdks_lock;
+  const cuvis_cuda_release_callback_t release = [](void*, void* mutex) {
+    const std::lock_guard lock(*static_cast<std::mutex*>(mutex));
+  };
+  Mem wrapped;
+  REQUIRE_OK(cuvis_cuda_mem_wrap(0, ForeignMemory(CUVIS_CUDA_IPC_BACKEND_LEGACY, kSize).at(0),
+                                 kSize, release, &sdks_lock, wrapped.out()));
+  const Mem cube = buffer_of("cube");
+  const Mem frozen = open(Exported(cube, CUVIS_CUDA_IPC_BACKEND_POOL).descriptor);
+  {
+    const std::lock_guard lock(sdks_lock);
+    REQUIRE_OK(cuvis_cuda_mem_free_async(wrapped.out(), nullptr));
+    CHECK(Exported(cube, CUVIS_CUDA_IPC_BACKEND_POOL).is_snapshot());
+  }
+  REQUIRE_OK(cuvis_cuda_mem_trim(0));
 }

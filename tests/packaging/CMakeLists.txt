@@ -9,6 +9,9 @@ function(add_way way promise)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consume ${way} ${PROJECT_BINARY_DIR})
 endfunction()
 
+cuvis_cuda_add_script_test("the scripts install what is missing, say so, and otherwise nothing"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installs)
+
 # The ways that build the library again or install into the system are steps of .ci/run.
 add_way(subdirectory "add_subdirectory adds no tests to a C project")
 if(CUVIS_CUDA_INSTALL)

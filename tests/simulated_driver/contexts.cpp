@@ -23,6 +23,13 @@ SIMULATE(cuDevicePrimaryCtxRetain, 7000, kStarted, CUcontext* context, CUdevice 
   is_retained[device] = true;
 }
 
+SIMULATE(cuDevicePrimaryCtxGetState, 7000, kStarted, CUdevice device, unsigned* flags,
+         int* active) {
+  card_of(device);
+  required(flags) = 0;
+  required(active) = is_retained[device] ? 1 : 0;
+}
+
 SIMULATE(cuCtxPushCurrent, 4000, kStarted, CUcontext context) {
   require(context != nullptr);
   push(device_of(context));
