@@ -27,6 +27,11 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
                     $<$<BOOL:${CUVIS_CUDA_WARNINGS_AS_ERRORS}>:-Werror>)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports overlaps in its own std::string::insert.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/toolkit.cmake)
 find_package(fmt 9 REQUIRED)

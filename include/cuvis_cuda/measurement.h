@@ -47,9 +47,11 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path
                                                         CUVIS_MESU* o_pMesu);
 
 /**
- * Saves one image as an ENVI header and data file, in the image's own layout. `x.hdr` writes its
- * data to `x.raw`, or to the data file of the cube that it replaces; any other path names the data
- * file. A save that fails or is cancelled leaves the folder as it was.
+ * Saves one image as an ENVI header and data file, in the image's own layout. A header's path
+ * `x.hdr` writes its data to `x.raw`, or to the data file of the cube that it replaces, and is
+ * refused if that would overwrite any other file. A path without `.hdr` names the data file.
+ * GDAL's and ENVI's sidecars of a replaced cube are removed. A save that fails or is cancelled
+ * leaves the folder as it was.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_save(
     CUVIS_MESU i_mesu, const CUVIS_CHAR* i_path, const cuvis_cuda_save_options_t* i_pOptions);

@@ -138,7 +138,7 @@ void copy(const Region& target, const Region& source, Order order) {
   if (target.size == 0) return;
   refuse_overlap(target.start, source.start, target.size);
   Gpu* to = target.device->gpu();
-  Gpu* from = source.device->gpu();
+  const Gpu* from = source.device->gpu();
   if (to == nullptr && from == nullptr) {
     await_if_pinned(target.pinned || source.pinned, order.stream);
     Feed(*target.device).write(target, pointer_to(source.start));

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "os/process.hpp"
 #include "os/system_error.hpp"
 
@@ -45,7 +47,7 @@ SharedMapping::SharedMapping(const FileDescriptor& memory, uint64_t size, bool w
   const int seals = fcntl(memory.get(), F_GET_SEALS);
   struct stat status{};
   if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(memory.get(), &status) != 0 ||
-      static_cast<uint64_t>(status.st_size) < size) {
+      std::cmp_less(status.st_size, size)) {
     fail(CUVIS_CUDA_ERROR_DAMAGED, "the exporter's file is not {} bytes of sealed shared memory",
          grouped(size));
   }

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "devices.hpp"
 #include "modules.hpp"
 #include "streams.hpp"
@@ -6,7 +8,7 @@ namespace simulated {
 namespace {
 
 bool is_within(uint64_t extent, CUdevice_attribute limit) {
-  return extent > 0 && extent <= static_cast<uint64_t>(attribute(limit));
+  return extent > 0 && std::cmp_less_equal(extent, attribute(limit));
 }
 
 int function_attribute(const Function& function, CUfunction_attribute which) {
@@ -66,7 +68,7 @@ SIMULATE(cuLaunchKernel, 4000, kContext, CUfunction handle, unsigned grid_x, uns
       is_within(block_y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y) &&
       is_within(block_z, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z) &&
       is_within(uint64_t{block_x} * block_y * block_z, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
-  require(shared_size <= static_cast<unsigned>(function.max_dynamic_shared_size));
+  require(std::cmp_less_equal(shared_size, function.max_dynamic_shared_size));
   require(arguments == nullptr || extra == nullptr);
   if (function.parameters && extra == nullptr) {
     for (size_t i = 0; i < function.parameters->size(); ++i) {

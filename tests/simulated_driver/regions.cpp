@@ -48,7 +48,7 @@ bool overlaps_region(CUdeviceptr start, size_t size) {
 std::vector<Region*> regions_of(CUdeviceptr start, size_t size) {
   std::vector<Region*> covering;
   for (CUdeviceptr next = start; next - start < size;) {
-    Region* region = region_at(next);
+    auto* region = region_at(next);
     if (region == nullptr) return {};
     if (!covering.empty() && (region->reservation_start == 0 ||
                               region->reservation_start != covering.back()->reservation_start)) {

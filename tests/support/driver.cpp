@@ -46,6 +46,7 @@ ScopedContext::ScopedContext(int device) {
   check(DRIVER(cuCtxPushCurrent, 4000)(context), "push the primary context");
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a driver that has started has these calls
 ScopedContext::~ScopedContext() {
   CUcontext context = nullptr;
   DRIVER(cuCtxPopCurrent, 4000)(&context);
@@ -75,6 +76,7 @@ HeldStream::HeldStream(int device) : gate_(std::make_unique<Gate>()) {
   check(DRIVER(cuLaunchHostFunc, 10000)(stream_, Gate::wait, gate_.get()), "hold a stream");
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a driver that has started has these calls
 HeldStream::~HeldStream() {
   gate_->open();
   // After a failure the host function may still be using the gate.

@@ -25,7 +25,8 @@ Process::Process(const Words& command, const Words& environment)
   arguments.push_back(nullptr);
 
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0 || (pid_ = fork()) < 0) {
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) pid_ = fork();
+  if (pid_ < 0) {
     throw std::runtime_error("cannot start " + command.front());
   }
   if (pid_ == 0) {

@@ -67,9 +67,8 @@ class Remote : public Process {
       : Process((launcher.push_back(built("bin/test_remote")), launcher), environment) {}
 
   template <class... Numbers>
-  std::string ask(std::string command, Numbers... numbers) {
-    ((command += " " + std::to_string(numbers)), ...);
-    write_line(command);
+  std::string ask(const std::string& command, Numbers... numbers) {
+    write_line((command + ... + (" " + std::to_string(numbers))));
     return read_line();
   }
 

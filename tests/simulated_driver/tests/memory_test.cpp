@@ -11,7 +11,7 @@ namespace {
 template <class Value = unsigned>
 Value attribute(CUpointer_attribute which, CUdeviceptr address) {
   Value value{};
-  void* target = &value;
+  auto* target = static_cast<void*>(&value);
   REQUIRE_CU(DRIVER(cuPointerGetAttributes, 7000)(1, &which, &target, address));
   return value;
 }
