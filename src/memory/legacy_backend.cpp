@@ -1,4 +1,5 @@
 #include <bit>
+#include <mutex>
 #include <optional>
 
 #include "cuda/owned.hpp"
@@ -38,7 +39,9 @@ class OwnAllocation : public BorrowedAllocation {
   Memory memory_;
 };
 
-// The driver counts the opens of one handle.
+// The driver counts the opens of one handle, but fails one that meets another open or a close.
+struct ImportLock : std::mutex {};
+
 class ImportedAllocation : public Allocation {
  public:
   ImportedAllocation(Gpu& home, Gpu& onto, NativeHandle handle)
@@ -46,9 +49,7 @@ class ImportedAllocation : public Allocation {
     // Left to the driver, the access would end with this import, though the caller had enabled it.
     if (&onto != &home) access_.emplace(onto, home);
     const ContextGuard guard(onto);
-    const CUresult result = driver().cuIpcOpenMemHandle.attempt(
-        memory_.out(), std::bit_cast<CUipcMemHandle>(handle_.opaque),
-        CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    const CUresult result = open();
     if (result == CUDA_ERROR_INVALID_CONTEXT) {
       fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
            "the driver opens no LEGACY handle whose exporter has this process's pid ({}), even in "
@@ -65,10 +66,22 @@ class ImportedAllocation : public Allocation {
     handle_.size = whole.start + whole.size - memory_.get();
   }
 
+  ~ImportedAllocation() override {
+    const std::lock_guard lock(per_process<ImportLock>());
+    const auto closed_here = std::move(memory_);
+  }
+
   AddressRange range() const override { return {memory_.get(), handle_.size}; }
   NativeHandle share() override { return handle_; }
 
  private:
+  CUresult open() {
+    const std::lock_guard lock(per_process<ImportLock>());
+    return driver().cuIpcOpenMemHandle.attempt(memory_.out(),
+                                               std::bit_cast<CUipcMemHandle>(handle_.opaque),
+                                               CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+  }
+
   NativeHandle handle_;
   std::optional<PeerGrant> access_;
   Owned<CUdeviceptr, &Driver::cuIpcCloseMemHandle> memory_;

@@ -12,7 +12,9 @@ constexpr Chunking kHostChunks{kMiB, kMiB};
 // A source writes through the cache, so it fills a piece small enough to stay there, and that is
 // streamed on.
 void fill_past_cache(const ChunkSource& source, uint64_t offset, std::span<std::byte> chunk) {
-  const auto piece = std::make_unique_for_overwrite<std::array<std::byte, 64 * kKiB>>();
+  // From 128 KiB on, malloc would map new pages each time.
+  struct alignas(64) Piece : std::array<std::byte, 112 * kKiB> {};
+  const auto piece = std::make_unique_for_overwrite<Piece>();
   for (size_t done = 0; done < chunk.size(); done += piece->size()) {
     const size_t length = std::min(piece->size(), chunk.size() - done);
     source(offset + done, {piece->data(), length});

@@ -5,7 +5,7 @@
 
 namespace cuvis_cuda::impl {
 
-// Copies past the CPU's caches, into a target aligned to 16 bytes. The GPU reads main memory about
+// Copies past the CPU's caches, into a target aligned to 32 bytes. The GPU reads main memory about
 // twice as fast as lines that a core has just written.
 void streaming_copy(std::span<std::byte> target, const std::byte* source);
 

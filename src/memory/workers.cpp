@@ -14,8 +14,8 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// More threads than this outrun a PCIe 5 link.
-constexpr unsigned kMostThreads = 12;
+// Even slow cores fill a PCIe 5 link at this number.
+constexpr unsigned kMostThreads = 16;
 
 class Job {
  public:
@@ -67,7 +67,7 @@ class Workers {
     start_threads(helpers);
     jobs_.push_back(&job);
     lock.unlock();
-    job_offered_.notify_one();
+    job_offered_.notify_all();
     job.run(progress);
     lock.lock();
     std::erase(jobs_, &job);
@@ -94,8 +94,6 @@ class Workers {
       });
       ++job->helpers;
       lock.unlock();
-      // Waking a thread takes about 10 µs, so the caller wakes one and starts on its own chunk.
-      job_offered_.notify_all();
       job->run({});
       lock.lock();
       if (--job->helpers == 0) job_left_.notify_all();

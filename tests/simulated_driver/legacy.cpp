@@ -160,6 +160,7 @@ SIMULATE(cuIpcOpenMemHandle, 11000, kContext | kNoCapture, CUdeviceptr* start, C
   require(handle.pid != getpid(), CUDA_ERROR_INVALID_CONTEXT);
   const std::pair key{handle.id, context_of(current_device())};
   if (const auto open = imports.find(key); open != imports.end()) {
+    require(open->second->opens > 0, CUDA_ERROR_ALREADY_MAPPED);
     ++open->second->opens;
     *start = open->second->start;
     return;
@@ -180,6 +181,10 @@ SIMULATE(cuIpcCloseMemHandle, 4010, kContext | kNoCapture, CUdeviceptr start) {
   auto* imported = region_starting_at<Import>(start);
   if (imported == nullptr) misuse("the address was closed before, or never opened");
   if (--imported->opens > 0) return;
+  // The real driver's last close is not atomic either.
+  driver_lock().unlock();
+  usleep(100);
+  driver_lock().lock();
   imports.erase({imported->id, imported->context});
   remove_region(start);
 }
