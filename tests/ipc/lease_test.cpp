@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -215,6 +216,8 @@ TEST_CASE("files and threads stay flat over many exports and opens") {
 }
 
 TEST_CASE("an importer with no file descriptor left is told so, and the next open works") {
+  SKIP_UNLESS(dlsym(RTLD_DEFAULT, "__ubsan_handle_dynamic_type_cache_miss") == nullptr,
+              "UBSan needs file descriptors of its own");
   Remote exporter;
   const Descriptor descriptor = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kSize, 1);
   open(descriptor);
