@@ -38,7 +38,7 @@ void Report::add(const Row& row) {
   std::printf("| %s | %.1f %s | %s | %.1f %s | %.3f | ", row.name.c_str(), ours, unit,
               row.floor_name.c_str(), floor, unit, ours / floor);
   if (row.most_ratio > 0) {
-    const bool met = ours <= floor * row.most_ratio || ours <= floor + row.slack;
+    const bool met = ours <= floor * row.most_ratio || (row.slack > 0 && ours <= floor + row.slack);
     std::printf("%.2f", row.most_ratio);
     if (row.slack > 0) std::printf(" or +%.0f %s", row.slack, unit);
     std::printf(", %s", met ? "met" : "MISSED");

@@ -9,7 +9,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr Chunking kElementsAtOnce{256 * kKiB, 256 * kKiB};
+constexpr uint64_t kElementsAtOnce = 256 * kKiB;
 
 uint8_t swapped(uint8_t value) { return value; }
 uint16_t swapped(uint16_t value) { return __builtin_bswap16(value); }
@@ -54,9 +54,9 @@ void convert(std::byte* target, const std::byte* source, uint64_t count) {
 void transpose_on_host(std::byte* target, const std::byte* source, const Transposition& shape,
                        uint64_t element_size) {
   const uint64_t strips = divide_up(shape.columns, kTile);
-  const uint64_t at_once = divide_up(kElementsAtOnce.first, shape.rows * kTile);
+  const uint64_t at_once = divide_up(kElementsAtOnce, shape.rows * kTile);
   with_element_of(element_size, [&]<class Element>(Element) {
-    for_each_chunk(shape.batches * strips, {at_once, at_once}, [&](uint64_t first, uint64_t count) {
+    for_each_chunk(shape.batches * strips, at_once, [&](uint64_t first, uint64_t count) {
       const Transposition local = shape;  // which no store to the target can change
       for (uint64_t strip = first; strip < first + count; ++strip) {
         const uint64_t batch = strip / strips * local.rows * local.columns;

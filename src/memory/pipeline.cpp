@@ -7,7 +7,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr Chunking kHostChunks{kMiB, kMiB};
+constexpr uint64_t kHostChunk = kMiB;
 
 // A source writes through the cache, so it fills a piece small enough to stay there, and that is
 // streamed on.
@@ -35,7 +35,7 @@ Feed::~Feed() {
 
 void Feed::write(const Region& target, const std::byte* source) {
   if (gpu_ == nullptr) {
-    for_each_chunk(target.size, kHostChunks, [&](uint64_t offset, uint64_t length) {
+    for_each_chunk(target.size, kHostChunk, [&](uint64_t offset, uint64_t length) {
       std::memcpy(pointer_to(target.start + offset), source + offset, length);
     });
     return;
@@ -51,7 +51,7 @@ void Feed::write(const Region& target, const ChunkSource& source, const Progress
     const auto fill = [&](uint64_t offset, uint64_t length) {
       source(offset, {pointer_to(target.start + offset), length});
     };
-    for_each_chunk(target.size, kHostChunks, fill, progress);
+    for_each_chunk(target.size, kHostChunk, fill, progress);
     return;
   }
   const auto fill = [&](uint64_t offset, std::span<std::byte> chunk) {
@@ -73,7 +73,7 @@ void drain(const Region& source, const ChunkSink& sink, const Progress& progress
   const auto hand_over = [&](uint64_t offset, uint64_t length) {
     sink(offset, {pointer_to(source.start + offset), length});
   };
-  for_each_chunk(source.size, kHostChunks, hand_over, progress);
+  for_each_chunk(source.size, kHostChunk, hand_over, progress);
 }
 
 }  // namespace cuvis_cuda::impl

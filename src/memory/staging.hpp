@@ -1,11 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <span>
-#include <thread>
 
 #include "base/bytes.hpp"
 #include "cuda/stream.hpp"
@@ -18,7 +16,7 @@ using ChunkSource = std::function<void(uint64_t offset, std::span<std::byte> chu
 using ChunkSink = std::function<void(uint64_t offset, std::span<const std::byte> chunk)>;
 
 // A GPU's pinned staging area: workers fill or empty some of its slots while others cross the link.
-// Transfers take a slot for one chunk at a time, so a slow one does not hold up the rest.
+// A transfer holds a slot for one batch of chunks at a time, so a slow one does not stop the rest.
 class Staging : Immovable {
  public:
   explicit Staging(Gpu& gpu);
@@ -35,25 +33,14 @@ class Staging : Immovable {
     std::byte* memory;
     Event last_use;
   };
+  class Transfer;
 
-  // Threads that meet inside the driver go to sleep, for ten times as long as the call takes.
-  class SpinLock {
-   public:
-    void lock() {
-      while (held_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
-    }
-    void unlock() { held_.clear(std::memory_order_release); }
-
-   private:
-    std::atomic_flag held_;
-  };
-
-  void with_slot(const std::function<void(const Slot&)>& use);
+  Slot take_slot();
+  void give_back(Slot slot);
 
   Gpu& gpu_;
   Stream stream_;
   Owned<void*, &Driver::cuMemFreeHost> memory_;
-  SpinLock enqueuing_;
   std::mutex mutex_;
   std::condition_variable slot_returned_;
   std::deque<Slot> slots_;  // the one unused for longest first

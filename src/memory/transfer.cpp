@@ -98,7 +98,7 @@ void refuse_overlap(uint64_t one, uint64_t other, uint64_t size) {
 
 template <class Element>
 void fill_on_host(const Region& target, uint32_t value) {
-  for_each_chunk(target.size, {kMiB, kMiB}, [&](uint64_t offset, uint64_t length) {
+  for_each_chunk(target.size, kMiB, [&](uint64_t offset, uint64_t length) {
     std::fill_n(reinterpret_cast<Element*>(pointer_to(target.start + offset)),
                 length / sizeof(Element), static_cast<Element>(value));
   });

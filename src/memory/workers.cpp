@@ -19,16 +19,16 @@ constexpr unsigned kMostThreads = 16;
 
 class Job {
  public:
-  Job(uint64_t size, Chunking chunking, const ChunkWork& work)
-      : size_(size), chunking_(chunking), work_(work) {}
+  Job(uint64_t size, uint64_t chunk, const ChunkWork& work)
+      : size_(size), chunk_(chunk), work_(work) {}
 
   bool has_chunks() const { return next_ < size_; }
 
   void run(const Progress& progress) {
     try {
-      for (uint64_t offset = next_; offset < size_; offset = next_) {
-        const uint64_t length = length_at(offset);
-        if (!next_.compare_exchange_weak(offset, offset + length)) continue;
+      for (uint64_t offset = next_.fetch_add(chunk_); offset < size_;
+           offset = next_.fetch_add(chunk_)) {
+        const uint64_t length = std::min(chunk_, size_ - offset);
         work_(offset, length);
         const uint64_t done = done_ += length;
         if (progress) progress(done);
@@ -46,13 +46,8 @@ class Job {
   unsigned helpers = 0;  // under the lock of Workers
 
  private:
-  uint64_t length_at(uint64_t offset) const {
-    const uint64_t grown = chunking_.first * (1 + offset / (8 * chunking_.first));
-    return std::min({grown, chunking_.largest, size_ - offset});
-  }
-
   uint64_t size_;
-  Chunking chunking_;
+  uint64_t chunk_;
   const ChunkWork& work_;
   std::atomic<uint64_t> next_ = 0;
   std::atomic<uint64_t> done_ = 0;
@@ -109,15 +104,13 @@ class Workers {
 
 }  // namespace
 
-unsigned most_workers() { return std::min(usable_cores(), kMostThreads); }
-
-void for_each_chunk(uint64_t size, Chunking chunking, const ChunkWork& work,
+void for_each_chunk(uint64_t size, uint64_t chunk, const ChunkWork& work,
                     const Progress& progress) {
-  Job job(size, chunking, work);
-  if (size <= 2 * chunking.first) {
+  Job job(size, chunk, work);
+  if (size <= 2 * chunk) {
     job.run(progress);
   } else {
-    per_process<Workers>().share(job, most_workers() - 1, progress);
+    per_process<Workers>().share(job, std::min(usable_cores(), kMostThreads) - 1, progress);
   }
   job.rethrow_failure();
 }

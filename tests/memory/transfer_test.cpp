@@ -60,7 +60,7 @@ TEST_CASE("a device pointer is not taken for host memory") {
 }
 
 TEST_CASE("threads that transfer at once each get their own bytes") {
-  std::array<bool, 6> intact{};
+  std::array<bool, 12> intact{};  // more than the staging area has slots
   std::vector<std::jthread> threads;
   threads.reserve(intact.size());
   for (uint64_t index = 0; index < intact.size(); ++index) {
@@ -169,6 +169,13 @@ TEST_CASE("a transfer that the driver fails half-way says so, and the next one w
   simulator::fail("cuMemcpyHtoDAsync", CUDA_ERROR_UNKNOWN, 3);
   CHECK_FAILS(cuvis_cuda_mem_upload(mem, 0, bytes.data(), bytes.size()), DRIVER,
               "cuMemcpyHtoDAsync");
+  // More failures than there are slots, so that a lost slot would stop the next transfer.
+  std::string seen(bytes.size(), '\0');
+  for (unsigned skipped = 0; skipped < 12; ++skipped) {
+    simulator::fail("cuMemcpyDtoHAsync", CUDA_ERROR_UNKNOWN, skipped % 4);
+    CHECK_FAILS(cuvis_cuda_mem_download(mem, 0, seen.data(), seen.size()), DRIVER,
+                "cuMemcpyDtoHAsync");
+  }
   REQUIRE_OK(cuvis_cuda_mem_upload(mem, 0, bytes.data(), bytes.size()));
   CHECK((contents(mem) == bytes));
 }
