@@ -9,6 +9,7 @@
 #ifndef CUVIS_CUDA_H
 #define CUVIS_CUDA_H
 
+#include "cuvis_cuda/channel.h"
 #include "cuvis_cuda/device.h"
 #include "cuvis_cuda/embed.h"
 #include "cuvis_cuda/image.h"

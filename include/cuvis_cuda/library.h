@@ -23,7 +23,7 @@ enum cuvis_cuda_error_kind_t {
   CUVIS_CUDA_ERROR_NONE = 0,           /**< No call has failed on this thread. */
   CUVIS_CUDA_ERROR_ARGUMENT = 1,       /**< An argument is null, unknown or out of range. */
   CUVIS_CUDA_ERROR_HANDLE = 2,         /**< A handle is stale, foreign or of another kind. */
-  CUVIS_CUDA_ERROR_NOT_FOUND = 3,      /**< No such key or symbol; #status_not_available. */
+  CUVIS_CUDA_ERROR_NOT_FOUND = 3,      /**< No such key or name; #status_not_available. */
   CUVIS_CUDA_ERROR_NOT_AVAILABLE = 4,  /**< No driver, GPU or backend; #status_not_available. */
   CUVIS_CUDA_ERROR_OUT_OF_MEMORY = 5,  /**< The device or the host has no memory left. */
   CUVIS_CUDA_ERROR_DRIVER = 6,         /**< The CUDA driver reported a failure. */
@@ -33,12 +33,14 @@ enum cuvis_cuda_error_kind_t {
   CUVIS_CUDA_ERROR_UNSUPPORTED = 10,   /**< Well-formed, but of a kind that is not handled. */
   CUVIS_CUDA_ERROR_LIMIT = 11,         /**< Past a stated limit. */
   CUVIS_CUDA_ERROR_CANCELLED = 12,     /**< The progress callback asked to stop. */
-  CUVIS_CUDA_ERROR_TIMEOUT = 13,       /**< A peer did not answer in time; #status_timeout. */
+  CUVIS_CUDA_ERROR_TIMEOUT = 13,       /**< The time to wait is up; #status_timeout. */
   CUVIS_CUDA_ERROR_ENDED = 14,         /**< The export has ended. */
   CUVIS_CUDA_ERROR_UNREACHABLE = 15,   /**< The exporter is gone, or its socket is out of reach. */
   CUVIS_CUDA_ERROR_PERMISSION = 16,    /**< An untrusted user, or something that is read-only. */
   CUVIS_CUDA_ERROR_COMPILE = 17,       /**< The driver could not compile or load a module. */
-  CUVIS_CUDA_ERROR_INTERNAL = 18       /**< A fault of this library. */
+  CUVIS_CUDA_ERROR_INTERNAL = 18,      /**< A fault of this library. */
+  CUVIS_CUDA_ERROR_CLOSED = 19,        /**< The channel has ended, and no frame is due. */
+  CUVIS_CUDA_ERROR_IN_USE = 20         /**< Another publisher has the name. */
 };
 
 /** How much a log message matters. */

@@ -15,7 +15,8 @@ extern "C" {
 enum cuvis_cuda_mem_origin_t {
   CUVIS_CUDA_MEM_ALLOCATED = 1, /**< This library allocated it in this process. */
   CUVIS_CUDA_MEM_IMPORTED = 2,  /**< It maps an export. */
-  CUVIS_CUDA_MEM_WRAPPED = 3    /**< It was given to cuvis_cuda_mem_wrap(). */
+  CUVIS_CUDA_MEM_WRAPPED = 3,   /**< It was given to cuvis_cuda_mem_wrap(). */
+  CUVIS_CUDA_MEM_SLOT = 4       /**< It is a channel's slot, acquired or received. */
 };
 
 /** What cuvis_cuda_mem_get_view() does not tell. */

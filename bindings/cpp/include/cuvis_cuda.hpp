@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cuvis_cuda/buffer.hpp"
+#include "cuvis_cuda/channel.hpp"
 #include "cuvis_cuda/description.hpp"
 #include "cuvis_cuda/device.hpp"
 #include "cuvis_cuda/embed.hpp"

@@ -20,7 +20,8 @@ namespace cuvis_cuda {
 enum class Origin {
   kAllocated = CUVIS_CUDA_MEM_ALLOCATED,  ///< This library allocated it in this process.
   kImported = CUVIS_CUDA_MEM_IMPORTED,    ///< It maps an export.
-  kWrapped = CUVIS_CUDA_MEM_WRAPPED       ///< It was given to wrap().
+  kWrapped = CUVIS_CUDA_MEM_WRAPPED,      ///< It was given to wrap().
+  kSlot = CUVIS_CUDA_MEM_SLOT             ///< It is a channel's slot, acquired or received.
 };
 
 /** What kind of memory a buffer is. */

@@ -16,7 +16,7 @@ namespace cuvis_cuda {
 enum class ErrorKind {
   kArgument = CUVIS_CUDA_ERROR_ARGUMENT,            ///< An argument is unknown or out of range.
   kHandle = CUVIS_CUDA_ERROR_HANDLE,                ///< A handle is empty, stale or foreign.
-  kNotFound = CUVIS_CUDA_ERROR_NOT_FOUND,           ///< No such key or symbol.
+  kNotFound = CUVIS_CUDA_ERROR_NOT_FOUND,           ///< No such key or name.
   kNotAvailable = CUVIS_CUDA_ERROR_NOT_AVAILABLE,   ///< No driver, GPU or backend.
   kOutOfMemory = CUVIS_CUDA_ERROR_OUT_OF_MEMORY,    ///< No memory is left.
   kDriver = CUVIS_CUDA_ERROR_DRIVER,                ///< The CUDA driver reported a failure.
@@ -26,12 +26,14 @@ enum class ErrorKind {
   kUnsupported = CUVIS_CUDA_ERROR_UNSUPPORTED,      ///< Well-formed, but not handled.
   kLimit = CUVIS_CUDA_ERROR_LIMIT,                  ///< Past a stated limit.
   kCancelled = CUVIS_CUDA_ERROR_CANCELLED,          ///< The progress callback asked to stop.
-  kTimeout = CUVIS_CUDA_ERROR_TIMEOUT,              ///< A peer did not answer in time.
+  kTimeout = CUVIS_CUDA_ERROR_TIMEOUT,              ///< The time to wait is up.
   kEnded = CUVIS_CUDA_ERROR_ENDED,                  ///< The export has ended.
   kUnreachable = CUVIS_CUDA_ERROR_UNREACHABLE,      ///< The exporter is gone or out of reach.
   kPermission = CUVIS_CUDA_ERROR_PERMISSION,        ///< An untrusted user, or read-only memory.
   kCompile = CUVIS_CUDA_ERROR_COMPILE,              ///< The driver refused a module.
-  kInternal = CUVIS_CUDA_ERROR_INTERNAL             ///< A fault of this library.
+  kInternal = CUVIS_CUDA_ERROR_INTERNAL,            ///< A fault of this library.
+  kClosed = CUVIS_CUDA_ERROR_CLOSED,                ///< The channel has ended.
+  kInUse = CUVIS_CUDA_ERROR_IN_USE                  ///< Another publisher has the name.
 };
 
 /** A failed call. `what()` names the operation, the object and the cause. */

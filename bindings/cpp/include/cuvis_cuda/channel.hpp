@@ -1,0 +1,249 @@
+/**
+ * @file
+ * Live channels: their publishers, their subscribers and their frames.
+ */
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <climits>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "buffer.hpp"
+
+namespace cuvis_cuda {
+
+/** How long a call may wait, up to 24 days. With no value there is no limit. */
+using Timeout = std::optional<std::chrono::milliseconds>;
+
+/** Which frames a subscriber gets; see #cuvis_cuda_policy_t. */
+enum class Policy {
+  kLatest = CUVIS_CUDA_POLICY_LATEST,  ///< The newest. It holds no one back.
+  kEvery = CUVIS_CUDA_POLICY_EVERY     ///< All, in order. The publisher waits for it.
+};
+
+/** How to make a channel; see #cuvis_cuda_publisher_options_t. */
+struct PublisherOptions {
+  uint32_t slots = 0;                ///< Frames that it has memory for; 0 means 10.
+  Backend backend = Backend::kAuto;  ///< Of the one buffer that holds them.
+};
+
+/** When a frame is complete, and what it carries; see #cuvis_cuda_publish_options_t. */
+struct PublishOptions {
+  void* stream = nullptr;           ///< The frame is complete after the work now on it.
+  bool complete = false;            ///< For publish(): no GPU work on the slot is pending.
+  bool async = false;               ///< For publish_from(): do not wait for the copy.
+  uint64_t timestamp_ns = 0;        ///< By any clock; 0 means the time of publishing.
+  std::string_view user_data = {};  ///< Up to #CUVIS_CUDA_FRAME_MAX_USER_DATA bytes.
+};
+
+/** How to subscribe; see #cuvis_cuda_subscriber_options_t. */
+struct SubscriberOptions {
+  Policy policy = Policy::kLatest;  ///< Which frames it gets.
+  uint32_t quota = 0;               ///< Frames that it may hold at once; 0 means 2.
+  bool read_only = false;           ///< Refuse writes to the frames.
+  bool spin = false;                ///< Keep a core busy instead of sleeping.
+  std::optional<int> device = {};   ///< The GPU to map onto; by default the one with the slots.
+  /** How long a publisher that is already there may take to answer; 10 s by default. */
+  std::optional<std::chrono::milliseconds> timeout = {};
+};
+
+/** What a frame carries beside its pixels. */
+struct FrameInfo {
+  uint64_t sequence = 0;            ///< Counts the publisher's frames from 1.
+  uint64_t missed = 0;              ///< Frames since the subscriber's last that it did not get.
+  uint64_t timestamp_ns = 0;        ///< As the publisher gave it.
+  uint64_t published_ns = 0;        ///< `std::chrono::steady_clock` when it was published.
+  std::string_view user_data = {};  ///< Valid while the frame lives.
+};
+
+/** A channel as its publisher sees it. */
+struct ChannelInfo {
+  Geometry geometry = {};            ///< Of a frame.
+  int device = 0;                    ///< As the publisher numbers it.
+  Backend backend = Backend::kAuto;  ///< The real one, never kAuto.
+  uint32_t slots = 0;                ///< All of them.
+  uint32_t slots_needed = 0;         ///< By the publisher and the present subscribers.
+  uint32_t subscribers = 0;          ///< Attached now.
+  uint32_t pid = 0;                  ///< The publisher's, in its own container.
+  uint64_t published = 0;            ///< Frames so far.
+};
+
+/// @cond
+namespace detail {
+
+inline int milliseconds_in(Timeout timeout) {
+  if (!timeout) return CUVIS_CUDA_WAIT_FOREVER;
+  return static_cast<int>(std::clamp<int64_t>(timeout->count(), 0, INT_MAX));
+}
+
+inline cuvis_cuda_publish_options_t for_c(const PublishOptions& options) {
+  auto given = sized<cuvis_cuda_publish_options_t>();
+  if (options.complete) given.flags |= CUVIS_CUDA_PUBLISH_COMPLETE;
+  if (options.async) given.flags |= CUVIS_CUDA_PUBLISH_ASYNC;
+  given.user_size = static_cast<uint32_t>(std::min<uint64_t>(options.user_data.size(), UINT32_MAX));
+  given.user_data = options.user_data.data();
+  given.timestamp_ns = options.timestamp_ns;
+  given.stream = options.stream;
+  return given;
+}
+
+inline ChannelInfo from_c(const cuvis_cuda_channel_info_t& found) {
+  return {{found.width, found.height, found.channels, static_cast<Format>(found.format),
+           static_cast<Layout>(found.layout)},
+          found.device,
+          static_cast<Backend>(found.backend),
+          found.slots,
+          found.slots_needed,
+          found.subscribers,
+          found.pid,
+          found.published};
+}
+
+}  // namespace detail
+/// @endcond
+
+/** The writing end of a channel. Destroying it closes the channel. */
+class Publisher : public Owner<Publisher, cuvis_cuda_publisher_free> {
+ public:
+  /** An empty owner. */
+  Publisher() = default;
+
+  /** Creates a channel whose frames all have this description. */
+  Publisher(const std::string& name, int device, const Description& description,
+            const PublisherOptions& options = {}) {
+    auto given = detail::sized<cuvis_cuda_publisher_options_t>();
+    given.slots = options.slots;
+    given.backend = static_cast<int32_t>(options.backend);
+    CUVIS_CUDA_PUBLISHER publisher = 0;
+    detail::with_c_description("Publisher", description, [&](const auto& frame) {
+      check(cuvis_cuda_publisher_create(detail::c_text("Publisher", name), device, &frame, &given,
+                                        &publisher));
+    });
+    *this = adopt(publisher);
+  }
+
+  /** Waits until at least @p count subscribers are attached. */
+  void wait_for_subscribers(uint32_t count, Timeout timeout = {}) const {
+    check(
+        cuvis_cuda_publisher_wait_for_subscribers(get(), count, detail::milliseconds_in(timeout)));
+  }
+
+  /** A slot to fill and publish. Destroying it instead gives it back. */
+  Buffer acquire(Timeout timeout = {}) const {
+    CUVIS_CUDA_MEM slot = 0;
+    check(cuvis_cuda_publisher_acquire(get(), detail::milliseconds_in(timeout), &slot));
+    return Buffer::adopt(slot);
+  }
+
+  /** Publishes an acquired slot in stream order, and leaves it empty. A failure keeps it. */
+  void publish(Buffer& slot, const PublishOptions& options = {}) const {
+    const auto given = detail::for_c(options);
+    CUVIS_CUDA_MEM handle = slot.get();
+    check(cuvis_cuda_publisher_publish(get(), &handle, &given));
+    static_cast<void>(slot.release());
+  }
+
+  /** Publishes a copy of the @p size bytes of one frame, which are on the host or any GPU. */
+  void publish_from(const void* source, uint64_t size, const PublishOptions& options = {},
+                    Timeout timeout = {}) const {
+    const auto given = detail::for_c(options);
+    check(cuvis_cuda_publisher_publish_from(get(), source, size, detail::milliseconds_in(timeout),
+                                            &given));
+  }
+
+  /** The channel as it is now. */
+  ChannelInfo info() const {
+    auto found = detail::sized<cuvis_cuda_channel_info_t>();
+    check(cuvis_cuda_publisher_get_info(get(), &found));
+    return detail::from_c(found);
+  }
+};
+
+/** A reading end of a channel. Its frames outlive it. */
+class Subscriber : public Owner<Subscriber, cuvis_cuda_subscriber_free> {
+ public:
+  /** An empty owner. */
+  Subscriber() = default;
+
+  /** Attaches to a channel: now, or in the background when it gets a publisher. */
+  explicit Subscriber(const std::string& name, const SubscriberOptions& options = {}) {
+    auto given = detail::sized<cuvis_cuda_subscriber_options_t>();
+    if (options.read_only) given.flags |= CUVIS_CUDA_SUBSCRIBE_READ_ONLY;
+    if (options.spin) given.flags |= CUVIS_CUDA_SUBSCRIBE_SPIN;
+    if (options.device) given.flags |= CUVIS_CUDA_SUBSCRIBE_DEVICE_SET;
+    given.policy = static_cast<int32_t>(options.policy);
+    given.quota = options.quota;
+    given.device = options.device.value_or(0);
+    // To C, 0 would mean the default.
+    if (options.timeout) {
+      given.timeout_ms =
+          static_cast<uint64_t>(std::max(detail::milliseconds_in(options.timeout), 1));
+    }
+    CUVIS_CUDA_SUBSCRIBER subscriber = 0;
+    check(cuvis_cuda_subscriber_create(detail::c_text("Subscriber", name), &given, &subscriber));
+    *this = adopt(subscriber);
+  }
+
+  /** The next frame. After the channel's last it throws ErrorKind::kClosed. */
+  Buffer receive(Timeout timeout = {}) const {
+    CUVIS_CUDA_MEM frame = 0;
+    check(cuvis_cuda_subscriber_receive(get(), detail::milliseconds_in(timeout), &frame));
+    return Buffer::adopt(frame);
+  }
+
+  /** As receive(), but empty after the last frame: `while (auto frame = subscriber.next())`. */
+  Buffer next(Timeout timeout = {}) const {
+    try {
+      return receive(timeout);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kClosed) throw;
+      return {};
+    }
+  }
+
+  /** A file descriptor, which stays owned, that is readable while a receive would not wait. */
+  int fd() const {
+    int number = -1;
+    check(cuvis_cuda_subscriber_get_fd(get(), &number));
+    return number;
+  }
+};
+
+/** What a received frame carries. Throws for other memory. */
+inline FrameInfo frame_info(const Buffer& frame) {
+  auto found = detail::sized<cuvis_cuda_frame_info_t>();
+  check(cuvis_cuda_frame_get_info(frame.get(), &found));
+  return {found.sequence,
+          found.missed,
+          found.timestamp_ns,
+          found.published_ns,
+          {static_cast<const char*>(found.user_data), found.user_size}};
+}
+
+/** The names of the channels that have a publisher, sorted. */
+inline std::vector<std::string> channel_names() {
+  std::vector<std::string> names;
+  // The library turns what a callback throws into its own failure.
+  check(cuvis_cuda_channel_list(
+      [](const char* name, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+      },
+      &names));
+  return names;
+}
+
+/** Asks a channel's publisher about it, without subscribing or starting CUDA. */
+inline ChannelInfo channel_info(const std::string& name,
+                                Timeout timeout = std::chrono::seconds(10)) {
+  auto found = detail::sized<cuvis_cuda_channel_info_t>();
+  check(cuvis_cuda_channel_get_info(detail::c_text("channel_info", name),
+                                    detail::milliseconds_in(timeout), &found));
+  return detail::from_c(found);
+}
+
+}  // namespace cuvis_cuda

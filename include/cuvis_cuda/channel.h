@@ -1,0 +1,228 @@
+/**
+ * @file
+ * Live channels: one publisher streams frames by name to many subscribers, without a copy.
+ *
+ * A timeout is in milliseconds. With 0 a call does not wait, and with #CUVIS_CUDA_WAIT_FOREVER it
+ * has no limit; when the time is up it returns #status_timeout and has changed nothing. Freeing a
+ * publisher or subscriber ends the calls that other threads are waiting in, with
+ * #CUVIS_CUDA_ERROR_CLOSED.
+ */
+#ifndef CUVIS_CUDA_CHANNEL_H
+#define CUVIS_CUDA_CHANNEL_H
+
+#include "image.h"
+#include "types.h"
+
+#define CUVIS_CUDA_PUBLISHER CUVIS_HANDLE  /**< The writing end of a channel. */
+#define CUVIS_CUDA_SUBSCRIBER CUVIS_HANDLE /**< A reading end of a channel. */
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The limits of a channel. */
+enum {
+  CUVIS_CUDA_WAIT_FOREVER = -1,            /**< A timeout that never ends, as is any below 0. */
+  CUVIS_CUDA_CHANNEL_MAX_NAME = 64,        /**< Characters in a name. */
+  CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS = 64, /**< Subscribers at one time. */
+  CUVIS_CUDA_CHANNEL_MAX_SLOTS = 1024,     /**< Slots. */
+  CUVIS_CUDA_FRAME_MAX_USER_DATA = 512     /**< Bytes of the user's own in a frame. */
+};
+
+/** Which frames a subscriber gets. */
+enum cuvis_cuda_policy_t {
+  /** The newest complete frame, which may predate the subscriber. It holds no one back. */
+  CUVIS_CUDA_POLICY_LATEST = 0,
+  /** All frames published after it attached, in order. The publisher waits for it. */
+  CUVIS_CUDA_POLICY_EVERY = 1
+};
+
+/** How to make a channel. */
+typedef struct cuvis_cuda_publisher_options_t {
+  uint64_t struct_size; /**< Set by the caller. */
+  /**
+   * Frames that the channel has memory for; 10 by default, and at least 3. The publisher needs 2, a
+   * LATEST subscriber its quota, and an EVERY subscriber one less than its quota.
+   */
+  uint32_t slots;
+  int32_t backend; /**< Of the one buffer that holds all the slots. */
+} cuvis_cuda_publisher_options_t;
+
+/** The bits of cuvis_cuda_publish_options_t::flags. */
+enum cuvis_cuda_publish_flag_t {
+  /** For cuvis_cuda_publisher_publish(): no GPU work on the slot is pending. */
+  CUVIS_CUDA_PUBLISH_COMPLETE = 1,
+  /** For cuvis_cuda_publisher_publish_from(): copy as an `_async` transfer does. */
+  CUVIS_CUDA_PUBLISH_ASYNC = 2
+};
+
+/** When a frame is complete, and what it carries beside its pixels. */
+typedef struct cuvis_cuda_publish_options_t {
+  uint64_t struct_size;  /**< Set by the caller. */
+  uint32_t flags;        /**< Any of #cuvis_cuda_publish_flag_t. */
+  uint32_t user_size;    /**< Bytes at `user_data`, up to #CUVIS_CUDA_FRAME_MAX_USER_DATA. */
+  const void* user_data; /**< Copied during the call. */
+  uint64_t timestamp_ns; /**< By any clock, such as the camera's; by default `published_ns`. */
+  void* stream;          /**< The frame is complete after the work that is now on this stream. */
+} cuvis_cuda_publish_options_t;
+
+/** The bits of cuvis_cuda_subscriber_options_t::flags. */
+enum cuvis_cuda_subscriber_flag_t {
+  /** This library refuses to write to the frames. With VMM and HOST any other write faults. */
+  CUVIS_CUDA_SUBSCRIBE_READ_ONLY = 1,
+  CUVIS_CUDA_SUBSCRIBE_DEVICE_SET = 2, /**< `device` is set. */
+  CUVIS_CUDA_SUBSCRIBE_SPIN = 4        /**< A receive keeps a core busy instead of sleeping. */
+};
+
+/** How to subscribe. */
+typedef struct cuvis_cuda_subscriber_options_t {
+  uint64_t struct_size; /**< Set by the caller. */
+  uint32_t flags;       /**< Any of #cuvis_cuda_subscriber_flag_t. */
+  int32_t policy;       /**< A #cuvis_cuda_policy_t. */
+  uint32_t quota;       /**< Frames that it may hold at once; 2 by default, and at least. */
+  /** The GPU to map onto, a peer of the one that holds the slots. By default, that one. */
+  int32_t device;
+  /** How long a publisher that is already there may take to answer; 10,000 by default. */
+  uint64_t timeout_ms;
+} cuvis_cuda_subscriber_options_t;
+
+/** What a frame carries beside its pixels. */
+typedef struct cuvis_cuda_frame_info_t {
+  uint64_t struct_size;  /**< Set by the caller. */
+  uint64_t sequence;     /**< Counts the publisher's frames from 1. */
+  uint64_t missed;       /**< Frames since this subscriber's last that it did not get. */
+  uint64_t timestamp_ns; /**< As the publisher gave it. */
+  uint64_t published_ns; /**< `CLOCK_MONOTONIC` when it was published. */
+  const void* user_data; /**< Valid while the handle lives, and aligned to 64 bytes. */
+  uint64_t user_size;    /**< Bytes at `user_data`. */
+} cuvis_cuda_frame_info_t;
+
+/** A channel as its publisher sees it now. */
+typedef struct cuvis_cuda_channel_info_t {
+  uint64_t struct_size;  /**< Set by the caller. */
+  uint64_t width;        /**< Of a frame. */
+  uint64_t height;       /**< Of a frame. */
+  uint64_t channels;     /**< Bands of a frame. */
+  int32_t format;        /**< A #cuvis_cuda_format_t. */
+  int32_t layout;        /**< A #cuvis_cuda_layout_t. */
+  int32_t device;        /**< As the publisher numbers it. */
+  int32_t backend;       /**< Never AUTO. */
+  uint32_t slots;        /**< All of them. */
+  uint32_t slots_needed; /**< By the publisher and the present subscribers. */
+  uint32_t subscribers;  /**< Attached now. */
+  uint32_t pid;          /**< The publisher's, in its own container. */
+  uint64_t published;    /**< Frames so far. */
+} cuvis_cuda_channel_info_t;
+
+/** Receives the name of one channel, valid during the call. It may call this library. */
+typedef void (*cuvis_cuda_channel_callback_t)(const CUVIS_CHAR* i_name, void* i_pUser);
+
+/**
+ * Creates a channel whose frames all have one description, and allocates its slots.
+ *
+ * A name has ASCII letters, digits, `_`, `.` and `-`, and does not start with the last two. One
+ * that another publisher holds is #CUVIS_CUDA_ERROR_IN_USE.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_create(
+    const CUVIS_CHAR* i_name, int i_device, const cuvis_cuda_image_description_t* i_pDescription,
+    const cuvis_cuda_publisher_options_t* i_pOptions, CUVIS_CUDA_PUBLISHER* o_pPublisher);
+
+/** Waits until at least @p i_count subscribers are attached. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_wait_for_subscribers(
+    CUVIS_CUDA_PUBLISHER i_publisher, uint32_t i_count, int i_timeout_ms);
+
+/**
+ * Gives a slot that no one uses, as an image whose contents are undefined. Fill and publish it, or
+ * free it to give it back. It waits only for EVERY subscribers, and for slots that the publisher
+ * itself still holds or has GPU work on.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_acquire(CUVIS_CUDA_PUBLISHER i_publisher,
+                                                         int i_timeout_ms, CUVIS_CUDA_MEM* o_pSlot);
+
+/**
+ * Publishes an acquired slot in stream order, frees the handle and sets it to 0. It never waits,
+ * and with #CUVIS_CUDA_PUBLISH_COMPLETE it makes no driver call. After a failure the caller still
+ * has the slot.
+ *
+ * Work on other streams must have ended or be ordered before that stream's. Further handles to the
+ * slot may go on reading it, and keep it from being reused.
+ */
+CUVIS_CUDA_API CUVIS_STATUS
+cuvis_cuda_publisher_publish(CUVIS_CUDA_PUBLISHER i_publisher, CUVIS_CUDA_MEM* i_slot,
+                             const cuvis_cuda_publish_options_t* i_pOptions);
+
+/**
+ * Acquires a slot, copies one whole frame into it from a host pointer or a pointer on any GPU, and
+ * publishes it. The copy runs after the work on the options' stream. Unless it is
+ * #CUVIS_CUDA_PUBLISH_ASYNC, it has finished on return, so the source may be reused.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_publish_from(
+    CUVIS_CUDA_PUBLISHER i_publisher, const void* i_pSource, uint64_t i_size, int i_timeout_ms,
+    const cuvis_cuda_publish_options_t* i_pOptions);
+
+/** Describes a publisher's own channel. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_get_info(CUVIS_CUDA_PUBLISHER i_publisher,
+                                                          cuvis_cuda_channel_info_t* o_pInfo);
+
+/**
+ * Closes the channel, gives up its name and sets the handle to 0. It first waits up to 5 seconds
+ * for the GPU to complete the frames that were published, and never for a subscriber. It fences as
+ * cuvis_cuda_mem_free() does.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_free(CUVIS_CUDA_PUBLISHER* i_publisher);
+
+/**
+ * Subscribes to a channel. If it has a publisher, the subscriber is attached on return. If not, it
+ * attaches in the background when one comes, and a failure to do so is reported by a receive.
+ *
+ * Fails with #CUVIS_CUDA_ERROR_LIMIT if the channel has too few slots or too many subscribers, and
+ * otherwise as cuvis_cuda_ipc_open() does.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_create(
+    const CUVIS_CHAR* i_name, const cuvis_cuda_subscriber_options_t* i_pOptions,
+    CUVIS_CUDA_SUBSCRIBER* o_pSubscriber);
+
+/**
+ * Gives the next frame: a complete image, which all subscribers share and which outlives both ends
+ * of the channel. Its slot comes back when its last handle has been freed and this process's GPU
+ * work on it has ended.
+ *
+ * Fails with #CUVIS_CUDA_ERROR_LIMIT if live handles fill the quota; it waits for frames that only
+ * the GPU still uses. Once the publisher has closed or died, and the complete frames that were due
+ * have been received, it fails with #CUVIS_CUDA_ERROR_CLOSED. A successor needs a new subscriber.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_receive(CUVIS_CUDA_SUBSCRIBER i_subscriber,
+                                                          int i_timeout_ms,
+                                                          CUVIS_CUDA_MEM* o_pFrame);
+
+/**
+ * Gives a file descriptor for `poll` and event loops, which is readable while a receive would give
+ * a frame at once, and for good after the channel has ended. The subscriber owns it: do not read or
+ * close it, and stop polling it before the subscriber is freed.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_get_fd(CUVIS_CUDA_SUBSCRIBER i_subscriber,
+                                                         int* o_pFd);
+
+/** Leaves the channel and sets the handle to 0. The frames that were received stay valid. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_free(CUVIS_CUDA_SUBSCRIBER* i_subscriber);
+
+/** Describes a received frame, given any handle to it. Other memory is #status_not_available. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_frame_get_info(CUVIS_CUDA_MEM i_frame,
+                                                      cuvis_cuda_frame_info_t* o_pInfo);
+
+/** Calls @p i_callback with the name of each channel that has a publisher, in sorted order. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_channel_list(cuvis_cuda_channel_callback_t i_callback,
+                                                    void* i_pUser);
+
+/**
+ * Asks a channel's publisher about it, without subscribing or starting CUDA. A name that no one
+ * publishes is #status_not_available.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_channel_get_info(const CUVIS_CHAR* i_name, int i_timeout_ms,
+                                                        cuvis_cuda_channel_info_t* o_pInfo);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
