@@ -1,5 +1,6 @@
 add_library(cuvis_cuda_objects OBJECT
   api/boundary.cpp
+  api/channel.cpp
   api/device.cpp
   api/embed.cpp
   api/handles.cpp
@@ -16,6 +17,17 @@ add_library(cuvis_cuda_objects OBJECT
   api/transfer.cpp
   base/log.cpp
   base/text.cpp
+  channel/attachment.cpp
+  channel/board.cpp
+  channel/directory.cpp
+  channel/inbox.cpp
+  channel/joining.cpp
+  channel/member.cpp
+  channel/publisher.cpp
+  channel/reception.cpp
+  channel/ring.cpp
+  channel/slots.cpp
+  channel/subscriber.cpp
   cuda/code.cpp
   cuda/driver.cpp
   cuda/fences.cpp
@@ -41,6 +53,7 @@ add_library(cuvis_cuda_objects OBJECT
   ipc/connection.cpp
   ipc/descriptor.cpp
   ipc/exporter.cpp
+  ipc/greeting.cpp
   ipc/importer.cpp
   ipc/rendezvous.cpp
   ipc/server.cpp
@@ -62,8 +75,10 @@ add_library(cuvis_cuda_objects OBJECT
   memory/vmm_backend.cpp
   memory/workers.cpp
   memory/wrap.cpp
+  os/event_flag.cpp
   os/file_descriptor.cpp
   os/folder.cpp
+  os/futex.cpp
   os/input_file.cpp
   os/listener.cpp
   os/output_file.cpp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <memory_resource>
 #include <mutex>
 #include <string_view>
 #include <unordered_map>
@@ -13,6 +14,8 @@ class Buffer;
 class Function;
 class Measurement;
 class Module;
+class Publisher;
+class Subscriber;
 struct Export;
 struct Texture;
 
@@ -30,6 +33,10 @@ template <>
 inline constexpr std::string_view kHandleKind<Function> = "a function";
 template <>
 inline constexpr std::string_view kHandleKind<Texture> = "a texture reference";
+template <>
+inline constexpr std::string_view kHandleKind<Publisher> = "a publisher";
+template <>
+inline constexpr std::string_view kHandleKind<Subscriber> = "a subscriber";
 
 // The objects that callers hold, by number. A stale number, or one of another kind, is an error.
 class Handles {
@@ -56,14 +63,15 @@ class Handles {
     std::string_view kind;
     std::shared_ptr<void> object;
   };
-  using Entries = std::unordered_map<CUVIS_HANDLE, Entry>;
+  using Entries = std::pmr::unordered_map<CUVIS_HANDLE, Entry>;
 
   CUVIS_HANDLE add_entry(Entry entry);
   std::shared_ptr<void> take_entry(CUVIS_HANDLE& handle, std::string_view kind);
   Entries::iterator find(CUVIS_HANDLE handle, std::string_view kind);
 
   std::mutex mutex_;
-  Entries entries_;
+  std::pmr::unsynchronized_pool_resource nodes_;  // so that a frame's handle allocates nothing
+  Entries entries_{&nodes_};
 };
 
 Handles& handles();

@@ -24,6 +24,7 @@
   CALL(cuStreamSynchronize, 2000)                 \
   CALL(cuStreamWaitEvent, 3020)                   \
   CALL(cuStreamIsCapturing, 10000)                \
+  CALL(cuStreamWriteValue32, 11070)               \
   CALL(cuStreamGetCtx, 9020)                      \
   CALL(cuEventCreate, 2000)                       \
   CALL(cuEventDestroy, 4000)                      \
@@ -61,6 +62,7 @@
   CALL(cuMemHostAlloc, 2020)                      \
   CALL(cuMemFreeHost, 2000)                       \
   CALL(cuMemHostRegister, 6050)                   \
+  CALL(cuMemHostGetDevicePointer, 3020)           \
   CALL(cuMemHostUnregister, 4000)                 \
   CALL(cuMemcpyHtoDAsync, 3020)                   \
   CALL(cuMemcpyDtoHAsync, 3020)                   \

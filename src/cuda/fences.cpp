@@ -36,9 +36,7 @@ void Fences::add_context(CUcontext context) {
 
 void Fences::add_stream(CUstream stream, CUcontext context) {
   const ContextGuard guard(context);
-  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  driver().cuStreamIsCapturing(stream, &capture);
-  if (capture != CU_STREAM_CAPTURE_STATUS_NONE) {
+  if (is_capturing(stream)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the stream is capturing a graph, which may use the memory at any later time; free it "
          "after the graph's last launch");

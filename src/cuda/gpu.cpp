@@ -120,8 +120,8 @@ Gpu& gpu_with(const Uuid& uuid) {
        spell(uuid));
 }
 
-std::vector<CUcontext> active_contexts() {
-  std::vector<CUcontext> contexts;
+Contexts active_contexts() {
+  Contexts contexts(small_objects());
   for (const auto& gpu : all_gpus()) {
     if (CUcontext context = gpu->context_if_active()) contexts.push_back(context);
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <memory_resource>
 #include <new>
 #include <string>
 #include <vector>
@@ -53,9 +54,11 @@ const std::vector<std::unique_ptr<Gpu>>& all_gpus();
 Gpu& gpu_at(int ordinal);
 Gpu& gpu_with(const Uuid& uuid);
 
+using Contexts = std::pmr::vector<CUcontext>;
+
 // The primary contexts that anyone in the process has started. Any of them may be using a buffer:
 // as a peer, in a copy, or because it is pinned.
-std::vector<CUcontext> active_contexts();
+Contexts active_contexts();
 
 // Makes a context current, and keeps this thread's calls from invalidating a graph capture
 // elsewhere in the process. The caller's context and capture mode come back at the end.

@@ -34,8 +34,14 @@ void synchronize(Gpu& gpu, CUstream stream) {
   driver().cuStreamSynchronize(stream);
 }
 
-std::vector<CUcontext> contexts_of(CUstream stream) {
-  std::vector<CUcontext> contexts = active_contexts();
+bool is_capturing(CUstream stream) {
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  driver().cuStreamIsCapturing(stream, &capture);
+  return capture != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+Contexts contexts_of(CUstream stream) {
+  Contexts contexts = active_contexts();
   if (contexts.empty() || stream == nullptr || stream == CU_STREAM_LEGACY ||
       stream == CU_STREAM_PER_THREAD)
     return contexts;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "cuda/owned.hpp"
 
 namespace cuvis_cuda::impl {
@@ -14,9 +12,11 @@ Stream create_stream(CUcontext context);
 Event create_event(CUcontext context);
 
 void synchronize(Gpu& gpu, CUstream stream);
+// Whether its work goes into a graph. Needs a current context.
+bool is_capturing(CUstream stream);
 
 // A stream's own context; but a default stream is one of every active context.
-std::vector<CUcontext> contexts_of(CUstream stream);
+Contexts contexts_of(CUstream stream);
 
 // Streams that a caller owns. They are kept by address, so that a stale one is an error.
 CUstream create_callers_stream(Gpu& gpu);

@@ -26,10 +26,6 @@ constexpr std::chrono::microseconds kUsualAnswerTime{250};
   fail(CUVIS_CUDA_ERROR_UNREACHABLE, "the exporter has exited, and its exports have ended");
 }
 
-[[noreturn]] void fail_as_nonsense() {
-  fail(CUVIS_CUDA_ERROR_DAMAGED, "the exporter sent a message that makes no sense");
-}
-
 Socket::Message receive(const Socket& socket, Deadline deadline) {
   const Deadline awake_until = std::chrono::steady_clock::now() + kUsualAnswerTime;
   for (Socket::Message message;;) {
@@ -53,26 +49,8 @@ Socket connect_and_greet(const RandomId& process, Deadline deadline) {
          "{} in both processes to a folder that they share",
          address.spelled(), kSocketFolderVariable);
   }
-  const uint32_t exporter = socket->peer_user();
-  if (!TrustedUsers().contains(exporter)) {
-    fail(CUVIS_CUDA_ERROR_PERMISSION,
-         "the exporter runs as user {}, whom this process of user {} does not trust; add {} to {}",
-         exporter, this_user(), exporter, kTrustedUsersVariable);
-  }
-  const std::string bytes = receive(*socket, deadline).bytes;
-  const auto greeting =
-      bytes.size() < sizeof(Greeting) ? Greeting{0} : read_as<Greeting>(bytes.data());
-  if (greeting.magic != kProtocolMagic) fail_as_nonsense();
-  if (greeting.version != kProtocolVersion) {
-    fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
-         "the exporter speaks protocol version {}, and this library version {}; update the older",
-         greeting.version, kProtocolVersion);
-  }
-  if (greeting.admitted == 0) {
-    fail(CUVIS_CUDA_ERROR_PERMISSION,
-         "the exporter runs as user {} and does not trust user {}; start it with {} in {}",
-         exporter, this_user(), this_user(), kTrustedUsersVariable);
-  }
+  check_server(*socket, TrustedUsers(), kExportDialect);
+  check_greeting(*socket, receive(*socket, deadline).bytes, kExportDialect);
   return std::move(*socket);
 }
 
@@ -144,7 +122,7 @@ void send(const Socket& socket, const Request& request, Deadline deadline) {
 Socket::Message receive_answer(const Socket& socket, uint64_t lease, Deadline deadline) {
   for (;;) {
     Socket::Message message = receive(socket, deadline);
-    if (message.bytes.size() < sizeof(Answer)) fail_as_nonsense();
+    if (message.bytes.size() < sizeof(Answer)) fail_as_nonsense(kExportDialect);
     if (read_as<Answer>(message.bytes.data()).lease == lease) return message;
     if (std::chrono::steady_clock::now() > deadline) fail_as_late();
   }
@@ -155,12 +133,13 @@ void read_answer(Socket::Message message, Grant& grant) {
   std::string rest = message.bytes.substr(sizeof answer);
   if (answer.verdict == kEnded) fail_as_ended();
   if (answer.verdict == kFailed) fail(CUVIS_CUDA_ERROR_SYSTEM, "the exporter failed: {}", rest);
-  if (answer.verdict != kGranted || answer.description_in_file > 1) fail_as_nonsense();
+  if (answer.verdict != kGranted || answer.description_in_file > 1)
+    fail_as_nonsense(kExportDialect);
   check_descriptor(answer.terms.descriptor);
   const size_t memory_files = exporters_file(answer.terms.descriptor) ? 1 : 0;
   auto& files = message.descriptors;
   if (files.size() != memory_files + answer.description_in_file) {
-    if (!message.lost_descriptors) fail_as_nonsense();
+    if (!message.lost_descriptors) fail_as_nonsense(kExportDialect);
     fail(CUVIS_CUDA_ERROR_SYSTEM,
          "this process has no file descriptor left for the export; raise the limit with ulimit -n");
   }

@@ -25,16 +25,6 @@ void check_options(const cuvis_cuda_open_options_t& options) {
   }
 }
 
-// Keeps memory that this process itself has exported.
-class LocalTenure : public Tenure {
- public:
-  explicit LocalTenure(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
-  void forbid_reuse() override { storage_->forbid_reuse(); }
-
- private:
-  std::shared_ptr<Storage> storage_;
-};
-
 Grant grant_by(const Ticket& ticket, std::chrono::milliseconds timeout) {
   if (ticket.process != this_process_id()) return request_grant(ticket, timeout);
   const auto granted = live_exports().find(ticket.export_id);

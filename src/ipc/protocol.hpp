@@ -3,19 +3,14 @@
 #include <type_traits>
 
 #include "ipc/descriptor.hpp"
+#include "ipc/greeting.hpp"
 
 // The messages between an importer and an exporter; docs/formats.md describes the exchange.
 namespace cuvis_cuda::impl {
 
-constexpr uint32_t kProtocolMagic = 0x44554356;  // "VCUD"
 constexpr uint32_t kProtocolVersion = 1;
-
-// The exporter's first message, whose layout no version changes.
-struct Greeting {
-  uint32_t magic = kProtocolMagic;
-  uint32_t version = kProtocolVersion;
-  uint32_t admitted = 0;
-};
+constexpr Dialect kExportDialect{0x44554356 /* "VCUD" */, kProtocolVersion, "the exporter",
+                                 "an importer"};
 
 enum RequestKind : uint32_t {
   kOpen = 1,

@@ -26,7 +26,7 @@ class Server {
     // Read here, since getenv on the server's thread would race with the program's setenv.
     trusted_.emplace();
     if (!listener_) listen();
-    start_thread("cuvis-export", [this] { run(); });
+    start_thread("cuvis-export", [this] { run(); }).detach();
     started_ = true;
   }
 
@@ -82,17 +82,9 @@ class Server {
 
   void admit() {
     try {
-      auto socket = listener_->accept();
-      if (!socket) return;
-      const uint32_t user = socket->peer_user();
-      const bool admitted = trusted_ && trusted_->contains(user);
-      if (!admitted) {
-        log_warning(text(
-            "refused an importer of user {}, since this is user {}; to admit it, list it in {}",
-            user, this_user(), kTrustedUsersVariable));
-      }
-      socket->send(bytes_of(Greeting{.admitted = admitted ? 1U : 0U}));
-      if (admitted) clients_.emplace_back(std::move(*socket));
+      auto socket =
+          trusted_ ? accept_and_greet(*listener_, *trusted_, kExportDialect) : std::nullopt;
+      if (socket) clients_.emplace_back(std::move(*socket));
     } catch (const Error& error) {
       // With no descriptors left the listener stays ready, and the others must still be served.
       log_warning(error.what());

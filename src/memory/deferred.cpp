@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <list>
+#include <memory_resource>
 #include <mutex>
 #include <set>
 
@@ -55,7 +56,9 @@ class Queue {
 
   void start() {
     if (started_) return;
-    start_thread(kLane == Lane::kFrees ? "cuvis-free" : "cuvis-release", [this] { run(); });
+    start_thread(kLane == Lane::kFrees ? "cuvis-free" : "cuvis-release", [this] {
+      run();
+    }).detach();
     started_ = true;
     if (std::atexit([] { per_process<Queue>().stop(); }) != 0) {
       log_warning("cannot register for exit; memory may be freed while the driver shuts down");
@@ -104,9 +107,10 @@ class Queue {
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::condition_variable progressed_;
-  std::list<Item> arrived_;
-  std::list<Item> waiting_;
-  std::multiset<uint64_t> unfinished_;
+  std::pmr::unsynchronized_pool_resource nodes_;  // so that freeing a frame allocates nothing
+  std::pmr::list<Item> arrived_{&nodes_};
+  std::pmr::list<Item> waiting_{&nodes_};
+  std::pmr::multiset<uint64_t> unfinished_{&nodes_};
   uint64_t turns_ = 0;
   bool started_ = false;
   bool working_ = false;

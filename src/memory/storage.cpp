@@ -95,6 +95,11 @@ void Storage::fence_stream(CUstream stream) {
   disposal_ = Disposal::kInBackground;
 }
 
+bool Storage::have_fences_passed() {
+  const std::lock_guard lock(mutex_);
+  return block_.fences.passed();
+}
+
 void Storage::begin_lease() {
   const std::lock_guard lock(mutex_);
   if (leases_++ == 0) leased_ = {device_.counters().leased, range_.size};

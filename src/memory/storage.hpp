@@ -46,6 +46,7 @@ class Storage : Immovable {
   // The memory stays until the work that is now on any stream, or on this one, has ended.
   void fence_contexts();
   void fence_stream(CUstream stream);
+  bool have_fences_passed();
 
   void begin_lease();
   void end_lease();
@@ -63,6 +64,16 @@ class Storage : Immovable {
   Disposal disposal_ = Disposal::kHere;
   uint64_t leases_ = 0;
   Tally leased_;
+};
+
+// Keeps memory that another storage of this process holds.
+class LocalTenure : public Tenure {
+ public:
+  explicit LocalTenure(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
+  void forbid_reuse() override { storage_->forbid_reuse(); }
+
+ private:
+  std::shared_ptr<Storage> storage_;
 };
 
 std::shared_ptr<Storage> allocate_storage(Device& device, uint64_t size, int backend);

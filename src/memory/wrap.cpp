@@ -83,6 +83,21 @@ std::shared_ptr<Buffer> wrap_private(const Region& region, std::shared_ptr<void>
                      traits);
 }
 
+std::unique_ptr<Storage> storage_for_slot(const std::shared_ptr<Storage>& whole) {
+  // Importers keep one mapping and one lease for each id, and each slot needs a lease of its own.
+  SharedMemory memory = whole->share();
+  memory.id = random_id();
+  const Region region{.start = whole->range().start, .size = whole->range().size};
+  return std::make_unique<Storage>(
+      whole->device(),
+      Block{.tenure = std::make_unique<LocalTenure>(whole),
+            .allocation = std::make_unique<PlainRange>(region),
+            .backend = whole->backend()},
+      Storage::Traits{.origin = CUVIS_CUDA_MEM_SLOT,
+                      .write_protected = whole->traits().write_protected},
+      std::move(memory));
+}
+
 std::shared_ptr<Buffer> wrap(const Region& region, std::function<void()> release) {
   const PointerFacts facts = examine(region.start);
   check_location(region, facts);

@@ -14,4 +14,7 @@ std::shared_ptr<Buffer> wrap_private(const Region& region, std::shared_ptr<void>
 // callback runs only if this succeeds.
 std::shared_ptr<Buffer> wrap(const Region& region, std::function<void()> release);
 
+// The same memory at the same addresses, with fences and leases of its own.
+std::unique_ptr<Storage> storage_for_slot(const std::shared_ptr<Storage>& whole);
+
 }  // namespace cuvis_cuda::impl

@@ -8,8 +8,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <fstream>
+#include <set>
 #include <thread>
 
+#include "os/folder.hpp"
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
@@ -42,16 +45,34 @@ int attach(int (*call)(int, const sockaddr*, socklen_t), const FileDescriptor& s
   return call(socket.get(), reinterpret_cast<const sockaddr*>(&native), size) == 0 ? 0 : errno;
 }
 
+// A file takes its name only once it listens, or it could be removed as dead.
+SocketAddress while_unready(const SocketAddress& address) {
+  return {address.folder, (address.folder ? "." : "") + address.name};
+}
+
+bool is_listened_on(const SocketAddress& address) {
+  const int error = attach(connect, new_socket(), address);
+  return error == 0 || error == EAGAIN;
+}
+
+// The kernel lists each socket on a line that ends with its name, an abstract one's after an @.
+std::set<std::string> abstract_names(const std::string& start) {
+  std::ifstream table("/proc/net/unix");
+  if (!table) fail_system("cannot read /proc/net/unix");
+  std::set<std::string> names;
+  for (std::string line; std::getline(table, line);) {
+    const size_t found = line.find(" @" + start);
+    if (found != std::string::npos) names.insert(line.substr(found + 2));
+  }
+  return names;
+}
+
 }  // namespace
 
 Listener::Listener(SocketAddress address)
     : address_(std::move(address)), descriptor_(new_socket()) {
-  // A file takes its name only once it listens, or it could be removed as dead.
-  SocketAddress first = address_;
-  if (address_.folder) {
-    address_.folder = std::filesystem::absolute(*address_.folder);
-    first.name.insert(0, ".");
-  }
+  const SocketAddress first = while_unready(address_);
+  if (address_.folder) address_.folder = std::filesystem::absolute(*address_.folder);
   int error = attach(bind, descriptor_, first);
   if (error == 0 && listen(number(), SOMAXCONN) != 0) error = errno;
   if (error == 0 && address_.folder &&
@@ -89,6 +110,27 @@ std::optional<Socket> connect_to(const SocketAddress& address, Deadline deadline
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+Listener claim_address(const SocketAddress& address) {
+  if (!address.folder) return Listener(address);
+  const FileDescriptor lock = lock_folder_of(address.spelled());
+  if (is_listened_on(address)) throw system_error(EADDRINUSE, address.spelled());
+  unlink(while_unready(address).spelled().c_str());
+  return Listener(address);
+}
+
+std::vector<std::string> names_listened_on(const SocketAddress& start) {
+  std::set<std::string> known;
+  if (start.folder) {
+    for (const std::string& path : paths_starting_with(start.spelled()))
+      known.emplace(file_name(path));
+  } else {
+    known = abstract_names(start.name);
+  }
+  std::vector<std::string> names(known.begin(), known.end());
+  std::erase_if(names, [&](const auto& name) { return !is_listened_on({start.folder, name}); });
+  return names;
 }
 
 void remove_dead_sockets(const std::string& folder, std::string_view prefix) {

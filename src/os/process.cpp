@@ -8,7 +8,6 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <thread>
 
 #include "base/log.hpp"
 #include "os/system_error.hpp"
@@ -86,12 +85,16 @@ unsigned usable_cores() {
   return static_cast<unsigned>(CPU_COUNT(&cores));
 }
 
-void start_thread(const char* name, std::function<void()> body) {
+std::thread start_thread(const char* name, std::function<void()> body) {
   const SignalsBlocked inherited_by_the_thread;
-  std::thread([name, body = std::move(body)] {
+  return std::thread([name, body = std::move(body)] {
     pthread_setname_np(pthread_self(), name);
     body();
-  }).detach();
+  });
+}
+
+std::pmr::memory_resource* small_objects() {
+  return &per_process<std::pmr::synchronized_pool_resource>();
 }
 
 }  // namespace cuvis_cuda::impl

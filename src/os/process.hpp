@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "base/immovable.hpp"
 
@@ -62,7 +64,11 @@ class CancellationHeld : Immovable {
 // The cores that this process may run on.
 unsigned usable_cores();
 
-// Starts a detached thread that takes none of the host program's signals.
-void start_thread(const char* name, std::function<void()> body);
+// Starts a thread that takes none of the host program's signals.
+std::thread start_thread(const char* name, std::function<void()> body);
+
+// Keeps what is freed for reuse, so that the objects that come and go with each frame of a channel
+// cost no allocation.
+std::pmr::memory_resource* small_objects();
 
 }  // namespace cuvis_cuda::impl

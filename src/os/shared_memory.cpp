@@ -11,6 +11,21 @@
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
+namespace {
+
+FileDescriptor create_sealed(uint64_t size, int further_seals) {
+  require_file_size_allowed(size, "the shared memory");
+  auto memory = FileDescriptor::from(
+      [] { return memfd_create("cuvis_cuda", MFD_CLOEXEC | MFD_ALLOW_SEALING); });
+  if (!memory ||
+      uninterrupted([&] { return ftruncate(memory.get(), static_cast<off_t>(size)); }) != 0 ||
+      fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | further_seals) != 0) {
+    fail_system("cannot create {} bytes of shared memory", grouped(size));
+  }
+  return memory;
+}
+
+}  // namespace
 
 uint64_t page_size() { return static_cast<uint64_t>(sysconf(_SC_PAGESIZE)); }
 
@@ -23,16 +38,13 @@ uint64_t free_host_memory() {
   return static_cast<uint64_t>(sysconf(_SC_AVPHYS_PAGES)) * page_size();
 }
 
-FileDescriptor create_shared_memory(uint64_t size) {
-  require_file_size_allowed(size, "the shared memory");
-  auto memory = FileDescriptor::from(
-      [] { return memfd_create("cuvis_cuda", MFD_CLOEXEC | MFD_ALLOW_SEALING); });
-  if (!memory ||
-      uninterrupted([&] { return ftruncate(memory.get(), static_cast<off_t>(size)); }) != 0 ||
-      fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
-    fail_system("cannot create {} bytes of shared memory", grouped(size));
-  }
-  return memory;
+FileDescriptor create_shared_memory(uint64_t size) { return create_sealed(size, F_SEAL_SEAL); }
+
+FileDescriptor create_memory_for_one_writer(uint64_t size) { return create_sealed(size, 0); }
+
+void forbid_further_writers(const FileDescriptor& memory) {
+  // Linux before 5.1 lacks the seal; there peers are trusted to map the memory read-only.
+  fcntl(memory.get(), F_ADD_SEALS, F_SEAL_FUTURE_WRITE | F_SEAL_SEAL);
 }
 
 FileDescriptor create_shared_memory(std::string_view contents) {
@@ -48,7 +60,7 @@ SharedMapping::SharedMapping(const FileDescriptor& memory, uint64_t size, bool w
   struct stat status{};
   if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(memory.get(), &status) != 0 ||
       std::cmp_less(status.st_size, size)) {
-    fail(CUVIS_CUDA_ERROR_DAMAGED, "the exporter's file is not {} bytes of sealed shared memory",
+    fail(CUVIS_CUDA_ERROR_DAMAGED, "the peer's file is not {} bytes of sealed shared memory",
          grouped(size));
   }
   void* start =

@@ -16,6 +16,9 @@ uint64_t free_host_memory();
 // An anonymous file whose length is sealed, so that no peer can make a mapping of it fault.
 FileDescriptor create_shared_memory(uint64_t size);
 FileDescriptor create_shared_memory(std::string_view contents);
+// The same, but once its maker has mapped it, all further mappings can be made read-only.
+FileDescriptor create_memory_for_one_writer(uint64_t size);
+void forbid_further_writers(const FileDescriptor& memory);
 
 class SharedMapping : Immovable {
  public:

@@ -83,9 +83,16 @@ Socket::Result Socket::receive(Message& message) const {
   return length == 0 ? Result::kClosed : Result::kDone;
 }
 
-bool Socket::wait_for_message(Deadline deadline) const {
-  pollfd state{.fd = number(), .events = POLLIN};
-  return wait_for({&state, 1}, deadline);
+Socket::Result Socket::receive(char& byte) const {
+  const ssize_t length = uninterrupted([&] { return recv(number(), &byte, 1, 0); });
+  if (length < 0) return result_of_failure("read from");
+  return length == 0 ? Result::kClosed : Result::kDone;
+}
+
+bool Socket::wait_for_message(Deadline deadline, int other) const {
+  std::array<pollfd, 2> states{
+      {{.fd = number(), .events = POLLIN}, {.fd = other, .events = POLLIN}}};
+  return wait_for(states, deadline);
 }
 
 bool Socket::wait_for_room(Deadline deadline) const {

@@ -33,8 +33,10 @@ class Socket {
   Result send(std::string_view bytes, std::span<const int> descriptors = {}) const;
   // A message longer than kMaxMessage is cut to that length.
   Result receive(Message& message) const;
-  // Each is false if the deadline came first.
-  bool wait_for_message(Deadline deadline) const;
+  // Keeps only a message's first byte.
+  Result receive(char& byte) const;
+  // Each is false if the deadline came first. Input on the other descriptor ends the wait too.
+  bool wait_for_message(Deadline deadline, int other = -1) const;
   bool wait_for_room(Deadline deadline) const;
   bool is_closed_by_peer() const;
   void hang_up() const;

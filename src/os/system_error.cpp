@@ -14,6 +14,8 @@ ErrorKind kind_of(int code) {
     case EPERM:
     case EROFS:
       return CUVIS_CUDA_ERROR_PERMISSION;
+    case EADDRINUSE:
+      return CUVIS_CUDA_ERROR_IN_USE;
     case ENOMEM:
       return CUVIS_CUDA_ERROR_OUT_OF_MEMORY;
     default:

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "contexts.hpp"
@@ -146,6 +147,14 @@ SIMULATE(cuMemsetD16Async, 3020, kContext, CUdeviceptr target, unsigned short va
 SIMULATE(cuMemsetD32Async, 3020, kContext, CUdeviceptr target, unsigned value, size_t count,
          CUstream stream) {
   fill(target, value, count, stream);
+}
+
+SIMULATE(cuStreamWriteValue32, 11070, kContext, CUstream handle, CUdeviceptr target,
+         cuuint32_t value, unsigned flags) {
+  const auto stream = stream_of(handle);
+  require(target % sizeof value == 0 && flags <= CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
+  const Operand to(target, sizeof value, kReadWrite);
+  stream->enqueue([=] { std::atomic_ref(*reinterpret_cast<cuuint32_t*>(to.bytes())) = value; });
 }
 
 }  // namespace

@@ -69,6 +69,13 @@ SIMULATE(cuMemHostRegister, 6050, kContext | kNoCapture, void* memory, size_t si
   add_region(std::move(registered));
 }
 
+// With unified addressing the GPU sees pinned memory where the host does.
+SIMULATE(cuMemHostGetDevicePointer, 3020, kContext, CUdeviceptr* address, void* memory,
+         unsigned flags) {
+  require(flags == 0 && dynamic_cast<HostMemory*>(region_at(address_of(memory))) != nullptr);
+  required(address) = address_of(memory);
+}
+
 SIMULATE(cuMemHostUnregister, 4000, kContext | kNoCapture, void* memory) {
   const CUdeviceptr start = address_of(memory);
   require(region_at(start) != nullptr, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);

@@ -1,0 +1,152 @@
+#include "api/handles.hpp"
+#include "channel/directory.hpp"
+#include "channel/publisher.hpp"
+#include "channel/subscriber.hpp"
+#include "channel/waiting.hpp"
+
+using namespace cuvis_cuda::impl;
+
+namespace {
+
+void write_info(cuvis_cuda_channel_info_t* target, const ChannelStatus& status) {
+  write_sized(target, "o_pInfo",
+              {.width = status.geometry.width,
+               .height = status.geometry.height,
+               .channels = status.geometry.channels,
+               .format = status.geometry.format,
+               .layout = status.geometry.layout,
+               .device = status.device,
+               .backend = status.backend,
+               .slots = status.slots,
+               .slots_needed = status.slots_needed,
+               .subscribers = status.subscribers,
+               .pid = status.pid,
+               .published = status.published});
+}
+
+}  // namespace
+
+CUVIS_STATUS cuvis_cuda_publisher_create(const CUVIS_CHAR* i_name, int i_device,
+                                         const cuvis_cuda_image_description_t* i_pDescription,
+                                         const cuvis_cuda_publisher_options_t* i_pOptions,
+                                         CUVIS_CUDA_PUBLISHER* o_pPublisher) {
+  return guarded(__func__, [&] {
+    auto& publisher = required(o_pPublisher, "o_pPublisher");
+    const auto frame =
+        std::make_shared<const ImageDescription>(read_sized(i_pDescription, "i_pDescription"));
+    publisher = handles().add(std::make_shared<Publisher>(
+        non_null(i_name, "i_name"), device_at(i_device), frame, read_options(i_pOptions)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_publisher_wait_for_subscribers(CUVIS_CUDA_PUBLISHER i_publisher,
+                                                       uint32_t i_count, int i_timeout_ms) {
+  return guarded(__func__, [&] {
+    handles()
+        .get<Publisher>(i_publisher)
+        ->wait_for_subscribers(i_count, deadline_after(i_timeout_ms));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_publisher_acquire(CUVIS_CUDA_PUBLISHER i_publisher, int i_timeout_ms,
+                                          CUVIS_CUDA_MEM* o_pSlot) {
+  return guarded(__func__, [&] {
+    auto& slot = required(o_pSlot, "o_pSlot");
+    slot =
+        handles().add(handles().get<Publisher>(i_publisher)->acquire(deadline_after(i_timeout_ms)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_publisher_publish(CUVIS_CUDA_PUBLISHER i_publisher, CUVIS_CUDA_MEM* i_slot,
+                                          const cuvis_cuda_publish_options_t* i_pOptions) {
+  return guarded(__func__, [&] {
+    auto& slot = required(i_slot, "i_slot");
+    if (slot == CUVIS_HANDLE_NULL) {
+      fail(CUVIS_CUDA_ERROR_HANDLE,
+           "the slot's handle is 0, as after it was published; acquire another");
+    }
+    handles()
+        .get<Publisher>(i_publisher)
+        ->publish(*handles().get<Buffer>(slot), read_options(i_pOptions));
+    handles().take<Buffer>(slot);
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_publisher_publish_from(CUVIS_CUDA_PUBLISHER i_publisher,
+                                               const void* i_pSource, uint64_t i_size,
+                                               int i_timeout_ms,
+                                               const cuvis_cuda_publish_options_t* i_pOptions) {
+  return guarded(__func__, [&] {
+    handles()
+        .get<Publisher>(i_publisher)
+        ->publish_from(non_null(i_pSource, "i_pSource"), i_size, deadline_after(i_timeout_ms),
+                       read_options(i_pOptions));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_publisher_get_info(CUVIS_CUDA_PUBLISHER i_publisher,
+                                           cuvis_cuda_channel_info_t* o_pInfo) {
+  return guarded(__func__,
+                 [&] { write_info(o_pInfo, handles().get<Publisher>(i_publisher)->status()); });
+}
+
+CUVIS_STATUS cuvis_cuda_publisher_free(CUVIS_CUDA_PUBLISHER* i_publisher) {
+  return guarded(__func__, [&] {
+    const auto publisher = handles().take<Publisher>(required(i_publisher, "i_publisher"));
+    if (publisher) publisher->close();
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_subscriber_create(const CUVIS_CHAR* i_name,
+                                          const cuvis_cuda_subscriber_options_t* i_pOptions,
+                                          CUVIS_CUDA_SUBSCRIBER* o_pSubscriber) {
+  return guarded(__func__, [&] {
+    auto& subscriber = required(o_pSubscriber, "o_pSubscriber");
+    subscriber = handles().add(
+        std::make_shared<Subscriber>(non_null(i_name, "i_name"), read_options(i_pOptions)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_subscriber_receive(CUVIS_CUDA_SUBSCRIBER i_subscriber, int i_timeout_ms,
+                                           CUVIS_CUDA_MEM* o_pFrame) {
+  return guarded(__func__, [&] {
+    auto& frame = required(o_pFrame, "o_pFrame");
+    frame = handles().add(
+        handles().get<Subscriber>(i_subscriber)->receive(deadline_after(i_timeout_ms)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_subscriber_get_fd(CUVIS_CUDA_SUBSCRIBER i_subscriber, int* o_pFd) {
+  return guarded(__func__, [&] {
+    auto& number = required(o_pFd, "o_pFd");
+    number = handles().get<Subscriber>(i_subscriber)->file_descriptor();
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_subscriber_free(CUVIS_CUDA_SUBSCRIBER* i_subscriber) {
+  return guarded(__func__, [&] {
+    const auto subscriber = handles().take<Subscriber>(required(i_subscriber, "i_subscriber"));
+    if (subscriber) subscriber->close();
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_frame_get_info(CUVIS_CUDA_MEM i_frame, cuvis_cuda_frame_info_t* o_pInfo) {
+  return guarded(__func__, [&] {
+    write_sized(o_pInfo, "o_pInfo", Attachment::info_of(*handles().get<Buffer>(i_frame)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_channel_list(cuvis_cuda_channel_callback_t i_callback, void* i_pUser) {
+  return guarded(__func__, [&] {
+    non_null(i_callback, "i_callback");
+    for (const std::string& name : channel_names()) i_callback(name.c_str(), i_pUser);
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_channel_get_info(const CUVIS_CHAR* i_name, int i_timeout_ms,
+                                         cuvis_cuda_channel_info_t* o_pInfo) {
+  return guarded(__func__, [&] {
+    write_info(o_pInfo, ask_for_status(Whereabouts(non_null(i_name, "i_name")),
+                                       deadline_after(i_timeout_ms)));
+  });
+}

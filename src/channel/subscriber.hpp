@@ -1,0 +1,43 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+
+#include "channel/attachment.hpp"
+
+namespace cuvis_cuda::impl {
+
+// A reading end of a channel. Its thread waits for a publisher, notices that one's end, and tells
+// the file descriptor of new frames; a receive does not pass through it.
+class Subscriber : Immovable {
+ public:
+  Subscriber(const std::string& name, const cuvis_cuda_subscriber_options_t& options);
+  ~Subscriber() { close(); }
+
+  std::shared_ptr<Buffer> receive(Deadline deadline);
+  int file_descriptor();
+  // Other threads may be in the calls above.
+  void close();
+
+ private:
+  bool try_to_attach(Patience patience);
+  Attachment& await_attachment(Deadline deadline);
+  void run();
+  void attend(Attachment& attachment);
+
+  const Whereabouts channel_;
+  const Join terms_;
+  const cuvis_cuda_open_options_t mapping_;
+  const Signals signals_;
+  std::atomic<Attachment*> attached_ = nullptr;
+  std::atomic<bool> is_closing_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::shared_ptr<Attachment> attachment_;
+  std::exception_ptr failure_;
+  bool is_polled_ = false;
+  std::thread thread_;
+};
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,53 @@
+#include "ipc/greeting.hpp"
+
+#include "base/bytes.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+namespace cuvis_cuda::impl {
+
+std::optional<Socket> accept_and_greet(const Listener& listener, const TrustedUsers& trusted,
+                                       const Dialect& dialect) {
+  auto socket = listener.accept();
+  if (!socket) return std::nullopt;
+  const uint32_t user = socket->peer_user();
+  const bool admitted = trusted.contains(user);
+  if (!admitted) {
+    log_warning(text("refused {} of user {}, since this is user {}; to admit it, list it in {}",
+                     dialect.client, user, this_user(), kTrustedUsersVariable));
+  }
+  socket->send(bytes_of(Greeting{dialect.magic, dialect.version, admitted ? 1U : 0U}));
+  if (!admitted) socket.reset();
+  return socket;
+}
+
+void check_server(const Socket& socket, const TrustedUsers& trusted, const Dialect& dialect) {
+  const uint32_t user = socket.peer_user();
+  if (!trusted.contains(user)) {
+    fail(CUVIS_CUDA_ERROR_PERMISSION,
+         "{} runs as user {}, whom this process of user {} does not trust; add {} to {}",
+         dialect.server, user, this_user(), user, kTrustedUsersVariable);
+  }
+}
+
+void check_greeting(const Socket& socket, std::string_view bytes, const Dialect& dialect) {
+  const auto greeting =
+      bytes.size() < sizeof(Greeting) ? Greeting{} : read_as<Greeting>(bytes.data());
+  if (greeting.magic != dialect.magic) fail_as_nonsense(dialect);
+  if (greeting.version != dialect.version) {
+    fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
+         "{} speaks protocol version {}, and this library version {}; update the older",
+         dialect.server, greeting.version, dialect.version);
+  }
+  if (greeting.admitted == 0) {
+    fail(CUVIS_CUDA_ERROR_PERMISSION,
+         "{} runs as user {} and does not trust user {}; start it with {} in {}", dialect.server,
+         socket.peer_user(), this_user(), this_user(), kTrustedUsersVariable);
+  }
+}
+
+void fail_as_nonsense(const Dialect& dialect) {
+  fail(CUVIS_CUDA_ERROR_DAMAGED, "{} sent a message that makes no sense", dialect.server);
+}
+
+}  // namespace cuvis_cuda::impl
