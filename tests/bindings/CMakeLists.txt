@@ -2,6 +2,7 @@ set(wrapper_kernels ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/wrapper_kernels.ptx)
 cuvis_cuda_compile_kernels(cpp/kernels.cu ${wrapper_kernels} -ptx)
 cuvis_cuda_add_suite(wrapper_tests SOURCES
   cpp/callback_test.cpp
+  cpp/channel_test.cpp
   cpp/coverage_test.cpp
   cpp/device_test.cpp
   cpp/image_test.cpp
@@ -16,8 +17,10 @@ target_link_libraries(wrapper_tests PRIVATE cuvis_cuda::cpp)
 target_compile_definitions(wrapper_tests PRIVATE
   WRAPPER_HEADERS="${PROJECT_SOURCE_DIR}/bindings/cpp/include/cuvis_cuda")
 
-cuvis_cuda_add_suite(example_tests SOURCES examples/ndvi_test.cpp examples/programs_test.cpp)
+cuvis_cuda_add_suite(example_tests
+  SOURCES examples/channel_test.cpp examples/ndvi_test.cpp examples/programs_test.cpp)
 add_dependencies(example_tests
-  example-camera-client example-consumer example-dlopen example-ndvi example-producer)
+  example-camera-client example-consumer example-dlopen example-ndvi example-producer
+  example-publisher example-subscriber)
 
 add_subdirectory(embedding)
