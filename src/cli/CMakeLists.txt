@@ -2,6 +2,7 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 
 add_executable(cuvis-cuda
+  arguments.cpp
   base/child.cpp
   base/console.cpp
   base/failure.cpp
@@ -13,9 +14,13 @@ add_executable(cuvis-cuda
   command_line.cpp
   commands/demo.cpp
   commands/doctor.cpp
+  commands/list.cpp
   commands/open.cpp
+  commands/publish.cpp
+  commands/record.cpp
   commands/share.cpp
   commands/trial.cpp
+  commands/watch.cpp
   cube/contents.cpp
   cube/description.cpp
   cube/library.cpp
@@ -24,6 +29,14 @@ add_executable(cuvis-cuda
   demo/landscape.cpp
   demo/materials.cpp
   demo/scene.cpp
+  demo/stream.cpp
+  live/feed.cpp
+  live/frame_notes.cpp
+  live/meter.cpp
+  live/painter.cpp
+  live/playlist.cpp
+  live/recording.cpp
+  live/waiting.cpp
   main.cpp
   picture/bands.cpp
   picture/picture.cpp)

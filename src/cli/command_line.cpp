@@ -15,6 +15,8 @@ constexpr const char* kExamples = R"(Examples:
   cuvis-cuda demo                       share a generated scene between two processes
   cuvis-cuda share scan.hdr             load a cube and print its token
   cuvis-cuda open TOKEN --png scan.png  open it from another terminal
+  cuvis-cuda publish cam *.hdr --loop   stream cubes as a camera would
+  cuvis-cuda watch cam --png live.png   follow the stream from another terminal
 
 Each command has its own --help.)";
 
@@ -24,23 +26,34 @@ void accept_json_flag(CLI::App& app) {
   app.add_flag("--json", help)->disable_flag_override();
 }
 
+void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
+  if (option.name.starts_with("--") && option.value_name.empty()) {
+    const auto set = [&] { arguments.values[option.name]; };
+    app.add_flag_callback(option.name, set, option.help)->disable_flag_override();
+    return;
+  }
+  const auto store = [&](const std::string& value) {
+    if (value.empty()) throw CLI::ValidationError(option.name + " is empty");
+    if (!CLI::detail::to_lower(value).ends_with(option.extension)) {
+      throw CLI::ValidationError(
+          text("{} takes a name that ends in {}, not {}", option.name, option.extension, value));
+    }
+    arguments.values[option.name].push_back(value);
+  };
+  CLI::Option* added = option.is_list
+                           ? app.add_option(option.name, option.help)
+                                 ->expected(1, -1)
+                                 ->allow_extra_args()
+                                 ->each(store)
+                           : app.add_option_function<std::string>(option.name, store, option.help);
+  added->type_name(option.value_name)->required(option.required);
+}
+
 void add_command(CLI::App& program, const Command& command, Arguments& arguments) {
   CLI::App& app = *program.add_subcommand(command.name, command.summary);
   app.group(command.summary.empty() ? "" : "Commands");
   app.footer(command.examples);
-  for (const Option& option : command.options) {
-    const auto store = [&](const std::string& value) {
-      if (value.empty()) throw CLI::ValidationError(option.name + " is empty");
-      if (!CLI::detail::to_lower(value).ends_with(option.extension)) {
-        throw CLI::ValidationError(
-            text("{} takes a name that ends in {}, not {}", option.name, option.extension, value));
-      }
-      arguments.values[option.name] = value;
-    };
-    app.add_option_function<std::string>(option.name, store, option.help)
-        ->type_name(option.value_name)
-        ->required(option.required);
-  }
+  for (const Option& option : command.options) add_option(app, option, arguments);
   accept_json_flag(app);
 }
 

@@ -6,7 +6,8 @@ TEST_CASE("the program and each of its commands have help with examples") {
   const std::string help = output_of({"--help"});
   CHECK_HOLDS(help, "Examples:");
   CHECK_FALSE(holds(help, "importer"));
-  for (const std::string command : {"doctor", "share", "open", "demo"}) {
+  for (const std::string command :
+       {"doctor", "share", "open", "publish", "list", "watch", "record", "demo"}) {
     CHECK_HOLDS(help, "\n  " + command + " ");
     CHECK_HOLDS(output_of({command, "--help"}), "Examples:\n  cuvis-cuda " + command);
   }
@@ -35,6 +36,19 @@ TEST_CASE("a wrong command line exits with 2 and one line that names the cause")
       {{"open", "00", "--jpeg"}, "--jpeg"},
       {{"open", "00", "--png", "x.raw"}, "ends in .png, not x.raw"},
       {{"demo", "absent.hdr", "--png", "x.png.hdr"}, "ends in .png, not x.png.hdr"},
+      {{"publish", "cam"}, "FILE is required"},
+      {{"publish", "cam", "a.hdr", ""}, "FILE is empty"},
+      {{"publish", "cam", "a.hdr", "--fps", "0"}, "or max, not 0"},
+      {{"publish", "cam", "a.hdr", "--fps", "nan"}, "not nan"},
+      {{"publish", "cam", "a.hdr", "--slots", "2"}, "from 3 to 1024, not 2"},
+      {{"publish", "cam", "a.hdr", "--wait", "65"}, "to 64, not 65"},
+      {{"publish", "cam", "a.hdr", "--cache", "1G"}, "not 1G"},
+      {{"publish", "cam", "a.hdr", "--loop=no"}, "loop"},
+      {{"list", "cam"}, "cam"},
+      {{"watch", "cam", "--count", "0"}, "from 1, not 0"},
+      {{"watch", "cam", "--count", "18446744073709551616"}, "not 18446744073709551616"},
+      {{"watch", "cam", "--interval", "0"}, "above 0, not 0"},
+      {{"record", "cam"}, "DIR is required"},
       {{"doctor", "--timeout", "nan"}, "not nan"},
       {{"doctor", "demo"}, "demo"}};
   for (const auto& [arguments, cause] : cases) CHECK_REFUSED(run(program(arguments)), 2, cause);

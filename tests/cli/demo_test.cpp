@@ -26,6 +26,11 @@ TEST_CASE("demo shares a file between two processes, and draws it in the current
            sha256 + " " + sha256 + " True");
   CHECK_EQ(query(outcome.out, "*(t['step'] for t in d['timings']), sep='/'"),
            on_host() ? "load/export/open" : "start CUDA/load/export/start CUDA/open");
+  CHECK_EQ(query(outcome.out,
+                 "[(s['frames'], s['survivor']['frames'], s['killed']['frames'], "
+                 "len({s['survivor']['pid'], s['killed']['pid'], d['exporter']['pid']})) "
+                 "for s in [d['stream']]]"),
+           "[(24, 24, 8, 3)]");
   CHECK_EQ(read_png(cube.folder / "cuvis-cuda-demo.png").width, 7);
 }
 
@@ -37,6 +42,9 @@ TEST_CASE("demo generates a landscape, and leaves only its picture") {
   CHECK_HOLDS(report, "410 x 410 x 164 uint16");
   CHECK_HOLDS(report, "350 to 1002 nm");
   CHECK_HOLDS(report, "the checksums match");
+  CHECK_HOLDS(report, "24 frames of 55.1 MB to two subscribers");
+  CHECK_HOLDS(report, "killed with frame 8 in hand");
+  CHECK_HOLDS(report, "got all 24 frames in order");
   CHECK(names_in(folder.path()) == Words{"x.png"});
 
   const Png png = read_png(folder / "x.png");
@@ -61,6 +69,25 @@ TEST_CASE("demo fails if the importer reads other bytes") {
   NEEDS_SIMULATOR();
   const SmallCube cube;
   CHECK_REFUSED(run(demo_of(cube), {"SIMULATED_CUDA_BLANK_IMPORTS=1"}), 1, "reads other bytes");
+}
+
+TEST_CASE("demo fails if one bit is wrong in a frame after the kill") {
+  SKIP_UNLESS(on_host(), "the same on every device");
+  const SmallCube cube;
+  CHECK_REFUSED(run(demo_of(cube), with_fault("a bit flips in a late frame")), 1,
+                "reads other bytes in frame 19");
+}
+
+TEST_CASE("demo streams only the first lines of a large cube") {
+  SKIP_UNLESS(on_host(), "the same on every device");
+  const TemporaryFolder folder;
+  folder.write("large.raw", pattern(66 * kMiB, 1));
+  const std::string header = folder.write(
+      "large.hdr",
+      "ENVI\nsamples = 1024\nlines = 22\nbands = 3072\ndata type = 1\ninterleave = bip\n");
+  CHECK_EQ(query(output_of({"demo", header, "--device=host", "--png", folder / "x.png", "--json"}),
+                 "d['stream']['bytes'] / 2**20"),
+           "63.0");
 }
 
 TEST_CASE("demo reports its importer's failure or death as its own") {

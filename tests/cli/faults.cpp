@@ -13,6 +13,9 @@
 namespace {
 
 bool is_importer = false;
+bool is_subscriber = false;
+int saves = 0;
+int downloads = 0;
 
 bool is_wanted(std::string_view fault) {
   const char* wanted = std::getenv("CLI_FAULT");
@@ -26,6 +29,7 @@ __attribute__((constructor)) void at_start(int argc, char** argv) {
   }
   is_importer = command.ends_with("-importer");
   if (is_wanted("importer dies") && is_importer) std::raise(SIGKILL);
+  is_subscriber = command.ends_with("-subscriber");
 }
 
 }  // namespace
@@ -42,8 +46,29 @@ CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
   return status;
 }
 
+CUVIS_STATUS cuvis_cuda_measurement_save(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_path,
+                                         const cuvis_cuda_save_options_t* i_pOptions) {
+  const auto save =
+      reinterpret_cast<decltype(&cuvis_cuda_measurement_save)>(dlsym(RTLD_NEXT, __func__));
+  ++saves;
+  if (saves == 1 && is_wanted("stopped at the first save")) std::raise(SIGSTOP);
+  return save(i_mesu, i_path, i_pOptions);
+}
+
+CUVIS_STATUS cuvis_cuda_mem_download(CUVIS_CUDA_MEM i_mem, uint64_t i_offset, void* o_pTarget,
+                                     uint64_t i_size) {
+  const auto download =
+      reinterpret_cast<decltype(&cuvis_cuda_mem_download)>(dlsym(RTLD_NEXT, __func__));
+  const CUVIS_STATUS status = download(i_mem, i_offset, o_pTarget, i_size);
+  if (is_subscriber && is_wanted("a bit flips in a late frame") && ++downloads == 20) {
+    static_cast<uint8_t*>(o_pTarget)[i_size - 1] ^= 1;
+  }
+  return status;
+}
+
 int fsync(int fd) {
-  if (!is_wanted("full disk")) return static_cast<int>(syscall(SYS_fsync, fd));
+  const bool is_full = is_wanted("full disk") || (is_wanted("disk holds two cubes") && saves > 2);
+  if (!is_full) return static_cast<int>(syscall(SYS_fsync, fd));
   errno = ENOSPC;
   return -1;
 }

@@ -20,8 +20,6 @@
 namespace cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr Seconds kTimeToEnd(3);
 constexpr size_t kLongestMessage = 16384;
 // A packet starts with one of these. A failure goes on with its kind, a space and its message.

@@ -2,17 +2,16 @@
 
 #include <sys/types.h>
 
-#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/clock.hpp"
+
 // A child is this program again, running a hidden command. Parent and child exchange short messages
 // over a socket, which is the child's standard input.
 namespace cli {
-
-using Seconds = std::chrono::duration<double>;
 
 class Child {
  public:

@@ -27,6 +27,13 @@ void replace_status(const std::string& line) {
   status_length = line.size();
 }
 
+void print(const Json& json, const Lines& lines) {
+  std::string bytes;
+  for (const auto& line : json_wanted ? Lines{json.str()} : lines) bytes += printable(line) + '\n';
+  show_status("");
+  if (!write_to(stdout, bytes)) fail_system("cannot write to standard output");
+}
+
 // The number of a closed stream would go to the next file opened, which may be the cube's memory.
 // Writing to the stand-in fails as it would have.
 void occupy_closed_streams() {
@@ -47,15 +54,21 @@ void start(bool as_json) {
 
 void report(const Json& json, const Lines& lines) {
   has_reported = true;
-  std::string bytes;
-  for (const auto& line : json_wanted ? Lines{json.str()} : lines) bytes += printable(line) + '\n';
-  if (!write_to(stdout, bytes)) fail_system("cannot write to standard output");
+  print(json, lines);
+}
+
+void report_reading(const Json& json, const std::string& line) {
+  if (!json_wanted && isatty(STDOUT_FILENO) != 0 && isatty(STDERR_FILENO) != 0) {
+    show_status(printable(line));
+  } else {
+    print(json, {line});
+  }
 }
 
 void report_failure(const Failure& failure) {
   if (json_wanted && !has_reported) {
-    const Json error = Json::object({{"kind", failure.kind()}, {"message", failure.what()}});
-    write_to(stdout, Json::object({{"error", error}}).str() + '\n');
+    show_status("");
+    write_to(stdout, Json::object({{"error", json_about(failure)}}).str() + '\n');
   }
   note(text("cuvis-cuda: {}", failure.what()));
 }

@@ -18,6 +18,8 @@ void start(bool as_json);
 
 // Throws if it cannot be written.
 void report(const Json& json, const Lines& lines);
+// A reading before the result: a line of its own, or on a terminal one that the next replaces.
+void report_reading(const Json& json, const std::string& line);
 // One line, and with --json an error object unless a result has been reported.
 void report_failure(const Failure& failure);
 

@@ -10,12 +10,12 @@ namespace cli {
 namespace {
 
 // In the order of cuvis_cuda_error_kind_t.
-constexpr std::array kKinds{"none",           "argument",      "handle",      "not_found",
-                            "not_available",  "out_of_memory", "driver",      "system",
-                            "file_not_found", "damaged",       "unsupported", "limit",
-                            "cancelled",      "timeout",       "ended",       "unreachable",
-                            "permission",     "compile",       "internal"};
-static_assert(kKinds.size() == CUVIS_CUDA_ERROR_INTERNAL + 1);
+constexpr std::array kKinds{
+    "none",      "argument", "handle",         "not_found",   "not_available", "out_of_memory",
+    "driver",    "system",   "file_not_found", "damaged",     "unsupported",   "limit",
+    "cancelled", "timeout",  "ended",          "unreachable", "permission",    "compile",
+    "internal",  "closed",   "in_use"};
+static_assert(kKinds.size() == CUVIS_CUDA_ERROR_IN_USE + 1);
 
 Failure from_library(const cuvis_cuda::Error& error) {
   const auto kind = static_cast<size_t>(error.kind());
@@ -44,6 +44,10 @@ Failure current_failure() {
   } catch (const std::exception& error) {
     return {"internal", error.what()};
   }
+}
+
+Json json_about(const Failure& failure) {
+  return Json::object({{"kind", failure.kind()}, {"message", failure.what()}});
 }
 
 }  // namespace cli

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace cli {
@@ -32,5 +33,6 @@ template <class... Args>
 
 // The exception that is being handled, whoever threw it.
 Failure current_failure();
+Json json_about(const Failure& failure);
 
 }  // namespace cli

@@ -12,8 +12,6 @@
 namespace cli::interrupt {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 std::atomic<int> caught_signal = 0;
 std::atomic<Clock::time_point> caught_at;
 // The handler may run on a thread of the driver, where it interrupts no wait of ours.
@@ -41,6 +39,8 @@ void start_catching() {
 
 int caught() { return caught_signal; }
 
+Clock::time_point time_caught() { return caught_at; }
+
 void throw_if_caught() {
   if (caught() != 0) throw Failure("cancelled", "interrupted");
 }
@@ -50,6 +50,15 @@ int descriptor() { return wake_up; }
 void wait() {
   pollfd readable{.fd = wake_up, .events = POLLIN};
   while (caught() == 0) poll(&readable, 1, -1);
+}
+
+void sleep_until(Clock::time_point time) {
+  pollfd readable{.fd = wake_up, .events = POLLIN};
+  for (auto now = Clock::now(); now < time && caught() == 0; now = Clock::now()) {
+    const int64_t left = std::chrono::nanoseconds(time - now).count();
+    const timespec limit{.tv_sec = left / std::nano::den, .tv_nsec = left % std::nano::den};
+    ppoll(&readable, 1, &limit, nullptr);
+  }
 }
 
 void pass_on() {

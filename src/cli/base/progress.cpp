@@ -8,8 +8,6 @@
 namespace cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::chrono::milliseconds kFirstDelay(300);
 constexpr std::chrono::milliseconds kRedrawDelay(100);
 constexpr uint64_t kCells = 30;

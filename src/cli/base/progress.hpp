@@ -1,8 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <string>
+
+#include "base/clock.hpp"
 
 namespace cli {
 
@@ -19,7 +20,7 @@ class ProgressBar {
 
  private:
   std::string label_;
-  std::chrono::steady_clock::time_point next_drawing_;
+  Clock::time_point next_drawing_;
 };
 
 }  // namespace cli

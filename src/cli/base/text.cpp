@@ -64,6 +64,10 @@ std::string readable_size(uint64_t bytes) {
   return text("{:.1f} {}B", amount, prefixes.front());
 }
 
+std::string counted(uint64_t count, std::string_view noun) {
+  return text("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string hexadecimal(std::span<const uint8_t> bytes) {
   return text("{:02x}", fmt::join(bytes, ""));
 }

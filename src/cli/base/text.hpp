@@ -19,6 +19,8 @@ std::string text(fmt::format_string<Args...> format, Args&&... arguments) {
 
 // 55136800 as "55.1 MB".
 std::string readable_size(uint64_t bytes);
+// "1 frame", "2 frames".
+std::string counted(uint64_t count, std::string_view noun);
 // Two lower-case digits for each byte.
 std::string hexadecimal(std::span<const uint8_t> bytes);
 std::string joined(std::span<const std::string> words);

@@ -13,6 +13,7 @@
 #include "cube/library.hpp"
 #include "cube/token.hpp"
 #include "demo/scene.hpp"
+#include "demo/stream.hpp"
 #include "picture/picture.hpp"
 
 namespace cli {
@@ -146,6 +147,7 @@ void demo(const Arguments& arguments) {
                   "`cuvis-cuda doctor` tries each backend");
   }
   const std::string picture = importer.receive();
+  const StreamReport stream = stream_to_two_subscribers(cube, token_of(shared.payload()));
 
   const Description image = cube.description();
   const std::string backend = backend_word(shared.info().backend);
@@ -157,6 +159,8 @@ void demo(const Arguments& arguments) {
                 row("importer", text("process {:<7} sha256 {}", importer.pid(), imported_digest)),
                 row("result", "the checksums match: both processes see the same bytes"),
                 row("picture", picture), ""});
+  std::ranges::copy(stream.lines, std::back_inserter(lines));
+  lines.emplace_back();
   std::ranges::move(table_of(timings), std::back_inserter(lines));
   console::report(
       Json::object(
@@ -165,6 +169,7 @@ void demo(const Arguments& arguments) {
            {"bytes", cube.size()},
            {"exporter", Json::object({{"pid", getpid()}, {"sha256", digest}})},
            {"importer", Json::object({{"pid", importer.pid()}, {"sha256", imported_digest}})},
+           {"stream", stream.json},
            {"timings", json_of(timings)},
            {"picture", Json::object({{"path", png_path}})},
            {"image", json_about(image)}}),
@@ -174,25 +179,26 @@ void demo(const Arguments& arguments) {
 }  // namespace
 
 Command demo_command() {
-  return {.name = "demo",
-          .summary = "Share a cube between two processes, with checksums, timings and a picture",
-          .options = {{"FILE", "", "An ENVI file; by default a generated 410 x 410 x 164 scene"},
-                      device_option(),
-                      backend_option(),
-                      {.name = "--png",
-                       .value_name = "X.png",
-                       .help = "Where the picture goes; by default cuvis-cuda-demo.png",
-                       .extension = ".png"}},
-          .examples = R"(Examples:
+  return {
+      .name = "demo",
+      .summary = "Share and stream a cube between processes, with checks, timings and a picture",
+      .options = {{"FILE", "", "An ENVI file; by default a generated 410 x 410 x 164 scene"},
+                  device_option(),
+                  backend_option(),
+                  {.name = "--png",
+                   .value_name = "X.png",
+                   .help = "Where the picture goes; by default cuvis-cuda-demo.png",
+                   .extension = ".png"}},
+      .examples = R"(Examples:
   cuvis-cuda demo
   cuvis-cuda demo scan.hdr --png scan.png
   cuvis-cuda demo --backend pool --json)",
-          .run = demo};
+      .run = demo};
 }
 
 Command demo_importer_command() {
   return {.name = kImporter,
-          .options = {device_option(), {.name = "--png", .required = true}},
+          .options = {device_option(), {.name = "--png", .value_name = "X.png", .required = true}},
           .run = import_and_draw};
 }
 

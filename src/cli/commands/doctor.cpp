@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -21,14 +20,6 @@ struct Examination {
   cuvis_cuda::DeviceProperties properties;
   std::vector<Trial> trials;
 };
-
-Seconds named_timeout(const Arguments& arguments) {
-  const std::string given = arguments.optional("--timeout").value_or("30");
-  char* end = nullptr;
-  const double seconds = std::strtod(given.c_str(), &end);
-  if (*end == '\0' && seconds > 0) return Seconds(seconds);
-  throw Failure("usage", text("--timeout takes a number of seconds above 0, not {}", given));
-}
 
 std::optional<std::string> driver_version() {
   int version = 0;
@@ -122,7 +113,7 @@ Json json_of(const Examination& examination) {
 }
 
 void doctor(const Arguments& arguments) {
-  const Seconds timeout = named_timeout(arguments);
+  const Seconds timeout = arguments.seconds("--timeout").value_or(Seconds(30));
   const auto named = named_device(arguments);
   const auto examinations = examine(named ? std::vector{*named} : all_devices(), timeout);
   const auto faults = faults_in(examinations);

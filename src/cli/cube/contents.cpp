@@ -24,6 +24,16 @@ cuvis_cuda::ProgressCallback shown_on(ProgressBar& bar) {
 
 }  // namespace
 
+void read_in_pieces(const Buffer& buffer, const PieceObserver& observer) {
+  const uint64_t size = buffer.size();
+  std::vector<std::byte> piece;
+  for (uint64_t offset = 0; offset < size; offset += kPieceSize) {
+    piece.resize(std::min(kPieceSize, size - offset));
+    cuvis_cuda::download(buffer, piece.data(), piece.size(), offset);
+    observer(piece);
+  }
+}
+
 Buffer load_cube(const std::string& path, Placement placement) {
   ProgressBar bar("Loading");
   return Measurement::load(path, placement.device,
@@ -40,16 +50,14 @@ void save_cube(const Buffer& cube, const std::string& path) {
 
 std::string checksum(const Buffer& buffer, const PieceObserver& observer) {
   ProgressBar bar("Reading");
-  const uint64_t size = buffer.size();
-  std::vector<std::byte> piece;
   Sha256 sha256;
-  for (uint64_t offset = 0; offset < size; offset += kPieceSize) {
-    bar.update(offset, size);
-    piece.resize(std::min(kPieceSize, size - offset));
-    cuvis_cuda::download(buffer, piece.data(), piece.size(), offset);
+  uint64_t done = 0;
+  read_in_pieces(buffer, [&](auto piece) {
+    bar.update(done, buffer.size());
+    done += piece.size();
     sha256.add(piece);
     if (observer) observer(piece);
-  }
+  });
   return sha256.digest();
 }
 

@@ -8,17 +8,19 @@
 #include "cube/placement.hpp"
 #include "cuvis_cuda/buffer.hpp"
 
-// Work on all of a cube's bytes. Each shows its progress, and throws if the user interrupts it.
+// Work on all of a cube's bytes.
 namespace cli {
 
 using cuvis_cuda::Buffer;
 
+// The bytes come to the host in pieces of whole elements, which the observer sees in order.
+using PieceObserver = std::function<void(std::span<const std::byte>)>;
+void read_in_pieces(const Buffer& buffer, const PieceObserver& observer);
+
+// Each of these shows its progress, and throws if the user interrupts it.
 Buffer load_cube(const std::string& path, Placement placement);
 void save_cube(const Buffer& cube, const std::string& path);
-
-// The SHA-256 of the bytes as they lie. They come to the host in pieces of whole elements, which
-// the observer sees in order.
-using PieceObserver = std::function<void(std::span<const std::byte>)>;
+// The SHA-256 of the bytes as they lie.
 std::string checksum(const Buffer& buffer, const PieceObserver& observer = {});
 
 }  // namespace cli
