@@ -1,0 +1,1 @@
+../../haskell/cbits/checked_call.h
