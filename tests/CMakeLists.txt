@@ -32,8 +32,38 @@ function(cuvis_cuda_add_suite name)
   endforeach()
 endfunction()
 
+# Adds `run STEP` of the calling folder as a test of each of the TARGETS, or of all. The step `build`
+# runs once, before the others. Both find the library and the programs as an installed user does.
+function(cuvis_cuda_add_binding_test language step promise)
+  cmake_parse_arguments(PARSE_ARGV 3 binding "" "" "TARGETS")
+  set(name "${language}: ${promise}")
+  foreach(target IN LISTS CUVIS_CUDA_TEST_TARGETS)
+    if(binding_TARGETS AND NOT target IN_LIST binding_TARGETS)
+      continue()
+    endif()
+    cuvis_cuda_add_script_test("${name}" UNSANITIZED TARGET ${target}
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${step} ${CMAKE_CURRENT_BINARY_DIR})
+    cuvis_cuda_test_environment(${target} environment)
+    list(APPEND environment
+      LD_LIBRARY_PATH=path_list_prepend:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+      PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    if(target STREQUAL "host")
+      list(APPEND environment CUDA_VISIBLE_DEVICES=set:-1)
+    endif()
+    set_property(TEST "${target}: ${name}" PROPERTY ENVIRONMENT_MODIFICATION ${environment})
+    if(step STREQUAL "build")
+      set_tests_properties("${target}: ${name}" PROPERTIES FIXTURES_SETUP ${language} TIMEOUT 600)
+      return()
+    endif()
+    set_tests_properties("${target}: ${name}" PROPERTIES FIXTURES_REQUIRED ${language})
+  endforeach()
+endfunction()
+
+include(${PROJECT_SOURCE_DIR}/cmake/script_test.cmake)
 add_subdirectory(simulated_driver)
 add_subdirectory(support)
 foreach(folder abi api bindings cli cuda image image/envi ipc memory packaging)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(bindings/haskell)
+add_subdirectory(bindings/ocaml)

@@ -1,0 +1,11 @@
+# The C helpers are those of the Haskell tests.
+cuvis_cuda_add_binding_test(OCaml build "the package installs, and the manual's examples build")
+cuvis_cuda_add_binding_test(OCaml image "cubes load, and bad input is an exception")
+cuvis_cuda_add_binding_test(OCaml memory "copies and fills reach the elements that they name")
+cuvis_cuda_add_binding_test(OCaml lifetime "handles are freed once, and never while in use")
+cuvis_cuda_add_binding_test(OCaml sharing "cubes pass to and from C with equal bytes")
+cuvis_cuda_add_binding_test(OCaml channel "frames arrive from another process")
+cuvis_cuda_add_binding_test(OCaml manual "the manual's examples run")
+cuvis_cuda_add_binding_test(OCaml peer "memory is copied between two GPUs" TARGETS simulated)
+cuvis_cuda_add_binding_test(OCaml structs "options reach the header's fields" TARGETS host)
+cuvis_cuda_add_binding_test(OCaml unloadable "an unusable library is an exception" TARGETS host)
