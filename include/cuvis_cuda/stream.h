@@ -19,6 +19,15 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_stream_create(int i_device, void** o_pStr
 /** Waits for the work on any stream of @p i_device, and reports a failure of that work. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_stream_synchronize(int i_device, void* i_stream);
 
+/** Waits for this process's work on all streams of @p i_device, and reports a failure of it. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_stream_synchronize_all(int i_device);
+
+/**
+ * Orders later work on @p i_stream after all that this process has enqueued on @p i_device, on any
+ * stream. Like cuvis_cuda_mem_free() it invalidates a graph capture, and waits before driver 12.5.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_stream_follow_all(int i_device, void* i_stream);
+
 /**
  * Frees a stream from cuvis_cuda_stream_create() and sets it to NULL; its work still runs. Any
  * other stream is refused, and NULL does nothing.

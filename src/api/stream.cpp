@@ -23,6 +23,18 @@ CUVIS_STATUS cuvis_cuda_stream_synchronize(int i_device, void* i_stream) {
   });
 }
 
+CUVIS_STATUS cuvis_cuda_stream_synchronize_all(int i_device) {
+  return guarded(__func__, [&] {
+    if (Gpu* gpu = device_at(i_device).gpu()) synchronize_all(*gpu);
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_stream_follow_all(int i_device, void* i_stream) {
+  return guarded(__func__, [&] {
+    if (Gpu* gpu = device_at(i_device).gpu()) follow_all(*gpu, static_cast<CUstream>(i_stream));
+  });
+}
+
 CUVIS_STATUS cuvis_cuda_stream_free(void** i_stream) {
   return guarded(__func__, [&] {
     auto& stream = required(i_stream, "i_stream");

@@ -101,8 +101,11 @@ std::optional<Membership> join_channel(const Whereabouts& channel, const Join& t
                                        cuvis_cuda_open_options_t mapping, Patience patience) try {
   auto found = visit(channel, patience);
   if (!found) return std::nullopt;
+  const Deadline before_opening = Clock::now();
   auto import = open_slots(*found, mapping, patience);
   if (!import) return std::nullopt;
+  // Opening may have started CUDA, which is not the publisher's delay.
+  if (patience.deadline != kNever) patience.deadline += Clock::now() - before_opening;
 
   Membership membership{.socket = std::make_unique<Socket>(std::move(found->socket)),
                         .memory = std::move(import->parts),

@@ -34,6 +34,22 @@ void synchronize(Gpu& gpu, CUstream stream) {
   driver().cuStreamSynchronize(stream);
 }
 
+void synchronize_all(Gpu& gpu) {
+  const ContextGuard guard(gpu);
+  driver().cuCtxSynchronize();
+}
+
+void follow_all(Gpu& gpu, CUstream stream) {
+  if (!driver().cuCtxRecordEvent.exists()) {
+    synchronize_all(gpu);
+    return;
+  }
+  const ContextGuard guard(gpu);
+  const Event enqueued = create_event(gpu.context());
+  driver().cuCtxRecordEvent(gpu.context(), enqueued.get());
+  driver().cuStreamWaitEvent(stream, enqueued.get(), 0U);
+}
+
 bool is_capturing(CUstream stream) {
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   driver().cuStreamIsCapturing(stream, &capture);

@@ -14,6 +14,9 @@ Event create_event(CUcontext context);
 void synchronize(Gpu& gpu, CUstream stream);
 // Whether its work goes into a graph. Needs a current context.
 bool is_capturing(CUstream stream);
+void synchronize_all(Gpu& gpu);
+// Orders the stream's later work after all that is now in the GPU's context.
+void follow_all(Gpu& gpu, CUstream stream);
 
 // A stream's own context; but a default stream is one of every active context.
 Contexts contexts_of(CUstream stream);

@@ -16,6 +16,14 @@ inline void synchronize(int device, void* stream = nullptr) {
   check(cuvis_cuda_stream_synchronize(device, stream));
 }
 
+/** Waits for this process's work on all streams of @p device. */
+inline void synchronize_all(int device) { check(cuvis_cuda_stream_synchronize_all(device)); }
+
+/** Orders later work on @p stream after all that this process has enqueued on @p device. */
+inline void follow_all(int device, void* stream) {
+  check(cuvis_cuda_stream_follow_all(device, stream));
+}
+
 /** Owns a stream that does not wait for the default stream. Its work outlives it. */
 class Stream {
  public:
