@@ -9,14 +9,6 @@ namespace {
 constexpr int kHost = CUVIS_CUDA_DEVICE_HOST;
 constexpr int kAuto = CUVIS_CUDA_IPC_BACKEND_AUTO;
 
-Words in_container() { return {"unshare", "--pid", "--net", "--mount-proc", "--kill-child"}; }
-
-bool can_contain() {
-  Words command = in_container();
-  command.emplace_back("true");
-  return run(command).status == 0;
-}
-
 std::string kind(int number) { return std::to_string(number) + " "; }
 
 }  // namespace

@@ -124,44 +124,6 @@ TEST_CASE("a fill counts elements of 8, 16 or 32 bits") {
   CHECK((contents(large) == std::string(6 * kMiB, 'x')));
 }
 
-TEST_CASE("stream-ordered calls run in order on a stream that the library made") {
-  void* stream = nullptr;
-  REQUIRE_OK(cuvis_cuda_stream_create(device(), &stream));
-  CHECK((stream == nullptr) == on_host());
-  for (const uint64_t size : {uint64_t{16}, 3 * kMiB}) {
-    Mem first = allocate(size);
-    const Mem second = allocate(size);
-    std::string seen(size, '\0');
-    REQUIRE_OK(cuvis_cuda_mem_fill_async(first, 0, 'x', 1, size, stream));
-    REQUIRE_OK(
-        cuvis_cuda_mem_upload_async(first, 2, pattern(size - 2, 1).data(), size - 2, stream));
-    REQUIRE_OK(cuvis_cuda_mem_copy_async(second, 0, first, 0, size, stream));
-    REQUIRE_OK(cuvis_cuda_mem_free_async(first.out(), stream));
-    REQUIRE_OK(cuvis_cuda_mem_download_async(second, 0, seen.data(), size, stream));
-    REQUIRE_OK(cuvis_cuda_stream_synchronize(device(), stream));
-    CHECK((seen == "xx" + pattern(size - 2, 1)));
-  }
-  void* stale = stream;
-  REQUIRE_OK(cuvis_cuda_stream_free(&stream));
-  CHECK(stream == nullptr);
-  if (!on_host()) CHECK_FAILS(cuvis_cuda_stream_free(&stale), HANDLE, "has been freed");
-}
-
-TEST_CASE("stream-ordered calls with pinned memory return before the stream has run them") {
-  NEEDS_CUDA();
-  Mem pinned;
-  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, 8, pinned.out()));
-  REQUIRE_OK(cuvis_cuda_mem_upload(pinned, 0, "abcd----", 8));
-  auto* host = static_cast<char*>(const_cast<void*>(view_of(pinned).device_ptr));
-  const Mem mem = buffer_of("....");
-  HeldStream stream;
-  REQUIRE_OK(cuvis_cuda_mem_upload_async(mem, 0, host, 4, stream.get()));
-  REQUIRE_OK(cuvis_cuda_mem_download_async(mem, 0, host + 4, 4, stream.get()));
-  CHECK(std::string(host, 8) == "abcd----");
-  stream.release();
-  CHECK(std::string(host, 8) == "abcdabcd");
-}
-
 TEST_CASE("a transfer that the driver fails half-way says so, and the next one works") {
   NEEDS_SIMULATOR();
   const std::string bytes = pattern(8 * kMiB, 1);

@@ -4,35 +4,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <functional>
-#include <iostream>
-#include <map>
 #include <vector>
 
 #include "support/buffers.hpp"
 #include "support/foreign_memory.hpp"
 #include "support/hex.hpp"
+#include "support/served.hpp"
 
 namespace {
 
+using test::check;
+using test::next;
 using Descriptor = CUVIS_CUDA_IPC_DESCRIPTOR;
 
 std::vector<CUVIS_CUDA_MEM> buffers;
 std::vector<CUVIS_CUDA_IPC> exports;
-
-void check(CUVIS_STATUS status) {
-  if (status != status_ok) {
-    throw std::runtime_error(std::to_string(cuvis_cuda_last_error_kind()) + " " +
-                             cuvis_cuda_last_error_msg());
-  }
-}
-
-template <class Value>
-Value next() {
-  Value value{};
-  std::cin >> value;
-  return value;
-}
 
 CUVIS_CUDA_MEM_VIEW newest() {
   CUVIS_CUDA_MEM_VIEW view{};
@@ -121,36 +107,26 @@ std::string fork_sleeper() {
   _exit(0);
 }
 
-std::string answer(const std::string& command) try {
-  static const std::map<std::string, std::function<std::string()>> kCommands{
-      {"share", share},
-      {"share_as_vendor", share_as_vendor},
-      {"export", export_newest},
-      {"open", open_descriptor},
-      {"write", write_pattern},
-      {"holds", holds_pattern},
-      {"leased", leased_bytes},
-      {"free", free_all},
-      {"device", [] { return std::to_string(newest().device_ordinal); }},
-      {"poke",
-       [] {
-         return std::to_string(++*static_cast<char*>(const_cast<void*>(newest().device_ptr)));
-       }},
-      {"become", [] { return setuid(next<uid_t>()) == 0 ? "ok" : "denied"; }},
-      {"forbid_tracing", [] { return prctl(PR_SET_DUMPABLE, 0) == 0 ? "ok" : "denied"; }},
-      {"fork", fork_and_wait},
-      {"leave", []() -> std::string { _exit(0); }},
-      {"fork_sleeper", fork_sleeper}};
-  return kCommands.at(command)();
-} catch (const std::exception& error) {
-  return error.what();
-}
-
 }  // namespace
 
 int main() {
-  for (std::string command; std::cin >> command;) {
-    std::cout << answer(command) << '\n' << std::flush;
-    std::cin.ignore(1000, '\n');
-  }
+  test::serve({{"share", share},
+               {"share_as_vendor", share_as_vendor},
+               {"export", export_newest},
+               {"open", open_descriptor},
+               {"write", write_pattern},
+               {"holds", holds_pattern},
+               {"leased", leased_bytes},
+               {"free", free_all},
+               {"device", [] { return std::to_string(newest().device_ordinal); }},
+               {"poke",
+                [] {
+                  return std::to_string(
+                      ++*static_cast<char*>(const_cast<void*>(newest().device_ptr)));
+                }},
+               {"become", [] { return setuid(next<uid_t>()) == 0 ? "ok" : "denied"; }},
+               {"forbid_tracing", [] { return prctl(PR_SET_DUMPABLE, 0) == 0 ? "ok" : "denied"; }},
+               {"fork", fork_and_wait},
+               {"leave", []() -> std::string { _exit(0); }},
+               {"fork_sleeper", fork_sleeper}});
 }

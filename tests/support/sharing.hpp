@@ -63,8 +63,9 @@ inline long open_files() { return entries_in("/proc/self/fd"); }
 // Another process that uses the library; remote_main.cpp lists what it can be asked.
 class Remote : public Process {
  public:
-  explicit Remote(const Words& environment = {}, Words launcher = {})
-      : Process((launcher.push_back(built("bin/test_remote")), launcher), environment) {}
+  explicit Remote(const Words& environment = {}, Words launcher = {},
+                  const char* program = "bin/test_remote")
+      : Process((launcher.push_back(built(program)), launcher), environment) {}
 
   template <class... Numbers>
   std::string ask(const std::string& command, Numbers... numbers) {
@@ -85,6 +86,17 @@ class Remote : public Process {
     finish();
   }
 };
+
+// A launcher for Remote.
+inline Words in_container() {
+  return {"unshare", "--pid", "--net", "--mount-proc", "--kill-child"};
+}
+
+inline bool can_contain() {
+  Words command = in_container();
+  command.emplace_back("true");
+  return run(command).status == 0;
+}
 
 inline bool has(const std::string& text, const std::string& word) {
   return text.find(word) != std::string::npos;

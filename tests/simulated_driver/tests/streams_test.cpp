@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+
+#include <atomic>
 #include <thread>
 
 #include "bare_calls.hpp"
@@ -45,6 +48,21 @@ TEST_CASE("driver: a copy from pinned memory reads it when its turn comes") {
   *source = 2;
   held.release();
   CHECK_EQ(read_word(target), 2);
+}
+
+TEST_CASE("driver: a stream writes a value to a registered shared page when its turn comes") {
+  const test::ScopedContext context;
+  void* page = mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  REQUIRE_CU(DRIVER(cuMemHostRegister, 6050)(page, kSize, CU_MEMHOSTREGISTER_DEVICEMAP));
+  CUdeviceptr on_gpu = 0;
+  REQUIRE_CU(DRIVER(cuMemHostGetDevicePointer, 3020)(&on_gpu, page, 0));
+  const auto write = DRIVER(cuStreamWriteValue32, 11070);
+  const std::atomic_ref word(*static_cast<uint32_t*>(page));
+  test::HeldStream held;
+  REQUIRE_CU(write(stream_of(held), on_gpu, 7, 0));
+  CHECK_EQ(word.load(), 0);
+  held.release();
+  CHECK_EQ(word.load(), 7);
 }
 
 TEST_CASE("driver: a small copy from pageable memory reads it at the call") {

@@ -1,0 +1,15 @@
+foreach(program peer stress_worker)
+  add_executable(test_channel_${program} ${program}_main.cpp)
+  target_link_libraries(test_channel_${program} PRIVATE cuvis_cuda_test_support)
+endforeach()
+
+cuvis_cuda_add_suite(channel_tests SOURCES
+  death_test.cpp frame_test.cpp name_test.cpp policy_test.cpp protocol_test.cpp publisher_test.cpp
+  waiting_test.cpp)
+add_dependencies(channel_tests test_channel_peer test_remote)
+
+cuvis_cuda_add_suite(channel_stress_tests SOURCES stress_test.cpp)
+add_dependencies(channel_stress_tests test_channel_stress_worker)
+
+# It replaces operator new.
+cuvis_cuda_add_suite(channel_allocation_tests SOURCES allocation_test.cpp)

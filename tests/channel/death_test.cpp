@@ -1,0 +1,160 @@
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "channel/channels.hpp"
+#include "support/driver.hpp"
+
+using namespace test;
+
+namespace {
+
+void stop(const Process& process) {
+  process.signal(SIGSTOP);
+  REQUIRE(waitpid(process.pid(), nullptr, WUNTRACED) == process.pid());
+}
+
+}  // namespace
+
+TEST_CASE("channel: a killed subscriber's slots come back") {
+  const Pub publisher = make_publisher(3);
+  Peer reader;
+  REQUIRE(reader.subscribe(kEvery) == "ok");
+  send(publisher, 3);
+  REQUIRE(reader.ask("take") == "1");
+  CHECK_FAILS(try_send(publisher, kShort), TIMEOUT, "no free slot");
+  reader.signal(SIGKILL);
+  REQUIRE_OK(try_send(publisher, kLong));
+  send(publisher, 10);
+  CHECK(status_of(publisher).subscribers == 0);
+  CHECK(status_of(publisher).slots_needed == 2);
+}
+
+TEST_CASE("channel: a killed subscriber's slots come back before its sockets have closed") {
+  SKIP_UNLESS(on_host(), "the kernel marks a death alike with any device");
+  const Pub publisher = make_publisher(3);
+  Peer reader;
+  REQUIRE(reader.subscribe(kEvery) == "ok");
+  send(publisher, 3);
+  REQUIRE(reader.ask("leak_sockets") == "ok");
+  reader.signal(SIGKILL);
+  REQUIRE_OK(try_send(publisher, kLong));
+}
+
+TEST_CASE("channel: after the publisher's end come the frames that are due, and then CLOSED") {
+  for (const std::string ending : {"close", "exit", "kill"}) {
+    CAPTURE(ending);
+    Peer camera;
+    REQUIRE(camera.publish() == "ok");
+    const Sub every = subscribe(kEvery);
+    const Sub latest = subscribe(kLatest);
+    REQUIRE(camera.ask("send", 4) == "ok");
+    if (ending == "close") REQUIRE(camera.ask("close") == "ok");
+    if (ending == "kill") camera.kill();
+    if (ending == "exit") {
+      const Outcome outcome = camera.finish();
+      CHECK((outcome.status == 0 && outcome.err.empty()));
+    }
+
+    const Pub successor = make_publisher();
+    for (uint64_t sequence = 1; sequence <= 4; ++sequence)
+      CHECK(is_frame(receive(every), sequence));
+    CHECK(is_frame(receive(latest), 4));
+    const char* cause = ending == "close" ? "has closed it" : "ended without closing it";
+    CHECK_FAILS(try_receive(every, kLong), CLOSED, cause);
+    CHECK_FAILS(try_receive(latest, kLong), CLOSED, cause);
+
+    const Sub again = subscribe(kEvery);
+    send(successor);
+    CHECK(is_frame(receive(again), 1));
+  }
+}
+
+TEST_CASE("channel: a publisher stopped or killed with GPU work pending hangs no wait or stream") {
+  NEEDS_CUDA();
+  Peer camera;
+  REQUIRE(camera.publish() == "ok");
+  const std::array subscribers{subscribe(kEvery), subscribe(kEvery, 0, CUVIS_CUDA_SUBSCRIBE_SPIN)};
+  REQUIRE(camera.ask("send", 1) == "ok");
+  REQUIRE(camera.ask("send_stuck") == "ok");
+  REQUIRE(camera.ask("send", 1) == "ok");
+  stop(camera);
+  for (const Sub& subscriber : subscribers) {
+    CHECK(is_frame(receive(subscriber), 1));
+    CHECK_FAILS(try_receive(subscriber), TIMEOUT, "GPU has not completed");
+  }
+  REQUIRE_OK(cuvis_cuda_stream_synchronize_all(0));
+
+  camera.kill();
+  for (const Sub& subscriber : subscribers) {
+    const Mem last = receive(subscriber);
+    CHECK(is_frame(last, 3));
+    CHECK(label_of(last).missed == 1);
+    CHECK_FAILS(try_receive(subscriber, kLong), CLOSED, "ended without closing it");
+  }
+  REQUIRE_OK(cuvis_cuda_stream_synchronize_all(0));
+}
+
+TEST_CASE("channel: no call waits past its timeout on a stopped publisher") {
+  Peer camera;
+  REQUIRE(camera.publish() == "ok");
+  Sub attached = subscribe(kEvery);
+  stop(camera);
+  CHECK_FAILS(try_receive(attached), TIMEOUT, "has sent none");
+  attached.reset();
+  const cuvis_cuda_subscriber_options_t options{.struct_size = sizeof options,
+                                                .timeout_ms = kShort};
+  CHECK_FAILS(cuvis_cuda_subscriber_create(channel(), &options, attached.out()), TIMEOUT,
+              "may be stopped");
+  auto info = sized<cuvis_cuda_channel_info_t>();
+  CHECK_FAILS(cuvis_cuda_channel_get_info(channel(), kShort, &info), TIMEOUT, "may be stopped");
+  Pub rival;
+  CHECK_FAILS(try_publisher(rival), IN_USE, channel());
+
+  camera.signal(SIGCONT);
+  attached = subscribe(kEvery);
+  REQUIRE(camera.ask("send", 1) == "ok");
+  CHECK(is_frame(receive(attached), 1));
+}
+
+TEST_CASE(
+    "channel: a stopped subscriber delays an acquire by its timeout, and a close not at all") {
+  Pub publisher = make_publisher(3);
+  Peer reader;
+  REQUIRE(reader.subscribe(kEvery) == "ok");
+  stop(reader);
+  send(publisher, 3);
+  CHECK_FAILS(try_send(publisher, kShort), TIMEOUT, "no free slot");
+  publisher.reset();
+  reader.signal(SIGCONT);
+  CHECK(reader.ask("take") == "1");
+  CHECK(reader.ask("take") == "2");
+  // It exits with a subscriber, its thread and frames.
+  const Outcome outcome = reader.finish();
+  CHECK((outcome.status == 0 && outcome.err.empty()));
+}
+
+TEST_CASE("channel: a forked child neither holds the name nor ends the subscription") {
+  SKIP_UNLESS(on_host(), "the child of a fork is the same with any device");
+  Pub publisher = make_publisher();
+  const Sub subscriber = subscribe(kEvery);
+  std::array<int, 2> started{};
+  REQUIRE(pipe(started.data()) == 0);
+  const pid_t child = fork();
+  if (child == 0) {
+    close(started[1]);
+    sleep(60);
+    _exit(0);
+  }
+  close(started[1]);
+  char byte = 0;
+  CHECK(read(started[0], &byte, 1) == 0);
+  close(started[0]);
+  send(publisher);
+  publisher.reset();
+  CHECK(try_publisher(publisher) == status_ok);
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
+  CHECK(is_frame(receive(subscriber), 1));
+}

@@ -1,0 +1,182 @@
+// Peers written from docs/channel-protocol.md, which break its rules.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+#include <cstring>
+#include <future>
+
+#include "channel/channels.hpp"
+
+using namespace test;
+
+namespace {
+
+constexpr size_t kPageBytes = 2304;
+constexpr size_t kLeft = 4;
+constexpr size_t kTaken = 128;
+constexpr size_t kHolds = 140;
+
+using Words32 = std::array<uint32_t, 4>;
+
+class File {
+ public:
+  explicit File(int number = -1) : number_(number) {}
+  File(File&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  File& operator=(File&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~File() { close(number_); }
+  operator int() const { return number_; }
+
+ private:
+  int number_;
+};
+
+File socket_of_channel(int (*attach)(int, const sockaddr*, socklen_t)) {
+  File file(socket(AF_UNIX, SOCK_SEQPACKET, 0));
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const std::string name = std::string("cuvis_cuda.channel-") + channel();
+  const auto size = static_cast<socklen_t>(3 + name.copy(address.sun_path + 1, name.size()));
+  REQUIRE(attach(file, reinterpret_cast<sockaddr*>(&address), size) == 0);
+  return file;
+}
+
+// A message with room for one descriptor.
+struct Envelope {
+  Envelope(void* bytes, size_t size) : part{bytes, size} {}
+
+  iovec part;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{nullptr, 0, &part, 1, control.data(), control.size()};
+};
+
+class RawSubscriber {
+ public:
+  RawSubscriber()
+      : socket_(socket_of_channel(connect)), page_(memfd_create("page", MFD_ALLOW_SEALING)) {
+    REQUIRE(read().size() == 12);
+    REQUIRE(read().size() == 248);
+    REQUIRE(ftruncate(page_, kPageBytes) == 0);
+  }
+
+  // Gives the refusal, or nothing.
+  std::string join(Words32 terms = {1, kEvery, 2, 0}, int seals = F_SEAL_SHRINK) {
+    REQUIRE(fcntl(page_, F_ADD_SEALS, seals) == 0);
+    Envelope envelope(terms.data(), sizeof terms);
+    cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
+    *rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(rights), &page_, sizeof(int));
+    REQUIRE(sendmsg(socket_, &envelope.header, 0) == sizeof terms);
+    return read().substr(16);
+  }
+
+  std::string read() {
+    std::string bytes(1000, '\0');
+    Envelope envelope(bytes.data(), bytes.size());
+    bytes.resize(static_cast<size_t>(std::max<ssize_t>(recvmsg(socket_, &envelope.header, 0), 0)));
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header); rights && !bytes.empty()) {
+      int number = -1;
+      std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+      board_ = File(number);
+    }
+    return bytes;
+  }
+
+  void scribble(size_t offset, const std::string& bytes) const {
+    REQUIRE(pwrite(page_, bytes.data(), bytes.size(), static_cast<off_t>(offset)) > 0);
+  }
+  int board() const { return board_; }
+
+ private:
+  File socket_;
+  File page_;
+  File board_;
+};
+
+}  // namespace
+
+#define SOCKETS_ALONE() SKIP_UNLESS(on_host(), "the protocol is the same with any device")
+
+TEST_CASE("channel: a subscriber that writes nonsense is dropped, and the others go on") {
+  SOCKETS_ALONE();
+  const Pub publisher = make_publisher(4);
+  const Sub honest = subscribe(kEvery);
+  std::vector<std::pair<size_t, std::string>> scribbles{
+      {kLeft, "\x02"}, {kTaken, "\xff\xff"}, {kHolds, "\x05"}, {kHolds + 2, "\xff\xff"}};
+  for (uint64_t seed = 0; seed < 20; ++seed) scribbles.emplace_back(0, pattern(kPageBytes, seed));
+  uint64_t sequence = 0;
+  for (const auto& [offset, bytes] : scribbles) {
+    RawSubscriber wild;
+    REQUIRE(wild.join() == "");
+    CHECK(status_of(publisher).subscribers == 2);
+    wild.scribble(offset, bytes);
+    for (int frame = 0; frame < 6; ++frame) {
+      send(publisher);
+      CHECK(is_frame(receive(honest), ++sequence));
+    }
+    CHECK(status_of(publisher).subscribers == 1);
+    CHECK(wild.read() == "x");
+    CHECK(wild.read() == "");
+  }
+}
+
+TEST_CASE("channel: a bad request to join is refused with its cause, and silence costs nothing") {
+  SOCKETS_ALONE();
+  const Pub publisher = make_publisher(3);
+  const RawSubscriber silent;
+  CHECK(has(RawSubscriber().join({2, kEvery, 2, 0}), "version 2, and the publisher version 1"));
+  CHECK(has(RawSubscriber().join({1, 2, 2, 0}), "no request to join"));
+  CHECK(has(RawSubscriber().join({1, kEvery, 1023, 0}), "no request to join"));
+  CHECK(has(RawSubscriber().join({1, kEvery, 2, 0}, F_SEAL_GROW), "sealed"));
+  const Sub honest = subscribe(kEvery);
+  send(publisher);
+  CHECK(is_frame(receive(honest), 1));
+}
+
+TEST_CASE("channel: a subscriber cannot write to the publisher's page") {
+  SOCKETS_ALONE();
+  const Pub publisher = make_publisher();
+  const RawSubscriber raw;
+  uint32_t news = 0;
+  send(publisher, 3);
+  REQUIRE(pread(raw.board(), &news, sizeof news, 0) == sizeof news);
+  CHECK(news == 3);
+  CHECK(pwrite(raw.board(), "x", 1, 0) < 0);
+  CHECK(mmap(nullptr, 1, PROT_WRITE, MAP_SHARED, raw.board(), 0) == MAP_FAILED);
+  CHECK(ftruncate(raw.board(), 0) < 0);
+}
+
+TEST_CASE("channel: a publisher of another version, or one that talks nonsense, is named") {
+  SOCKETS_ALONE();
+  const File listener = socket_of_channel(bind);
+  REQUIRE(listen(listener, 1) == 0);
+  const auto attach_to = [&](std::array<uint32_t, 3> greeting) {
+    const auto served = std::async(std::launch::async, [&] {
+      File guest(accept(listener, nullptr, nullptr));
+      ::send(guest, greeting.data(), sizeof greeting, MSG_NOSIGNAL);
+      ::send(guest, "no offer", 8, MSG_NOSIGNAL);
+      return guest;
+    });
+    Sub subscriber;
+    return try_subscriber(subscriber, kEvery);
+  };
+  CHECK_FAILS(attach_to({0x48434356, 2, 1}), UNSUPPORTED, "version 2, and this library version 1");
+  CHECK_FAILS(attach_to({0, 1, 1}), DAMAGED, "makes no sense");
+  CHECK_FAILS(attach_to({0x48434356, 1, 1}), DAMAGED, "makes no sense");
+}
+
+TEST_CASE("channel: a subscriber that waits for a silent publisher is freed without waiting") {
+  SOCKETS_ALONE();
+  Sub early = subscribe(kEvery);
+  const File listener = socket_of_channel(bind);
+  REQUIRE(listen(listener, 1) == 0);
+  const File guest(accept(listener, nullptr, nullptr));
+  CHECK_FAILS(try_receive(early), TIMEOUT, "no publisher yet");
+  early.reset();
+  char byte = 0;
+  CHECK(recv(guest, &byte, 1, 0) == 0);
+}
