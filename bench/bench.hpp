@@ -43,18 +43,25 @@ Trial timed(Work work) {
   return [work] { return microseconds_of(work); };
 }
 
-struct Pair {
-  double ours;
-  double floor;
+struct Figure {
+  double median = 0;
+  double p99 = 0;  // 0 for what is measured once
 };
 
-// Runs the two in turn, so that both see the same machine, and gives their medians after a warm-up.
-Pair compare(const Trial& ours, const Trial& floor);
+struct Pair {
+  Figure ours;
+  Figure floor;
+};
+
+// Runs the two in turn, after a warm-up, so that both see the same machine.
+Pair compare(const Trial& ours, const Trial& floor, int runs = 101);
 
 // Prints rows of a Markdown table, each beside its floor, its target and PyTorch.
 class Report {
  public:
-  explicit Report(std::map<std::string, double> peer);
+  Report();
+
+  void set_peer(std::map<std::string, double> figures) { peer_ = std::move(figures); }
 
   struct Row {
     std::string name;
@@ -64,6 +71,7 @@ class Report {
     double slack = 0;       // a difference that meets the target too
     std::string peer_key{};
     std::string unit = "µs";
+    double most = 0;  // a target that does not depend on the floor
   };
   void add(const Row& row);
 
@@ -78,9 +86,12 @@ void measure_loading(Report& report, const test::TemporaryFolder& folder, const 
 void measure_opening(Report& report);
 void measure_allocation(Report& report);
 void measure_transfers(Report& report);
+void measure_latency(Report& report, int device);
+void measure_crowd(Report& report, int device);
 
 // The other processes.
 void print_peak_memory_of_load(const std::string& cube);
 void serve_exports();
+void serve_as_reader(int device, const std::string& flags);
 
 }  // namespace bench

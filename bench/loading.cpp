@@ -65,11 +65,12 @@ void measure_loading(Report& report, const test::TemporaryFolder& folder, const 
   check(DRIVER(cuMemFree, 3020)(target));
   check(DRIVER(cuMemFreeHost, 2000)(pinned));
 
-  report.add({.name = "peak host memory, loading ten times the cube",
-              .floor_name = "loading the cube",
-              .figures = {peak_memory_of_load(write_cube(folder, 10)), peak_memory_of_load(cube)},
-              .most_ratio = 1.1,
-              .unit = "MiB"});
+  report.add(
+      {.name = "peak host memory, loading ten times the cube",
+       .floor_name = "loading the cube",
+       .figures = {{peak_memory_of_load(write_cube(folder, 10))}, {peak_memory_of_load(cube)}},
+       .most_ratio = 1.1,
+       .unit = "MiB"});
 }
 
 void print_peak_memory_of_load(const std::string& cube) {

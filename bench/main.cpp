@@ -9,21 +9,17 @@ namespace {
 std::map<std::string, double> measure_pytorch(const std::string& data_file) {
   const auto outcome = test::run({"python3", test::built("bench/pytorch_peer.py"), data_file,
                                   std::to_string(bench::kBands), std::to_string(bench::kSide)});
-  if (outcome.status != 0) std::cout << "PyTorch is not measured: " << outcome.err << '\n';
+  if (outcome.status != 0) std::cerr << "PyTorch is not measured: " << outcome.err << '\n';
   std::map<std::string, double> figures;
   std::istringstream lines(outcome.out);
   for (std::string key; lines >> key;) lines >> figures[key];
   return figures;
 }
 
-void measure_all() {
-  cuvis_cuda_device_properties_t gpu{.struct_size = sizeof gpu};
-  bench::check(cuvis_cuda_device_get_properties(0, &gpu));
-  std::cout << gpu.name << ", 410 x 410 x 164 uint16, medians\n\n";
-
+void measure_memory(bench::Report& report) {
   const test::TemporaryFolder folder;
   const std::string cube = bench::write_cube(folder, 1);
-  bench::Report report(measure_pytorch(folder / "1.raw"));
+  report.set_peer(measure_pytorch(folder / "1.raw"));
   const test::ScopedContext context;
   bench::measure_loading(report, folder, cube);
   bench::measure_opening(report);
@@ -31,18 +27,41 @@ void measure_all() {
   bench::measure_transfers(report);
 }
 
+void measure_channels(bench::Report& report, int device) {
+  bench::measure_crowd(report, device);
+  bench::measure_latency(report, device);
+}
+
+void measure(const std::string& part) {
+  const int device = part == "host-channels" ? CUVIS_CUDA_DEVICE_HOST : 0;
+  cuvis_cuda_device_properties_t properties{.struct_size = sizeof properties};
+  bench::check(cuvis_cuda_device_get_properties(device, &properties));
+  std::cout << properties.name << ", 410 x 410 x 164 uint16, medians\n\n" << std::flush;
+  bench::Report report;
+  if (part == "host-channels") return measure_channels(report, device);
+  if (part != "channels") measure_memory(report);
+  if (part != "memory") {
+    const test::ScopedContext context;
+    measure_channels(report, device);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.empty()) {
-    measure_all();
-  } else if (arguments.size() == 2 && arguments[0] == "peak-memory") {
-    bench::print_peak_memory_of_load(arguments[1]);
-  } else if (arguments.size() == 1 && arguments[0] == "exporter") {
+  const std::string command = arguments.empty() ? "all" : arguments[0];
+  if (command == "peak-memory") {
+    bench::print_peak_memory_of_load(arguments.at(1));
+  } else if (command == "exporter") {
     bench::serve_exports();
+  } else if (command == "reader") {
+    bench::serve_as_reader(std::stoi(arguments.at(1)), arguments.at(2));
+  } else if (arguments.size() <= 1 && (command == "all" || command == "memory" ||
+                                       command == "channels" || command == "host-channels")) {
+    measure(command);
   } else {
-    throw std::runtime_error("it takes no arguments, and measures GPU 0");
+    throw std::runtime_error("name all, memory or channels to measure GPU 0, or host-channels");
   }
   return 0;
 } catch (const std::exception& error) {

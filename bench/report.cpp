@@ -7,45 +7,63 @@ namespace bench {
 namespace {
 
 constexpr int kWarmUps = 5;
-constexpr int kRuns = 101;
 
-double median(std::vector<double> values) {
+Figure summarise(std::vector<double> values) {
   std::ranges::sort(values);
-  return values[values.size() / 2];
+  return {values[values.size() / 2], values[values.size() * 99 / 100]};
+}
+
+void print(const Figure& figure, const std::string& unit) {
+  const int decimals = figure.median < 10 ? 2 : 1;
+  std::printf("%.*f %s | ", decimals, figure.median, unit.c_str());
+  if (figure.p99 > 0) std::printf("%.*f", decimals, figure.p99);
+  std::printf(" | ");
+}
+
+void print_target(const Report::Row& row) {
+  const double ours = row.figures.ours.median;
+  const double floor = row.figures.floor.median;
+  if (row.most_ratio > 0) std::printf("%.2f", row.most_ratio);
+  if (row.slack > 0) std::printf(" or +%.0f %s", row.slack, row.unit.c_str());
+  if (row.most > 0) std::printf("%.0f %s", row.most, row.unit.c_str());
+  const double limit =
+      std::max({floor * row.most_ratio, row.slack > 0 ? floor + row.slack : 0, row.most});
+  if (limit > 0) std::printf(", %s", ours <= limit ? "met" : "MISSED");
 }
 
 }  // namespace
 
-Pair compare(const Trial& ours, const Trial& floor) {
+Pair compare(const Trial& ours, const Trial& floor, int runs) {
   std::vector<double> our_times;
   std::vector<double> floor_times;
-  for (int run = -kWarmUps; run < kRuns; ++run) {
-    const Pair times{ours(), floor()};
+  for (int run = -kWarmUps; run < runs; ++run) {
+    const double our_time = ours();
+    const double floor_time = floor();
     if (run < 0) continue;
-    our_times.push_back(times.ours);
-    floor_times.push_back(times.floor);
+    our_times.push_back(our_time);
+    floor_times.push_back(floor_time);
   }
-  return {median(our_times), median(floor_times)};
+  return {summarise(our_times), summarise(floor_times)};
 }
 
-Report::Report(std::map<std::string, double> peer) : peer_(std::move(peer)) {
-  std::puts("| | cuvis_cuda | floor | | ratio | target | PyTorch |\n|---|--:|---|--:|--:|---|--:|");
+Report::Report() {
+  std::puts("| | cuvis_cuda | p99 | floor | | p99 | ratio | target | PyTorch |");
+  std::puts("|---|--:|--:|---|--:|--:|--:|---|--:|");
 }
 
 void Report::add(const Row& row) {
-  const auto [ours, floor] = row.figures;
-  const char* unit = row.unit.c_str();
-  std::printf("| %s | %.1f %s | %s | %.1f %s | %.3f | ", row.name.c_str(), ours, unit,
-              row.floor_name.c_str(), floor, unit, ours / floor);
-  if (row.most_ratio > 0) {
-    const bool met = ours <= floor * row.most_ratio || (row.slack > 0 && ours <= floor + row.slack);
-    std::printf("%.2f", row.most_ratio);
-    if (row.slack > 0) std::printf(" or +%.0f %s", row.slack, unit);
-    std::printf(", %s", met ? "met" : "MISSED");
-  }
+  std::printf("| %s | ", row.name.c_str());
+  print(row.figures.ours, row.unit);
+  std::printf("%s | ", row.floor_name.c_str());
+  print(row.figures.floor, row.unit);
+  std::printf("%.3f | ", row.figures.ours.median / row.figures.floor.median);
+  print_target(row);
   std::printf(" | ");
-  if (peer_.contains(row.peer_key)) std::printf("%.1f %s", peer_.at(row.peer_key), unit);
+  if (peer_.contains(row.peer_key)) {
+    std::printf("%.1f %s", peer_.at(row.peer_key), row.unit.c_str());
+  }
   std::puts(" |");
+  std::fflush(stdout);
 }
 
 }  // namespace bench
