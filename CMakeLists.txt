@@ -9,6 +9,7 @@ project(cuvis_cuda
 
 option(CUVIS_CUDA_BUILD_PROGRAM "Build the cuvis-cuda program" ${PROJECT_IS_TOP_LEVEL})
 option(CUVIS_CUDA_BUILD_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(CUVIS_CUDA_BUILD_PYTHON "Build the Python package" OFF)
 option(CUVIS_CUDA_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(CUVIS_CUDA_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
@@ -37,11 +38,20 @@ include(cmake/toolkit.cmake)
 find_package(fmt 9 REQUIRED)
 find_package(Threads REQUIRED)
 
+if(SKBUILD)
+  # A wheel's program must run where libpng is not installed.
+  find_library(PNG_LIBRARY libpng16.a REQUIRED)
+  set(ZLIB_USE_STATIC_LIBS ON)
+endif()
+
 add_subdirectory(src)
 if(CUVIS_CUDA_BUILD_PROGRAM)
   add_subdirectory(src/cli)
 endif()
 add_subdirectory(bindings/cpp)
+if(CUVIS_CUDA_BUILD_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 if(CUVIS_CUDA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,42 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind 3.1 CONFIG REQUIRED)
+
+# In a domain of its own it shares no state with other modules, such as JAX's.
+nanobind_add_module(cuvis_cuda_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN cuvis_cuda
+  native/channels.cpp
+  native/devices.cpp
+  native/dlpack.cpp
+  native/files.cpp
+  native/interpreter.cpp
+  native/kernels.cpp
+  native/memory.cpp
+  native/memory_bindings.cpp
+  native/module.cpp
+  native/sharing.cpp
+  native/views.cpp)
+target_compile_options(nanobind-static PRIVATE -w)
+target_link_libraries(cuvis_cuda_python PRIVATE cuvis_cuda::cpp cuvis_cuda::cuvis_cuda_static)
+# An environment such as conda's may have loaded an older libstdc++.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
+target_link_options(cuvis_cuda_python PRIVATE -static-libstdc++ LINKER:--version-script=${exports})
+
+# With build/python on PYTHONPATH, the package runs from the checkout.
+set(package ${PROJECT_BINARY_DIR}/python/cuvis_cuda)
+set_target_properties(cuvis_cuda_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} LINK_DEPENDS ${exports})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cuvis_cuda cuvis_cuda/*.*)
+file(MAKE_DIRECTORY ${package})
+foreach(source IN LISTS sources)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/cuvis_cuda/${source} ${package}/${source} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  # A wheel holds no links, so the library's one file has the name that the program asks for.
+  set_target_properties(cuvis_cuda PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+  target_link_options(cuvis_cuda PRIVATE -static-libstdc++)
+  target_link_options(cuvis-cuda PRIVATE -static-libstdc++)
+  install(TARGETS cuvis_cuda_python DESTINATION .)
+  install(TARGETS cuvis-cuda cuvis_cuda LIBRARY NAMELINK_SKIP)
+endif()

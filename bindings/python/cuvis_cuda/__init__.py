@@ -1,0 +1,142 @@
+"""Hyperspectral cubes on the GPU, shared between processes without a copy.
+
+    cube = cuvis_cuda.load("scene.hdr")
+    tensor = torch.from_dlpack(cube)
+    same = cuvis_cuda.open(cube.export())  # here, or in any other process
+
+`Publisher` and `Subscriber` stream frames by name. Without a GPU all of it runs on the host.
+"""
+
+from . import _core
+from ._base import log as _log
+from ._buffer import Buffer
+from ._devices import (
+    Counters,
+    DeviceProperties,
+    Stream,
+    available_memory,
+    backend_available,
+    can_access_peer,
+    check_backend,
+    counters,
+    device_count,
+    device_properties,
+    disable_peer,
+    driver_version,
+    enable_peer,
+    peer_attribute,
+    set_cache_limit,
+    synchronize,
+    trim,
+)
+from ._errors import (
+    AccessError,
+    ArgumentError,
+    CancelledError,
+    ClosedError,
+    CompileError,
+    DamagedError,
+    DriverError,
+    EndedError,
+    Error,
+    HandleError,
+    InternalError,
+    InUseError,
+    LimitError,
+    MissingFileError,
+    NotAvailableError,
+    NotFoundError,
+    OutOfMemoryError,
+    SystemCallError,
+    TimedOutError,
+    UnreachableError,
+    UnsupportedError,
+)
+from ._export import Export
+from ._files import Measurement, load
+from ._image import Image
+from ._kernels import Function, FunctionAttributes, Module, Texture
+from ._making import (
+    allocate,
+    allocate_from,
+    allocate_pinned,
+    as_image,
+    empty,
+    from_dlpack,
+    image,
+    open,
+    wrap,
+)
+from ._pickling import set_pickle_lifetime
+from ._publisher import ChannelInfo, Publisher, Slot, channel_info, channels
+from ._subscriber import Frame, Subscriber
+
+__all__ = [
+    "AccessError",
+    "ArgumentError",
+    "Buffer",
+    "CancelledError",
+    "ChannelInfo",
+    "ClosedError",
+    "CompileError",
+    "Counters",
+    "DamagedError",
+    "DeviceProperties",
+    "DriverError",
+    "EndedError",
+    "Error",
+    "Export",
+    "Frame",
+    "Function",
+    "FunctionAttributes",
+    "HandleError",
+    "Image",
+    "InUseError",
+    "InternalError",
+    "LimitError",
+    "Measurement",
+    "MissingFileError",
+    "Module",
+    "NotAvailableError",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "Publisher",
+    "Slot",
+    "Stream",
+    "Subscriber",
+    "SystemCallError",
+    "Texture",
+    "TimedOutError",
+    "UnreachableError",
+    "UnsupportedError",
+    "allocate",
+    "allocate_from",
+    "allocate_pinned",
+    "as_image",
+    "available_memory",
+    "backend_available",
+    "can_access_peer",
+    "channel_info",
+    "channels",
+    "check_backend",
+    "counters",
+    "device_count",
+    "device_properties",
+    "disable_peer",
+    "driver_version",
+    "empty",
+    "enable_peer",
+    "from_dlpack",
+    "image",
+    "load",
+    "open",
+    "peer_attribute",
+    "set_cache_limit",
+    "set_pickle_lifetime",
+    "synchronize",
+    "trim",
+    "wrap",
+]
+__version__ = ".".join(map(str, _core.version()))
+
+_core.log_to(lambda is_warning, message: (_log.warning if is_warning else _log.info)(message))

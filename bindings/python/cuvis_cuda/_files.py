@@ -1,0 +1,76 @@
+"""ENVI files, and measurements."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+from . import _core
+from ._base import Backend, Closing, backend_number
+from ._devices import Device, ordinal_of
+from ._image import Image, PathLike, Progress
+
+
+class Measurement(Mapping[str, Image], Closing):
+    """Images by key, as the cuvis SDK keeps them. Those taken from it outlive it."""
+
+    def __init__(self, images: Mapping[str, Image] | None = None) -> None:
+        self._measurement = _core.create_measurement()
+        for key, image in (images or {}).items():
+            self[key] = image
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike,
+        device: Device = None,
+        *,
+        backend: Backend = "auto",
+        progress: Progress | None = None,
+    ) -> "Measurement":
+        """Loads an ENVI file as `cuvis_cuda.load` does. The cube is under "cube"."""
+        loaded = cls()
+        loaded._measurement = _core.load(
+            os.fsencode(path), ordinal_of(device), backend_number(backend), progress
+        )
+        return loaded
+
+    def save(self, path: PathLike, key: str = "cube", *, progress: Progress | None = None) -> None:
+        """Writes one image as `Image.save` does."""
+        self._measurement.save(os.fsencode(path), key, progress)
+
+    def sdk_image(self, key: str = "cube") -> Image:
+        """An image as the cuvis SDK gives it: int16, int32 and float64 become a float32 copy."""
+        return Image(self._measurement.image_in_sdk_form(key))
+
+    def close(self) -> None:
+        """Gives its references up."""
+        self._measurement.close()
+
+    def __getitem__(self, key: str) -> Image:
+        return Image(self._measurement.image(key))
+
+    def __setitem__(self, key: str, image: Image) -> None:
+        self._measurement.put(key, image)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._measurement.keys())
+
+    def __len__(self) -> int:
+        return len(self._measurement.keys())
+
+    def __repr__(self) -> str:
+        return f"<cuvis_cuda.Measurement {'closed' if self._measurement.closed else list(self)}>"
+
+
+def load(
+    path: PathLike,
+    device: Device = None,
+    *,
+    backend: Backend = "auto",
+    progress: Progress | None = None,
+) -> Image:
+    """Loads an ENVI file, named by its header or its data, as (height, width, channels).
+
+    `progress(done, total)` hears of the bytes moved, and cancels the load by returning False.
+    """
+    with Measurement.load(path, device, backend=backend, progress=progress) as loaded:
+        return loaded["cube"]

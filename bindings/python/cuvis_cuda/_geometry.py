@@ -1,0 +1,82 @@
+"""Shapes, element types and descriptions, between NumPy's terms and the library's."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._base import choice, unsigned
+from ._errors import ArgumentError
+
+Layout = Literal["bip", "bil", "bsq"]
+LAYOUTS: tuple[Layout, ...] = get_args(Layout)
+# NumPy's, CuPy's, JAX's or PyTorch's, or a name.
+ElementType: TypeAlias = DTypeLike | Any
+
+# In the order of cuvis_cuda_format_t, which starts at 1.
+_FORMATS = ("uint8", "uint16", "uint32", "float32", "int16", "int32", "float64")
+_DTYPES = tuple(np.dtype(name) for name in _FORMATS)
+_AXES = {"bip": "hwc", "bil": "hcw", "bsq": "chw"}
+
+
+def format_of(dtype: ElementType) -> int:
+    try:
+        name = "None" if dtype is None else np.dtype(dtype).name
+    except TypeError:
+        name = str(dtype).removeprefix("torch.")
+    return 1 + choice("element type of an image", name, _FORMATS)
+
+
+def dtype_of(dtype: ElementType) -> np.dtype[Any]:
+    return _DTYPES[format_of(dtype) - 1]
+
+
+class Geometry(NamedTuple):
+    """An image's form in the library's numbers."""
+
+    width: int
+    height: int
+    channels: int
+    format: int
+    layout: int
+
+    @classmethod
+    def of(cls, shape: Sequence[int], dtype: ElementType, layout: Layout) -> "Geometry":
+        layout_number = choice("layout", layout, LAYOUTS)
+        if len(shape) not in (2, 3):
+            raise ArgumentError(
+                f"the shape {tuple(shape)} has {len(shape)} axes; an image has 3, or 2 for one band"
+            )
+        axes = _AXES[layout] if len(shape) == 3 else "hw"
+        extent = {a: unsigned("an extent", n) for a, n in zip(axes, shape, strict=True)}
+        return cls(extent["w"], extent["h"], extent.get("c", 1), format_of(dtype), layout_number)
+
+    @property
+    def layout_name(self) -> Layout:
+        return LAYOUTS[self.layout]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        extent = {"w": self.width, "h": self.height, "c": self.channels}
+        return tuple(extent[axis] for axis in _AXES[self.layout_name])
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _DTYPES[self.format - 1]
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def described(
+        self, wavelengths: Iterable[float] | None, metadata: Mapping[str, str] | None
+    ) -> _core.Description:
+        nanometres = [] if wavelengths is None else [float(each) for each in wavelengths]
+        entries = [(key, str(value)) for key, value in (metadata or {}).items()]
+        return _core.Description(*self, nanometres, entries)
+
+    def __str__(self) -> str:
+        return f"{self.shape} {self.dtype} {self.layout_name}"

@@ -1,0 +1,108 @@
+"""Buffers with a description."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core, _picture
+from ._base import Backend, backend_number
+from ._buffer import Buffer
+from ._devices import Device, ordinal_of
+from ._errors import ArgumentError
+from ._geometry import Geometry, Layout
+
+PathLike: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+# Hears the bytes that are done and their total. Returning False cancels the work.
+Progress: TypeAlias = Callable[[int, int], bool | None]
+
+
+class Image(Buffer):
+    """A cube on a GPU or the host, which `load`, `open`, `image`, `empty` and `from_dlpack` give.
+
+    `torch.from_dlpack`, `cupy.from_dlpack` and `jax.numpy.from_dlpack` take it without a copy.
+    """
+
+    @property
+    def _form(self) -> Geometry:
+        return Geometry(*self._geometry())
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """In the order of the memory: (height, width, channels) in the usual layout, "bip"."""
+        return self._form.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of an element."""
+        return self._form.dtype
+
+    @property
+    def layout(self) -> Layout:
+        """Whether the elements lie by pixel ("bip"), by line ("bil") or by band ("bsq")."""
+        return self._form.layout_name
+
+    @property
+    def width(self) -> int:
+        """Pixels in a line."""
+        return self._form.width
+
+    @property
+    def height(self) -> int:
+        """Lines."""
+        return self._form.height
+
+    @property
+    def channels(self) -> int:
+        """Bands."""
+        return self._form.channels
+
+    @property
+    def wavelengths(self) -> NDArray[np.float64] | None:
+        """Nanometres, one per channel, if they are known."""
+        nanometres = self._description().wavelengths
+        return np.array(nanometres) if nanometres else None
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """A copy of the header's other keys, in lower case, with their values as it spells them."""
+        return dict(self._description().metadata)
+
+    def copy(self, device: Device = None, backend: Backend = "auto") -> "Image":
+        """A private, writable copy, by default on the same device."""
+        ordinal = self._device() if device is None else ordinal_of(device)
+        copy = Image(_core.allocate_image(ordinal, self._description(), 0, backend_number(backend)))
+        copy.copy_from(self)
+        return copy
+
+    def save(self, path: PathLike, *, progress: Progress | None = None) -> None:
+        """Writes an ENVI header and data file. A failure leaves the folder as it was."""
+        holder = _core.create_measurement()
+        try:
+            holder.put("cube", self)
+            holder.save(os.fsencode(path), "cube", progress)
+        finally:
+            holder.close()
+
+    def _fitting(self, array: NDArray[Any]) -> NDArray[Any]:
+        if array.dtype not in (self.dtype, np.uint8):
+            raise ArgumentError(f"the image holds {self.dtype}, and the array {array.dtype}")
+        return array
+
+    def _pickled_type(self) -> type[Buffer]:
+        return Image
+
+    def _summary(self) -> str:
+        nanometres = self.wavelengths
+        span = "" if nanometres is None else f", {nanometres[0]:g} to {nanometres[-1]:g} nm"
+        return f"{self._form} on {self.device}{span}"
+
+    def _repr_png_(self) -> bytes | None:
+        if self.closed:
+            return None
+        bands = _picture.bands_to_show(
+            self.channels, self.wavelengths, self._header_value("default bands")
+        )
+        return _picture.png(_picture.sample(self._form, bands, self.download))

@@ -1,0 +1,125 @@
+"""The ways to come by an image or a buffer, other than files and channels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._base import Backend, backend_number, unsigned
+from ._buffer import Buffer
+from ._devices import Device, ordinal_of
+from ._errors import ArgumentError
+from ._geometry import ElementType, Geometry, Layout
+from ._image import Image
+from ._sources import host_array, source_of
+
+
+def open(
+    payload: bytes | bytearray | memoryview,
+    *,
+    device: Device = None,
+    read_only: bool = False,
+    fd: int | None = None,
+    timeout: float | None = 10,
+) -> Image | Any:
+    """Maps an export's payload or descriptor without a copy: an Image, or else a Buffer.
+
+    It stays valid whatever the exporter does next. `device` may name a peer of the GPU that holds
+    it. With `read_only`, a write through a tensor faults. `fd` is this process's copy of the file
+    descriptor of a cuvis SDK's export.
+    """
+    ordinal = None if device is None else ordinal_of(device)
+    memory = _core.open(memoryview(payload).tobytes(), read_only, ordinal, fd, timeout)
+    return Image(memory) if memory._info()[4] else Buffer(memory)
+
+
+def empty(
+    shape: Sequence[int],
+    dtype: ElementType,
+    device: Device = None,
+    *,
+    layout: Layout = "bip",
+    wavelengths: Iterable[float] | None = None,
+    metadata: Mapping[str, str] | None = None,
+    backend: Backend = "auto",
+) -> Image:
+    """Allocates an image whose contents are undefined."""
+    description = Geometry.of(shape, dtype, layout).described(wavelengths, metadata)
+    return Image(_core.allocate_image(ordinal_of(device), description, 0, backend_number(backend)))
+
+
+def image(
+    data: object,
+    device: Device = None,
+    *,
+    layout: Layout = "bip",
+    wavelengths: Iterable[float] | None = None,
+    metadata: Mapping[str, str] | None = None,
+    backend: Backend = "auto",
+) -> Image:
+    """Copies a NumPy array or any tensor, with any strides and from any device, into an image."""
+    source = source_of(data)
+    description = Geometry.of(source.shape, source.dtype, layout).described(wavelengths, metadata)
+    ordinal, number = ordinal_of(device), backend_number(backend)
+    _core.synchronize(source.device, None)
+    return Image(_core.allocate_image(ordinal, description, source.address, number))
+
+
+def from_dlpack(
+    data: object,
+    *,
+    layout: Layout = "bip",
+    wavelengths: Iterable[float] | None = None,
+    metadata: Mapping[str, str] | None = None,
+) -> Image:
+    """Sees a contiguous array or tensor as an image, without a copy, and keeps it alive."""
+    source = source_of(data)
+    description = Geometry.of(source.shape, source.dtype, layout).described(wavelengths, metadata)
+    if source.is_copy:
+        raise ArgumentError(
+            "from_dlpack: the array has gaps, or is not stored as its type usually is; "
+            "cuvis_cuda.image() copies it"
+        )
+    memory = _core.wrap(source.device, source.address, source.nbytes, source.owner)
+    if source.read_only:
+        memory._make_read_only()
+    return Image(memory._as_image(description))
+
+
+def as_image(
+    buffer: Buffer,
+    shape: Sequence[int],
+    dtype: ElementType,
+    *,
+    layout: Layout = "bip",
+    wavelengths: Iterable[float] | None = None,
+    metadata: Mapping[str, str] | None = None,
+) -> Image:
+    """Sees a buffer or an image as an image of exactly the same length, without a copy."""
+    description = Geometry.of(shape, dtype, layout).described(wavelengths, metadata)
+    return Image(buffer._as_image(description))
+
+
+def allocate(size: int, device: Device = None, *, backend: Backend = "auto") -> Buffer:
+    """Allocates `size` bytes, whose contents are undefined."""
+    size = unsigned("size", size)
+    return Buffer(_core.allocate(ordinal_of(device), size, backend_number(backend)))
+
+
+def allocate_from(data: object, device: Device = None, *, backend: Backend = "auto") -> Buffer:
+    """Allocates a buffer with the bytes of an array in host memory."""
+    array = np.ascontiguousarray(host_array(data))
+    ordinal, number = ordinal_of(device), backend_number(backend)
+    return Buffer(_core.allocate_from(ordinal, array.ctypes.data, array.nbytes, number))
+
+
+def allocate_pinned(size: int, for_device: Device = None) -> Buffer:
+    """Allocates `size` bytes on the host, which GPUs transfer at the speed of the link."""
+    return Buffer(_core.allocate_pinned(ordinal_of(for_device), unsigned("size", size)))
+
+
+def wrap(address: int, size: int, device: Device, *, owner: object = None) -> Buffer:
+    """Sees memory that others own as a buffer. `owner` is kept until nothing uses the memory."""
+    address, size = unsigned("address", address), unsigned("size", size)
+    return Buffer(_core.wrap(ordinal_of(device), address, size, owner))

@@ -1,0 +1,123 @@
+"""The writing end of a channel, and what anyone may ask about one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._base import BACKENDS, Backend, Closing, backend_number, unsigned
+from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
+from ._errors import ArgumentError, HandleError
+from ._geometry import ElementType, Geometry, Layout
+from ._image import Image
+from ._sources import Source, source_of
+
+
+class ChannelInfo(NamedTuple):
+    """A channel as its publisher sees it."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    layout: Layout
+    device: str
+    backend: Backend
+    slots: int
+    slots_needed: int
+    subscribers: int
+    pid: int
+    published: int
+
+
+def _as_info(fields: "_core._ChannelFields") -> ChannelInfo:
+    form = Geometry(*fields[0])
+    place = name_of(fields[1]), BACKENDS[fields[2]]
+    return ChannelInfo(form.shape, form.dtype, form.layout_name, *place, *fields[3:])
+
+
+def channels() -> list[str]:
+    """The names of the channels that have a publisher, sorted."""
+    return _core.channel_names()
+
+
+def channel_info(name: str, timeout: float | None = 10) -> ChannelInfo:
+    """Asks a channel's publisher about it, without subscribing or starting CUDA."""
+    return _as_info(_core.channel_info(name, timeout))
+
+
+class Slot(Image):
+    """A writable frame from `Publisher.acquire`, whose contents are undefined.
+
+    Publishing closes it. A tensor made from it must then only be read, and keeps the slot from
+    being reused: drop it.
+    """
+
+
+class Publisher(_core.Publisher, Closing):
+    """Streams frames of one form, by name, to subscribers in any process on this machine."""
+
+    def __init__(
+        self,
+        name: str,
+        shape: Sequence[int],
+        dtype: ElementType,
+        device: Device = None,
+        *,
+        layout: Layout = "bip",
+        wavelengths: Iterable[float] | None = None,
+        metadata: Mapping[str, str] | None = None,
+        slots: int = 10,
+        backend: Backend = "auto",
+    ) -> None:
+        self.name = name
+        self._form = Geometry.of(shape, dtype, layout)
+        self._ordinal = ordinal_of(device)
+        description = self._form.described(wavelengths, metadata)
+        slots = unsigned("slots", slots, 32)
+        super().__init__(name, self._ordinal, description, slots, backend_number(backend), Slot)
+
+    @property
+    def info(self) -> ChannelInfo:
+        """The channel as it is now."""
+        return _as_info(self._info())
+
+    def close(self) -> None:
+        """Ends the channel. Subscribers still get the frames that are due to them."""
+        self._close()
+
+    def _publish_copy(
+        self,
+        data: object,
+        stream: "StreamLike | None",
+        timestamp_ns: int,
+        user_data: bytes,
+        timeout: float | None,
+    ) -> None:
+        if self.closed:
+            raise HandleError("the publisher is closed")
+        on = self._stream() if stream is None else _core.stream_address(stream)
+        source = source_of(data, on)
+        self._check(source, data.layout if isinstance(data, Image) else self._form.layout_name)
+        if stream is None:
+            # Its library has ordered only the stream that is current, which may not be the writer.
+            _core.synchronize(source.device, None)
+        waits = stream is None or source.device == HOST or source.is_copy
+        self._publish_from(
+            source.address, source.nbytes, on, waits, timestamp_ns, user_data, timeout
+        )
+
+    def _check(self, source: Source, layout: Layout) -> None:
+        given = Geometry.of(source.shape, source.dtype, layout)
+        if given != self._form:
+            raise ArgumentError(
+                f"publish: the frames of {self.name!r} are {self._form}, and the data is {given}"
+            )
+        if source.device not in (HOST, self._ordinal):
+            raise ArgumentError(
+                f"publish: {self.name!r} is on {name_of(self._ordinal)}, and the data on "
+                f"{name_of(source.device)}; move it there first"
+            )
+
+    def __repr__(self) -> str:
+        state = "closed" if self.closed else f"{self._form} on {name_of(self._ordinal)}"
+        return f"<cuvis_cuda.Publisher {self.name!r} {state}>"

@@ -1,0 +1,151 @@
+"""Finding the memory of other libraries' arrays."""
+
+import math
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._devices import HOST
+from ._errors import ArgumentError
+from ._geometry import dtype_of
+
+LEGACY_STREAM = 1  # the default stream, as DLPack names it
+
+_DLPACK_HOSTS = (1, 3)  # pageable and pinned
+_DLPACK_GPUS = (2, 13)  # plain and managed
+_DLPACK_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
+
+
+class Source(NamedTuple):
+    """An array's elements, which stay where they are while `owner` lives."""
+
+    address: int
+    device: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]  # in bytes; may be empty if there are no gaps
+    dtype: np.dtype[Any]
+    read_only: bool
+    owner: object
+    is_copy: bool = False
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    @property
+    def is_dense(self) -> bool:
+        return self.nbytes == 0 or all(
+            self.shape[axis] == 1 or step == math.prod(self.shape[axis + 1 :]) * self.dtype.itemsize
+            for axis, step in enumerate(self.strides)
+        )
+
+
+def host_array(data: object) -> NDArray[Any]:
+    """Anything in host memory as a NumPy array, where possible without a copy."""
+    if isinstance(data, np.ndarray):
+        array = np.asarray(data)
+    elif hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
+        array = np.from_dlpack(data)
+    else:
+        array = np.asarray(memoryview(data) if isinstance(data, bytes) else data)
+    if array.dtype.kind not in "biufc":
+        raise ArgumentError(f"a {type(data).__name__} is no array of numbers")
+    return array
+
+
+def _from_host(array: NDArray[Any]) -> Source:
+    dense = np.require(array, dtype_of(array.dtype), ["C", "A"])
+    read_only = not dense.flags.writeable
+    return Source(
+        dense.ctypes.data, HOST, dense.shape, (), dense.dtype, read_only, dense, dense is not array
+    )
+
+
+def _from_dlpack(data: Any, device: int, stream: int) -> Source:
+    try:
+        capsule = data.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:  # from before DLPack 1.0
+        capsule = data.__dlpack__(stream=stream)
+    address, shape, strides, (kind, bits, lanes), read_only = _core.describe_capsule(capsule)
+    name = f"{_DLPACK_KINDS.get(kind, f'type {kind} of ')}{bits}{f'x{lanes}' * (lanes != 1)}"
+    return Source(address, device, tuple(shape), tuple(strides), dtype_of(name), read_only, capsule)
+
+
+def _gpu_holding(address: int) -> int:
+    for device in range(_core.device_count()):
+        try:
+            _core.wrap(device, address, 1, None)
+        except ArgumentError:
+            continue
+        return device
+    raise ArgumentError(f"the array's address {address:#x} is not memory of any GPU")
+
+
+def _from_cuda_array_interface(data: Any) -> Source:
+    array = data.__cuda_array_interface__
+    if array.get("mask") is not None or not np.dtype(array["typestr"]).isnative:
+        raise ArgumentError("the GPU array has a mask, or is big-endian")
+    address, read_only = array["data"]
+    device = _gpu_holding(address)
+    if array.get("stream") is not None:
+        _core.synchronize(device, array["stream"])
+    shape, strides = tuple(array["shape"]), tuple(array.get("strides") or ())
+    return Source(address, device, shape, strides, dtype_of(array["typestr"]), read_only, data)
+
+
+def _gathered_on_host(source: Source) -> Source:
+    """Closes the gaps of a GPU array whose own library offers no way to."""
+    reach = [(n - 1) * step for n, step in zip(source.shape, source.strides, strict=True)]
+    before = -sum(each for each in reach if each < 0)
+    span = np.empty(sum(map(abs, reach)) + source.dtype.itemsize, np.uint8)
+    whole = _core.wrap(source.device, source.address - before, span.size, source.owner)
+    whole._download(span.ctypes.data, span.size, 0, None)
+    view: NDArray[Any] = np.ndarray(source.shape, source.dtype, span.data, before, source.strides)
+    # It still counts as that GPU's, for where it may go.
+    return _from_host(view)._replace(device=source.device, is_copy=True)
+
+
+def _located(data: Any, stream: int) -> Source:
+    if hasattr(data, "__dlpack_device__") and not isinstance(data, np.ndarray):
+        kind, device = data.__dlpack_device__()
+        if kind in _DLPACK_GPUS:
+            return _from_dlpack(data, device, stream or LEGACY_STREAM)
+        if kind not in _DLPACK_HOSTS:
+            raise ArgumentError(f"the array's device, of DLPack type {int(kind)}, is not CUDA's")
+    elif hasattr(data, "__cuda_array_interface__"):
+        return _from_cuda_array_interface(data)
+    return _from_host(host_array(data))
+
+
+def _from_torch(tensor: Any, stream: int) -> Source:
+    if tensor.device.type not in ("cpu", "cuda"):
+        raise ArgumentError(f"the tensor is on the device {tensor.device}, not on a CUDA GPU")
+    dtype_of(tensor.dtype)
+    # PyTorch gives no capsule for a GPU other than its current one.
+    with sys.modules["torch"].cuda.device_of(tensor):
+        dense = tensor.resolve_neg().contiguous()
+        source = _located(dense, stream)
+    return source if dense is tensor else source._replace(is_copy=True)
+
+
+def _from_cupy(array: Any, stream: int) -> Source:
+    with array.device:
+        dense = array if array.flags.c_contiguous else array.copy(order="C")
+        return _located(dense, stream)._replace(is_copy=dense is not array)
+
+
+def _is_of(data: object, module: str, kind: str) -> bool:
+    return isinstance(data, getattr(sys.modules.get(module), kind, ()))
+
+
+def source_of(data: Any, stream: int = LEGACY_STREAM) -> Source:
+    """An array's elements without gaps. Its library orders `stream` after its current work."""
+    if _is_of(data, "torch", "Tensor"):
+        return _from_torch(data.detach(), stream)
+    if _is_of(data, "cupy", "ndarray"):
+        return _from_cupy(data, stream)
+    source = _located(data, stream)
+    return source if source.is_dense else _gathered_on_host(source)

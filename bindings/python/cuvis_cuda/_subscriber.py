@@ -1,0 +1,120 @@
+"""A reading end of a channel."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable
+from typing import Literal, get_args
+
+from . import _core
+from ._base import Closing, choice, unsigned
+from ._devices import Device, ordinal_of
+from ._errors import ClosedError, TimedOutError
+from ._image import Image
+
+Policy = Literal["latest", "every"]
+
+
+class Frame(Image):
+    """A complete image from a channel, which outlives both its ends.
+
+    All subscribers share its memory. NumPy's views of it are read-only, but PyTorch's and CuPy's
+    in-place operations write through: use those on a `copy()`.
+    """
+
+    @property
+    def sequence(self) -> int:
+        """Counts the publisher's frames from 1."""
+        return self._frame_info()[0]
+
+    @property
+    def missed(self) -> int:
+        """Frames since this subscriber's last that it did not get."""
+        return self._frame_info()[1]
+
+    @property
+    def timestamp_ns(self) -> int:
+        """As the publisher gave it; by default `published_ns`."""
+        return self._frame_info()[2]
+
+    @property
+    def published_ns(self) -> int:
+        """`time.monotonic_ns()` when it was published."""
+        return self._frame_info()[3]
+
+    @property
+    def user_data(self) -> bytes:
+        """What the publisher sent with it."""
+        return self._frame_info()[4]
+
+    def _summary(self) -> str:
+        return f"{self.sequence}: {super()._summary()}"
+
+
+class Subscriber(_core.Subscriber, Closing):
+    """Receives a channel's frames; `for` and `async for` end when the publisher closes or dies.
+
+    It may start before the publisher. With the `policy` "latest" it gets the newest frame and holds
+    no one back; with "every" it gets all, and the publisher waits for it. It may hold `quota`
+    frames at once, counting those that tensors keep alive. With `spin` a receive keeps a core busy
+    instead of sleeping, and with `read_only` a write through a tensor faults.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        policy: Policy = "latest",
+        *,
+        quota: int = 2,
+        spin: bool = False,
+        read_only: bool = False,
+        device: Device = None,
+        timeout: float | None = 10,
+    ) -> None:
+        self.name = name
+        self.policy = policy
+        self._wakers: set[Callable[[], object]] = set()
+        number = choice("policy", policy, get_args(Policy))
+        quota = unsigned("quota", quota, 32)
+        ordinal = None if device is None else ordinal_of(device)
+        super().__init__(name, number, quota, read_only, spin, ordinal, timeout, Frame)
+
+    def close(self) -> None:
+        """Leaves the channel, and ends the waits of other threads and tasks. Frames stay valid."""
+        self._close()
+        for wake in list(self._wakers):
+            wake()
+
+    def __iter__(self) -> "Subscriber":
+        return self
+
+    def __aiter__(self) -> "Subscriber":
+        return self
+
+    async def __anext__(self) -> Frame:
+        import asyncio  # it takes as long as all the rest, and a caller has loaded it
+
+        await asyncio.sleep(0)  # frames that are always ready must not starve other tasks
+        while not self.closed:
+            try:
+                return self.receive(0)
+            except ClosedError:
+                break
+            except TimedOutError:
+                pass
+            loop, ready = asyncio.get_running_loop(), asyncio.Event()
+            with contextlib.ExitStack() as undo:
+                # A loop has one reader for each descriptor, and must not see it closed.
+                descriptor = os.dup(self.fileno())
+                undo.callback(os.close, descriptor)
+                loop.add_reader(descriptor, ready.set)
+                undo.callback(loop.remove_reader, descriptor)
+                wake = functools.partial(loop.call_soon_threadsafe, ready.set)
+                self._wakers.add(wake)
+                undo.callback(self._wakers.remove, wake)
+                if not self.closed:
+                    await ready.wait()
+        raise StopAsyncIteration
+
+    def __repr__(self) -> str:
+        return f"<cuvis_cuda.Subscriber {self.name!r} {'closed' if self.closed else self.policy}>"

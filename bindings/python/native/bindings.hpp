@@ -1,0 +1,84 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "cuvis_cuda.hpp"
+
+// The native part of the Python package: what must be fast, and what Python cannot say.
+namespace cuvis_cuda::python {
+
+namespace nb = nanobind;
+
+void bind_channels(nb::module_& module);
+void bind_devices(nb::module_& module);
+void bind_files(nb::module_& module);
+void bind_kernels(nb::module_& module);
+void bind_memory(nb::module_& module);
+void bind_sharing(nb::module_& module);
+void bind_tensor(nb::module_& module);
+
+[[noreturn]] inline void fail(ErrorKind kind, const std::string& message) {
+  throw Error(status_error, kind, message);
+}
+
+[[noreturn]] inline void fail_as_closed(const char* what) {
+  fail(ErrorKind::kHandle, std::string("the ") + what + " is closed");
+}
+
+// An owner that Python can close. A call that is under way on another thread keeps its object.
+template <class Object>
+class Held {
+ public:
+  Held(const char* what, Object object)
+      : what_(what), object_(std::make_shared<Object>(std::move(object))) {}
+
+  std::shared_ptr<Object> get() const {
+    if (!object_) fail_as_closed(what_);
+    return object_;
+  }
+
+  static nb::class_<Held> bind(nb::module_& module, const char* name) {
+    return nb::class_<Held>(module, name)
+        .def("close", [](Held& self) { self.object_.reset(); })
+        .def_prop_ro("closed", [](const Held& self) { return !self.object_; });
+  }
+
+ private:
+  const char* what_;
+  std::shared_ptr<Object> object_;
+};
+
+// Takes a number, or a stream of this package, PyTorch, CuPy or cuda.core. None gives nothing.
+std::optional<void*> stream_of(nb::handle stream);
+
+}  // namespace cuvis_cuda::python
+
+// Text crosses as file names do, since a header or a path may hold bytes that are not UTF-8.
+template <>
+struct nanobind::detail::type_caster<std::string> {
+  NB_TYPE_CASTER(std::string, const_name("str"))
+
+  bool from_python(handle source, uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    const object encoded =
+        PyBytes_Check(source.ptr())
+            ? borrow(source)
+            : steal(PyUnicode_AsEncodedString(source.ptr(), "utf-8", "surrogateescape"));
+    if (!encoded.is_valid()) {
+      PyErr_Clear();
+      return false;
+    }
+    value.assign(PyBytes_AsString(encoded.ptr()), static_cast<size_t>(PyBytes_Size(encoded.ptr())));
+    return true;
+  }
+
+  static handle from_cpp(const std::string& text, rv_policy /*policy*/,
+                         cleanup_list* /*cleanup*/) noexcept {
+    return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()),
+                                "surrogateescape");
+  }
+};

@@ -1,0 +1,229 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+
+#include "interpreter.hpp"
+#include "views.hpp"
+
+// From a publish to a frame in hand, no Python code runs.
+namespace cuvis_cuda::python {
+namespace {
+
+using namespace nb::literals;
+using std::chrono::milliseconds;
+
+// One end of a channel. Closing frees the handle at once, which wakes the threads that wait in it.
+template <class Owner>
+struct End {
+  Owner owner;
+  nb::type_object memory_type;  // the package's Slot or Frame
+
+  static constexpr const char* kWhat =
+      std::is_same_v<Owner, Publisher> ? "publisher" : "subscriber";
+
+  const Owner& open() const {
+    if (!owner) fail_as_closed(kWhat);
+    return owner;
+  }
+
+  template <class Attempt>
+  auto wait(Seconds timeout, Attempt attempt) const {
+    struct Borrowed : Owner {
+      ~Borrowed() { static_cast<void>(this->release()); }
+    };
+    const Borrowed borrowed{Owner::adopt(open().get())};
+    try {
+      return interruptibly(timeout, kSignalInterval,
+                           [&](milliseconds limit) { return attempt(borrowed, limit); });
+    } catch (const Error&) {
+      if (owner) throw;
+      fail(ErrorKind::kClosed, std::string("the ") + kWhat + " was closed during the wait");
+    }
+  }
+
+  // The object is made before the wait, where its time is not the frame's.
+  template <class Attempt>
+  nb::object wait_for_memory(Seconds timeout, Memory::Kind kind, Attempt attempt) const {
+    nb::object made = nb::inst_alloc(memory_type);
+    new (nb::inst_ptr<Memory>(made)) Memory(wait(timeout, attempt), kind);
+    nb::inst_mark_ready(made);
+    return made;
+  }
+
+  void close() {
+    Owner closing = std::move(owner);
+    without_gil([&] { closing.reset(); });
+  }
+};
+
+struct Writer : End<Publisher> {
+  Stream stream;
+  Geometry geometry;
+};
+using Reader = End<Subscriber>;
+
+// The view is valid while `user_data` lives.
+PublishOptions options_of(uint64_t timestamp_ns, const nb::bytes& user_data) {
+  return {.timestamp_ns = timestamp_ns, .user_data = {user_data.c_str(), user_data.size()}};
+}
+
+void publish_slot(const Writer& self, Memory& slot, bool complete, std::optional<void*> named,
+                  PublishOptions options) {
+  options.complete = complete || (slot.is_idle() && !named) || self.stream.device() == kHostDevice;
+  if (!options.complete) {
+    options.stream = named.value_or(self.stream.get());
+    if (!named) slot.precede(options.stream);
+  }
+  self.open().publish(*slot.get(), options);
+  slot.close();
+}
+
+void publish_from(const Writer& self, uintptr_t source, uint64_t size, uintptr_t stream, bool waits,
+                  uint64_t timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
+  PublishOptions options = options_of(timestamp_ns, user_data);
+  options.stream = reinterpret_cast<void*>(stream);
+  options.async = !waits;
+  self.wait(timeout, [&](const Publisher& publisher, milliseconds limit) {
+    publisher.publish_from(reinterpret_cast<const void*>(source), size, options, limit);
+  });
+}
+
+bool has_form_of_frames(const Writer& self, const Buffer& buffer) {
+  return buffer.device() == self.stream.device() && buffer.info().is_image &&
+         as_tuple(buffer.geometry()).equal(as_tuple(self.geometry));
+}
+
+void publish(nb::pointer_and_handle<Writer> self, nb::handle data, bool complete, nb::handle stream,
+             uint64_t timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
+  const Writer& writer = *self.p;
+  Memory* memory = nb::isinstance<Memory>(data) ? nb::cast<Memory*>(data) : nullptr;
+  if (memory != nullptr && memory->kind() == Memory::Kind::kSlot) {
+    publish_slot(writer, *memory, complete, stream_of(stream), options_of(timestamp_ns, user_data));
+  } else if (memory != nullptr && stream.is_none() && has_form_of_frames(writer, *memory->get())) {
+    const auto image = memory->get();
+    memory->precede(writer.stream.get());
+    publish_from(writer, reinterpret_cast<uintptr_t>(image->data()), image->size(),
+                 reinterpret_cast<uintptr_t>(writer.stream.get()), true, timestamp_ns, user_data,
+                 timeout);
+  } else {
+    in_python(
+        [&] { self.h.attr("_publish_copy")(data, stream, timestamp_ns, user_data, timeout); });
+  }
+}
+
+nb::object acquire(const Writer& self, Seconds timeout) {
+  return self.wait_for_memory(timeout, Memory::Kind::kSlot, std::mem_fn(&Publisher::acquire));
+}
+
+nb::object receive(const Reader& self, Seconds timeout) {
+  return self.wait_for_memory(timeout, Memory::Kind::kFrame, std::mem_fn(&Subscriber::receive));
+}
+
+nb::object next_frame(const Reader& self) {
+  try {
+    return receive(self, std::nullopt);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kClosed || !self.owner) throw nb::stop_iteration();
+    throw;
+  }
+}
+
+ChannelInfo ask_about(const std::string& name, Seconds timeout) {
+  return interruptibly(timeout, kAnswerInterval,
+                       [&](milliseconds limit) { return channel_info(name, limit); });
+}
+
+// Subscribing cannot be tried in attempts, since the publisher would count each for a moment.
+void wait_out_a_stopped_publisher(const std::string& name, Seconds timeout) {
+  try {
+    ask_about(name, timeout);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kTimeout) throw;
+  }
+}
+
+nb::tuple info_as_tuple(const ChannelInfo& info) {
+  return nb::make_tuple(as_tuple(info.geometry), info.device, static_cast<int>(info.backend),
+                        info.slots, info.slots_needed, info.subscribers, info.pid, info.published);
+}
+
+template <class Self>
+nb::class_<Self> bind_end(nb::module_& module, const char* name) {
+  return nb::class_<Self>(module, name)
+      .def("_close", [](Self& self) { self.close(); })
+      .def_prop_ro(
+          "closed", [](const Self& self) { return !self.owner; }, "Whether this end is closed.");
+}
+
+void bind_publisher(nb::module_& module) {
+  bind_end<Writer>(module, "Publisher")
+      .def("__init__",
+           [](Writer* self, const std::string& name, int device, const Description& description,
+              uint32_t slots, int backend, nb::type_object slot_type) {
+             Publisher publisher = without_gil(
+                 [&] { return Publisher(name, device, description, {slots, Backend{backend}}); });
+             new (self) Writer{{std::move(publisher), std::move(slot_type)},
+                               Stream(device),
+                               description.geometry};
+           })
+      .def("_info", [](const Writer& self) { return info_as_tuple(self.open().info()); })
+      .def("_stream",
+           [](const Writer& self) { return reinterpret_cast<uintptr_t>(self.stream.get()); })
+      .def("_publish_from", publish_from, "source"_a, "size"_a, "stream"_a, "waits"_a,
+           "timestamp_ns"_a, "user_data"_a, "timeout"_a.none())
+      .def(
+          "wait_for_subscribers",
+          [](const Writer& self, uint32_t count, Seconds timeout) {
+            self.wait(timeout, [&](const Publisher& publisher, milliseconds limit) {
+              publisher.wait_for_subscribers(count, limit);
+            });
+          },
+          "count"_a = 1, "timeout"_a = nb::none(), "Waits until `count` subscribers are attached.")
+      .def("acquire", acquire, "timeout"_a = nb::none(),
+           "A slot to compute into and publish. Closing it instead gives it back.")
+      .def("publish", publish, "data"_a.none(), nb::kw_only(), "complete"_a = false,
+           "stream"_a = nb::none(), "timestamp_ns"_a = 0, "user_data"_a = nb::bytes(""),
+           "timeout"_a = nb::none(),
+           "Publishes an acquired slot as it is, or a copy of an image, array or tensor.\n\n"
+           "A slot arrives once this process's GPU work so far has ended: that on `stream` alone\n"
+           "if one is named, and none if the slot is `complete`. The call does not wait.\n\n"
+           "A copy waits up to `timeout` for a slot, and has been made on return. From GPU memory\n"
+           "with a `stream` it is only enqueued there, like a kernel that reads `data`.");
+}
+
+void bind_subscriber(nb::module_& module) {
+  bind_end<Reader>(module, "Subscriber")
+      .def(
+          "__init__",
+          [](Reader* self, const std::string& name, int policy, uint32_t quota, bool read_only,
+             bool spin, std::optional<int> device, Seconds timeout, nb::type_object frame_type) {
+            const SubscriberOptions options{Policy{policy}, quota,  read_only,
+                                            spin,           device, Deadline(timeout).remaining()};
+            wait_out_a_stopped_publisher(name, timeout);
+            Subscriber subscriber = without_gil([&] { return Subscriber(name, options); });
+            new (self) Reader{std::move(subscriber), std::move(frame_type)};
+          },
+          "name"_a, "policy"_a, "quota"_a, "read_only"_a, "spin"_a, "device"_a.none(),
+          "timeout"_a.none(), "frame_type"_a)
+      .def("receive", receive, "timeout"_a = nb::none(),
+           "The next frame. After the channel's last it raises ClosedError.")
+      .def("__next__", next_frame)
+      .def(
+          "fileno", [](const Reader& self) { return self.open().fd(); },
+          "A file descriptor that is readable while `receive` would not wait.");
+}
+
+}  // namespace
+
+void bind_channels(nb::module_& module) {
+  bind_publisher(module);
+  bind_subscriber(module);
+  module.def("channel_names", channel_names, nb::call_guard<GilReleased>());
+  module.def(
+      "channel_info",
+      [](const std::string& name, Seconds timeout) {
+        return info_as_tuple(ask_about(name, timeout));
+      },
+      "name"_a, "timeout"_a.none());
+}
+
+}  // namespace cuvis_cuda::python

@@ -1,0 +1,142 @@
+#include "dlpack.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include "interpreter.hpp"
+#include "views.hpp"
+
+namespace cuvis_cuda::python {
+namespace {
+
+using namespace nb::literals;
+using Pair = std::pair<int32_t, int32_t>;
+
+// It holds nothing of Python's, so its deleter may run on any thread, at any time.
+template <class Managed>
+struct Loan {
+  Memory::Reference buffer;
+  Elements elements;
+  Managed managed{};
+};
+
+Pair dlpack_device(int device) {
+  return device == kHostDevice ? Pair{dlpack::kCpu, 0} : Pair{dlpack::kCuda, device};
+}
+
+// Null once a consumer has taken the tensor, which it shows by renaming the capsule.
+template <class Managed>
+Managed* contents_of(PyObject* capsule) {
+  if (PyCapsule_IsValid(capsule, Managed::kName) == 0) return nullptr;
+  return static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::kName));
+}
+
+template <class Managed>
+nb::object capsule_of(Memory& memory, Managed header) {
+  auto loan = std::make_unique<Loan<Managed>>(
+      Loan<Managed>{memory.lend(), Elements(*memory.get()), header});
+  auto& [buffer, elements, managed] = *loan;
+  const auto [device_type, device_id] = dlpack_device(buffer->device());
+  managed.tensor = {const_cast<void*>(buffer->data()),
+                    device_type,
+                    device_id,
+                    elements.dimensions,
+                    elements.dlpack_code,
+                    elements.bits,
+                    1,
+                    elements.shape.data(),
+                    elements.strides.data(),
+                    0};
+  managed.deleter = [](Managed* self) { delete static_cast<Loan<Managed>*>(self->context); };
+  PyObject* capsule = PyCapsule_New(&managed, Managed::kName, [](PyObject* self) {
+    if (auto* unused = contents_of<Managed>(self)) unused->deleter(unused);
+  });
+  if (capsule == nullptr) throw nb::python_error();
+  managed.context = loan.release();
+  return nb::steal(capsule);
+}
+
+nb::object export_as(Memory& memory, std::optional<Pair> max_version, uint64_t flags) {
+  // The legacy form cannot say read-only. Refusing it would shut out JAX, which never writes.
+  if (!max_version || max_version->first < 1) return capsule_of(memory, dlpack::Legacy{});
+  if (memory.is_read_only()) flags |= dlpack::kReadOnly;
+  return capsule_of(memory, dlpack::Versioned{.major = 1, .flags = flags});
+}
+
+nb::object export_copy(nb::handle self, Pair device, std::optional<Pair> max_version) {
+  if (device.first != dlpack::kCpu && device.first != dlpack::kCuda) {
+    throw nb::buffer_error("dl_device is neither the CPU nor a CUDA device");
+  }
+  const int ordinal = device.first == dlpack::kCpu ? kHostDevice : device.second;
+  const nb::object copy = in_python([&] { return self.attr("copy")(ordinal); });
+  return export_as(nb::cast<Memory&>(copy), max_version, dlpack::kIsCopy);
+}
+
+nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
+                     std::optional<Pair> max_version, std::optional<Pair> wanted,
+                     std::optional<bool> copy) {
+  Memory& memory = *self.p;
+  if (wanted || copy) {
+    const Pair own = dlpack_device(memory.get()->device());
+    if (wanted.value_or(own) != own && !copy.value_or(true)) {
+      throw nb::buffer_error("the memory is on another device than dl_device, and copy is False");
+    }
+    if (wanted.value_or(own) != own || copy.value_or(false)) {
+      return export_copy(self.h, wanted.value_or(own), max_version);
+    }
+  }
+  if (int64_t number = 0; !memory.is_idle() && !(nb::try_cast(stream, number) && number == -1)) {
+    memory.precede(stream_of(stream).value_or(nullptr));
+  }
+  return export_as(memory, max_version, 0);
+}
+
+// Given a capsule, PyTorch skips asking for the device and looking up its current stream.
+nb::object to_torch(nb::pointer_and_handle<Memory> self) {
+  return in_python([&] {
+    // No initialiser: its lock would be held across an import, which lets other threads in.
+    static PyObject* from_dlpack = nullptr;
+    if (from_dlpack == nullptr) {
+      from_dlpack = nb::getattr(nb::module_::import_("torch"), "from_dlpack").release().ptr();
+    }
+    return nb::handle(from_dlpack)(self.p->is_idle() ? capsule_of(*self.p, dlpack::Legacy{})
+                                                     : nb::borrow(self.h));
+  });
+}
+
+// The capsule keeps the tensor, so this describes memory that lives as long as the capsule does.
+nb::tuple describe(nb::handle capsule) {
+  const auto* versioned = contents_of<dlpack::Versioned>(capsule.ptr());
+  const auto* legacy = contents_of<dlpack::Legacy>(capsule.ptr());
+  if (legacy == nullptr && (versioned == nullptr || versioned->major != 1)) {
+    fail(ErrorKind::kArgument, "__dlpack__ gave no unused capsule of DLPack 0 or 1");
+  }
+  const dlpack::Tensor& tensor = legacy != nullptr ? legacy->tensor : versioned->tensor;
+  nb::list shape;
+  nb::list strides;
+  for (int32_t axis = 0; axis < tensor.dimensions; ++axis) {
+    shape.append(tensor.shape[axis]);
+    if (tensor.strides != nullptr) strides.append(tensor.strides[axis] * (tensor.bits / 8));
+  }
+  return nb::make_tuple(reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset, shape,
+                        strides, nb::make_tuple(tensor.code, tensor.bits, tensor.lanes),
+                        legacy == nullptr && (versioned->flags & dlpack::kReadOnly) != 0);
+}
+
+}  // namespace
+
+void bind_dlpack(nb::class_<Memory>& type) {
+  type.def("__dlpack__", to_dlpack, nb::kw_only(), "stream"_a = nb::none(),
+           "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),
+           "A DLPack capsule. `stream` is ordered after the GPU work that may use the memory.")
+      .def(
+          "__dlpack_device__",
+          [](const Memory& self) { return dlpack_device(self.get()->device()); },
+          "DLPack's type and number of the device.")
+      .def("torch", to_torch,
+           "As `torch.from_dlpack(self)`, and some microseconds sooner for a new frame or slot.");
+}
+
+void bind_tensor(nb::module_& module) { module.def("describe_capsule", describe); }
+
+}  // namespace cuvis_cuda::python

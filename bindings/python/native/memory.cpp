@@ -1,0 +1,58 @@
+#include "memory.hpp"
+
+#include "interpreter.hpp"
+
+namespace cuvis_cuda::python {
+
+// Other memory may have a second handle in this process, through which kernels write unseen.
+Memory::Memory(Buffer buffer, Kind kind)
+    : buffer_(std::make_shared<Buffer>(std::move(buffer))),
+      kind_(kind),
+      is_idle_(kind != Kind::kPlain),
+      is_read_only_(kind == Kind::kFrame) {}
+
+Memory::Reference Memory::get() const {
+  if (buffer_) return buffer_;
+  if (kind_ == Kind::kSlot) fail(ErrorKind::kHandle, "the slot is closed, or has been published");
+  fail_as_closed(kind_ == Kind::kFrame ? "frame" : "image or buffer");
+}
+
+Memory::Reference Memory::expose() {
+  is_idle_ = false;
+  return get();
+}
+
+// Publishing takes a slot's handle away.
+Memory::Reference Memory::lend() {
+  return kind_ == Kind::kSlot ? std::make_shared<Buffer>(expose()->share()) : expose();
+}
+
+void Memory::settle() const {
+  const int device = get()->device();
+  if (!is_idle_ && device != kHostDevice) without_gil([&] { synchronize_all(device); });
+}
+
+void Memory::precede(void* stream) const {
+  if (is_idle_) return;
+  const int device = get()->device();
+  if (device != kHostDevice) without_gil([&] { follow_all(device, stream); });
+}
+
+void Memory::require_writable() const {
+  if (is_read_only_) {
+    fail(ErrorKind::kPermission, "the memory is shared, and read-only here; write to a copy()");
+  }
+}
+
+Memory Memory::derived(Buffer view) const {
+  Memory memory(std::move(view));
+  memory.is_read_only_ = is_read_only_;
+  return memory;
+}
+
+void Memory::close(std::optional<void*> stream) {
+  if (stream && buffer_.use_count() == 1) buffer_->reset_async(*stream);
+  buffer_.reset();
+}
+
+}  // namespace cuvis_cuda::python

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+
+#include "bindings.hpp"
+
+namespace cuvis_cuda::python {
+
+// A buffer as Python holds it. Its tensors and the calls under way share the handle, whose one free
+// then fences them all. Only a thread with the GIL touches it.
+class Memory {
+ public:
+  enum class Kind { kPlain, kFrame, kSlot };
+  using Reference = std::shared_ptr<Buffer>;
+
+  explicit Memory(Buffer buffer, Kind kind = Kind::kPlain);
+
+  // For work that has ended when the call returns.
+  Reference get() const;
+  // For a use that may leave GPU work behind, on any stream.
+  Reference expose();
+  // As expose(), for a holder that outlasts a close or a publish.
+  Reference lend();
+  // Lends it to one that holds on to this object alone, as the array interfaces do.
+  void lend_until_destroyed() { lent_ = lent_ ? lent_ : lend(); }
+
+  // Waits for the GPU work that may be using it.
+  void settle() const;
+  // Orders a stream after that work instead.
+  void precede(void* stream) const;
+  // Whether there is certainly no such work.
+  bool is_idle() const { return is_idle_; }
+
+  bool is_read_only() const { return is_read_only_ || get()->info().read_only; }
+  void make_read_only() { is_read_only_ = true; }
+  void require_writable() const;
+  // Another view of the same bytes.
+  Memory derived(Buffer view) const;
+
+  Kind kind() const { return kind_; }
+  bool is_closed() const { return !buffer_; }
+  void close(std::optional<void*> stream = std::nullopt);
+
+ private:
+  Reference buffer_;
+  Reference lent_;
+  Kind kind_;
+  bool is_idle_;
+  bool is_read_only_;
+};
+
+}  // namespace cuvis_cuda::python

@@ -1,0 +1,53 @@
+#include <nanobind/stl/optional.h>
+
+#include <cstring>
+
+#include "interpreter.hpp"
+#include "memory.hpp"
+
+namespace cuvis_cuda::python {
+namespace {
+
+using namespace nb::literals;
+
+// Another process cannot order itself after this one's kernels, so they end first.
+Held<Export> export_memory(Memory& memory, int backend) {
+  memory.settle();
+  const auto buffer = memory.expose();
+  return {"export", without_gil([&] { return Export(*buffer, Backend{backend}); })};
+}
+
+Memory open_export(const nb::bytes& given, bool read_only, std::optional<int> device,
+                   std::optional<int> fd, Seconds timeout) {
+  const std::string_view bytes(given.c_str(), given.size());
+  return Memory(interruptibly(timeout, kAnswerInterval, [&](std::chrono::milliseconds limit) {
+    const OpenOptions options{read_only, device, fd, limit};
+    Descriptor descriptor{};
+    if (bytes.size() != sizeof descriptor) return open_payload(bytes.data(), bytes.size(), options);
+    std::memcpy(&descriptor, bytes.data(), sizeof descriptor);
+    return open_descriptor(descriptor, options);
+  }));
+}
+
+template <class Plain>
+nb::bytes bytes_of(const Plain& value) {
+  return nb::bytes(&value, sizeof value);
+}
+
+}  // namespace
+
+void bind_sharing(nb::module_& module) {
+  Held<Export>::bind(module, "Export")
+      .def("payload", [](const Held<Export>& self) { return bytes_of(self.get()->payload()); })
+      .def("descriptor",
+           [](const Held<Export>& self) { return bytes_of(self.get()->descriptor()); })
+      .def("info", [](const Held<Export>& self) {
+        const ExportInfo info = self.get()->info();
+        return nb::make_tuple(static_cast<int>(info.backend), info.is_snapshot);
+      });
+  module.def("export", export_memory);
+  module.def("open", open_export, "payload"_a, "read_only"_a, "device"_a.none(), "fd"_a.none(),
+             "timeout"_a.none());
+}
+
+}  // namespace cuvis_cuda::python

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+
+#include "memory.hpp"
+
+// Showing memory to other libraries without a copy.
+namespace cuvis_cuda::python {
+
+// A buffer as an array without gaps. One that is no image is a row of bytes.
+struct Elements {
+  explicit Elements(const Buffer& buffer);
+
+  int64_t item_size() const { return bits / 8; }
+
+  int32_t dimensions = 1;
+  std::array<int64_t, 3> shape{};
+  std::array<int64_t, 3> strides{1};  // in elements
+  uint8_t dlpack_code = 1;
+  uint8_t bits = 8;
+  const char* struct_code = "B";
+};
+
+nb::tuple as_tuple(const Geometry& geometry);
+
+const PyType_Slot* buffer_protocol();
+void bind_dlpack(nb::class_<Memory>& type);
+
+}  // namespace cuvis_cuda::python
