@@ -16,6 +16,8 @@ die() {
 
 has() { command -v "$1" >/dev/null; }
 
+quietly() { "$@" &>/dev/null; }
+
 has_header() {
   local prefixes prefix folders=()
   IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
@@ -68,6 +70,50 @@ need_optional_test_tools() {
   need abigail-tools has abidiff
   need gdal-bin has gdal_translate
   need pkg-config has pkg-config
+}
+
+need_haskell_and_ocaml() {
+  need ghc has ghc
+  need cabal-install has cabal
+  need libghc-hunit-dev quietly ghc-pkg latest HUnit
+  need ocaml has ocamlopt
+  need ocaml-dune has dune
+  need ocaml-findlib has ocamlfind
+  need libctypes-ocaml-dev quietly ocamlfind query ctypes.stubs
+  need libsexplib0-ocaml-dev quietly ocamlfind query sexplib0
+  need libounit-ocaml-dev quietly ocamlfind query ounit2
+}
+
+has_python_headers() {
+  [[ -f $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]]
+}
+
+need_python_tools() {
+  need python3-dev quietly has_python_headers
+  need python3-venv quietly python3 -c 'import ensurepip'
+}
+
+# install_python_packages REQUIREMENTS...: into an environment in the build folder, which sees the
+# system's packages too. Sets python to its interpreter.
+install_python_packages() {
+  python=$build/venv/bin/python3
+  [[ -z ${CUVIS_CUDA_OFFLINE:-} ]] || return 1
+  say "installing with pip into $build/venv: what ${*#"$root/"} lists"
+  [[ -x $build/venv/bin/pip ]] || python3 -m venv --system-site-packages "$build/venv" || return 1
+  "$python" -m pip install --quiet --disable-pip-version-check "${@/#/--requirement=}" >&2
+}
+
+# Sets python to an interpreter that can build and test the package, installing one if need be.
+find_python() {
+  local requirements=$root/scripts/python-requirements.txt
+  has_python_headers || return 1
+  for python in python3 "$build/venv/bin/python3"; do
+    if quietly "$python" -m pip install --dry-run --no-index --requirement "$requirements"; then
+      python=$("$python" -c 'import sys; print(sys.executable)')
+      return
+    fi
+  done
+  install_python_packages "$requirements"
 }
 
 # A toolkit that is too old, or that refuses this C++ compiler, is as good as none.

@@ -67,3 +67,4 @@ foreach(folder abi api bindings channel cli cuda image image/envi ipc memory pac
 endforeach()
 add_subdirectory(bindings/haskell)
 add_subdirectory(bindings/ocaml)
+add_subdirectory(bindings/python)

@@ -1,0 +1,65 @@
+import csv
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+
+import cuvis_cuda
+from support import DEVICE, SHAPE, TARGET, sample
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+@pytest.fixture
+def cube():
+    wavelengths, metadata = [460, 550, 640.5], {"Sensor Type": "Ünal"}
+    with cuvis_cuda.image(sample(), DEVICE, wavelengths=wavelengths, metadata=metadata) as image:
+        yield image
+
+
+@pytest.fixture
+def name():
+    return f"test-{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def publisher(name):
+    with cuvis_cuda.Publisher(name, SHAPE, "uint16", DEVICE, slots=4) as opened:
+        yield opened
+
+
+@pytest.fixture
+def subscriber(name, publisher):
+    with cuvis_cuda.Subscriber(name, "every") as opened:
+        yield opened
+
+
+@pytest.fixture
+def torch():
+    if TARGET == "simulated":
+        pytest.skip("PyTorch, CuPy and JAX need more than the simulated driver")
+    return pytest.importorskip("torch", reason="needs PyTorch")
+
+
+@pytest.fixture
+def real_files():
+    """Each real file's header, and its row of expected.tsv."""
+    if "CUVIS_CUDA_TEST_DATA" not in os.environ:
+        pytest.skip("needs real ENVI files in CUVIS_CUDA_TEST_DATA")
+    folder = Path(os.environ["CUVIS_CUDA_TEST_DATA"])
+    with open(folder / "expected.tsv") as table:
+        return {folder / row["header"]: row for row in csv.DictReader(table, delimiter="\t")}
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Gives each skip in the form that scripts/test counts."""
+    for report in terminalreporter.stats.get("skipped", []):
+        terminalreporter.write_line(f"SKIPPED: {report.longrepr[2].removeprefix('Skipped: ')}")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Tells ctest that a file was skipped, if none of its tests ran."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if exitstatus == 0 and reporter and "skipped" in reporter.stats:
+        session.exitstatus = 0 if "passed" in reporter.stats else 77

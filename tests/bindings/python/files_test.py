@@ -1,0 +1,71 @@
+import hashlib
+import os
+import signal
+
+import pytest
+
+import cuvis_cuda
+from support import DEVICE, only_on, same, sample
+
+
+def test_a_saved_cube_loads_with_its_description(cube, tmp_path):
+    path = tmp_path / os.fsdecode(b"sc\xe8ne.hdr")
+    cube.save(path)
+    for named in (path, str(path), bytes(path)):
+        loaded = cuvis_cuda.load(named, DEVICE)
+        assert loaded.device == DEVICE and same(loaded, sample())
+        assert loaded.wavelengths.tolist() == [460, 550, 640.5]
+        assert loaded.metadata["sensor type"] == "Ünal"
+
+
+@only_on("host", "gpu")
+def test_real_files_load_with_the_right_values(real_files):
+    for header, expected in real_files.items():
+        cube = cuvis_cuda.load(header, DEVICE)
+        assert cube.shape == tuple(int(expected[axis]) for axis in ("height", "width", "channels"))
+        assert hashlib.sha256(cube.numpy()).hexdigest() == expected["sha256"]
+
+
+def test_a_missing_file_is_pythons_own_error_too(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent.hdr"):
+        cuvis_cuda.load(tmp_path / "absent.hdr", DEVICE)
+
+
+def test_progress_is_reported_and_can_cancel(cube, tmp_path):
+    steps = []
+    cube.save(tmp_path / "a.hdr", progress=lambda done, total: steps.append((done, total)))
+    assert (steps[0], steps[-1]) == ((0, 210), (210, 210))
+    with pytest.raises(cuvis_cuda.CancelledError):
+        cuvis_cuda.load(tmp_path / "a.hdr", DEVICE, progress=lambda done, total: False)
+
+
+def test_ctrl_c_during_a_save_leaves_the_folder_as_it_was(cube, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        cube.save(tmp_path / "a.hdr", progress=lambda *_: signal.raise_signal(signal.SIGINT))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_librarys_warnings_reach_pythons_log(cube, tmp_path, caplog):
+    header = tmp_path / "a.hdr"
+    cube.save(header)
+    header.write_text(header.read_text().replace("550", "550, 600"))
+    assert cuvis_cuda.load(header, DEVICE).wavelengths is None
+    warnings = [record for record in caplog.records if record.levelname == "WARNING"]
+    assert warnings[0].name == "cuvis_cuda" and "wavelength" in warnings[0].message
+
+
+def test_a_measurement_is_a_mapping_whose_images_outlive_it(cube, tmp_path):
+    with cuvis_cuda.Measurement({"cube": cube}) as measurement:
+        measurement["dark"] = cuvis_cuda.image(sample(5), DEVICE)
+        assert list(measurement) == ["cube", "dark"] and "white" not in measurement
+        measurement.save(tmp_path / "dark.hdr", "dark")
+        dark = measurement["dark"]
+    assert same(dark, sample(5)) and same(cuvis_cuda.load(tmp_path / "dark.hdr", DEVICE), sample(5))
+    with pytest.raises(cuvis_cuda.HandleError, match="the measurement is closed"):
+        len(measurement)
+
+
+@only_on("host", "gpu")
+def test_the_sdks_form_of_a_signed_image_is_float32():
+    measurement = cuvis_cuda.Measurement({"cube": cuvis_cuda.image(sample(-9, "int16"), DEVICE)})
+    assert same(measurement.sdk_image(), sample(-9, "float32"))

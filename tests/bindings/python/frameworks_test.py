@@ -1,0 +1,81 @@
+"""PyTorch, CuPy and JAX, each in a process of its own."""
+
+import importlib.util
+
+import pytest
+
+import cuvis_cuda
+from support import DEVICE, TARGET, only_on, output_of, python
+
+pytestmark = only_on("host", "gpu")
+
+# Each defines the framework's array of an image, its address, and its values on the host.
+FRAMEWORKS = {
+    "torch": """
+        import torch
+        take, address, to_host = torch.from_dlpack, torch.Tensor.data_ptr, lambda t: t.cpu().numpy()
+    """,
+    "cupy": """
+        import cupy
+        take, address, to_host = cupy.from_dlpack, lambda a: a.data.ptr, cupy.asnumpy
+    """,
+    "jax": """
+        import jax.numpy
+        take, address, to_host = jax.numpy.from_dlpack, None, np.asarray
+    """,
+}
+
+
+def run_with(framework, code, *arguments):
+    if framework == "cupy" and TARGET != "gpu":
+        pytest.skip("needs the gpu target")
+    if importlib.util.find_spec(framework) is None:
+        pytest.skip(f"needs {framework}")
+    platform = {"JAX_PLATFORMS": "cpu"} if TARGET == "host" else {}
+    started = python(FRAMEWORKS[framework] + code, *arguments, environment=platform)
+    return output_of(started, quiet=False)
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_a_framework_reads_shared_real_cubes(real_files, framework):
+    # JAX would narrow float64.
+    files = {header: row for header, row in real_files.items() if row["dtype"] != "float64"}
+    cubes = [cuvis_cuda.load(header, DEVICE) for header in files]
+    code = """
+        import hashlib
+        for payload in sys.argv[1:]:
+            with cuvis_cuda.open(bytes.fromhex(payload)) as cube:
+                array = take(cube)
+                assert address is None or address(array) == cube.address
+                assert array.__dlpack_device__() == cube.__dlpack_device__()
+                assert array.shape == cube.shape
+            print(hashlib.sha256(to_host(array).tobytes()).hexdigest())
+    """
+    output = run_with(framework, code, *[cube.export().hex() for cube in cubes])
+    assert output.split() == [row["sha256"] for row in files.values()]
+
+
+@pytest.mark.parametrize("framework", ["cupy", "jax"])
+def test_a_framework_computes_on_a_frame_and_publishes_the_result(name, framework):
+    code = """
+        publisher = cuvis_cuda.Publisher(sys.argv[1], (3, 3, 1), "uint16", DEVICE)
+        subscriber = cuvis_cuda.Subscriber(sys.argv[1], "every")
+        publisher.publish(np.arange(9, dtype=np.uint16).reshape(3, 3, 1))
+        for _ in range(2):
+            publisher.publish((take(subscriber.receive(60)) * 2).transpose(1, 0, 2)[::-1])
+            result = subscriber.receive(60).numpy()
+            publisher.publish(result)
+        print(*result.ravel())
+    """
+    assert run_with(framework, code, name) == "32 28 24 20 16 12 8 4 0"
+
+
+@only_on("gpu")
+def test_cupy_takes_the_cuda_array_interface(cube):
+    code = """
+        with cuvis_cuda.open(bytes.fromhex(sys.argv[1])) as cube:
+            array = cupy.asarray(cube)
+            assert address(array) == cube.address
+        print(to_host(array).sum())
+    """
+    assert run_with("cupy", code, cube.export().hex()) == str(sum(range(105)))

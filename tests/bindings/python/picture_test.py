@@ -1,0 +1,55 @@
+import struct
+import zlib
+
+import numpy as np
+import pytest
+
+import cuvis_cuda
+from support import DEVICE
+
+
+def picture_of(array, **description):
+    png = cuvis_cuda.image(array, DEVICE, **description)._repr_png_()
+    assert png.startswith(b"\x89PNG\r\n\x1a\n") and png.endswith(b"IEND\xaeB`\x82")
+    width, height = struct.unpack(">II", png[16:24])
+    rows = zlib.decompress(png[png.index(b"IDAT") + 4 : -16])
+    return np.frombuffer(rows, np.uint8).reshape(height, -1)[:, 1:].reshape(height, width, 3)
+
+
+def one_bright_column_per_band(bands):
+    return np.tile(np.eye(bands, dtype=np.uint16) * 900, (2, 1, 1))
+
+
+def bands_shown(picture, bands):
+    return (picture[0].argmax(axis=0) * bands // picture.shape[1]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("description", "shown"),
+    [
+        ({"wavelengths": [400, 465, 545, 600, 650, 800]}, [4, 2, 1]),
+        ({"wavelengths": range(1000, 1006), "metadata": {"default bands": "{1, 6, 3}"}}, [0, 5, 2]),
+        ({"metadata": {"default bands": "{1, 7, 3}"}}, [5, 3, 1]),
+        ({}, [5, 3, 1]),
+    ],
+)
+def test_the_picture_shows_true_colours_the_headers_bands_or_a_spread(description, shown):
+    assert bands_shown(picture_of(one_bright_column_per_band(6), **description), 6) == shown
+
+
+def test_every_layout_gives_the_same_picture():
+    pixels = np.random.default_rng(1).random((4, 5, 6), np.float32)
+    expected = picture_of(pixels)
+    assert np.array_equal(picture_of(pixels.transpose(0, 2, 1), layout="bil"), expected)
+    assert np.array_equal(picture_of(pixels.transpose(2, 0, 1), layout="bsq"), expected)
+
+
+def test_a_large_cube_gives_a_small_picture():
+    assert picture_of(np.zeros((30, 1500), np.uint8)).shape == (10, 500, 3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_that_are_not_numbers_are_black():
+    picture = picture_of(np.float32([[np.nan, 1, 2]]))
+    assert (picture[0, 0].tolist(), picture[0, -1].tolist()) == ([0] * 3, [255] * 3)
+    assert not picture_of(np.full((2, 2), np.nan)).any()

@@ -1,0 +1,191 @@
+import re
+import sys
+import tempfile
+
+import numpy as np
+import pytest
+
+import cuvis_cuda
+from support import (
+    DEVICE,
+    DTYPES,
+    PATIENCE,
+    ROOT,
+    SHAPE,
+    TARGET,
+    only_on,
+    output_of,
+    running,
+    same,
+    sample,
+)
+
+TORCH_DEVICE = "cpu" if DEVICE == "host" else DEVICE
+LARGE = (410, 410, 164)
+CYCLES = 200_000_000  # about a tenth of a second
+
+
+class Cubes:
+    """A data set whose workers keep no reference to what they give."""
+
+    def __len__(self):
+        return 6
+
+    def __getitem__(self, index):
+        return cuvis_cuda.image(sample(index), DEVICE)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_tensor_is_the_images_memory_and_keeps_it_alive(torch, dtype):
+    with cuvis_cuda.image(sample(dtype=dtype), DEVICE) as image:
+        tensor = torch.from_dlpack(image)
+        assert tensor.data_ptr() == image.torch().data_ptr() == image.address
+    cuvis_cuda.image(sample(50, dtype), DEVICE)
+    assert str(tensor.device) == TORCH_DEVICE and tensor.dtype == getattr(torch, dtype)
+    assert np.array_equal(tensor.cpu().numpy(), sample(dtype=dtype))
+
+
+def test_a_tensor_becomes_an_image_without_a_copy(torch):
+    tensor = torch.ones(SHAPE, device=TORCH_DEVICE, requires_grad=True)
+    image = cuvis_cuda.from_dlpack(tensor)
+    assert (image.address, image.device) == (tensor.data_ptr(), DEVICE)
+    del tensor
+    torch.zeros(SHAPE, device=TORCH_DEVICE)
+    assert same(image, np.ones(SHAPE, np.float32))
+
+
+def test_a_strided_tensor_with_a_gradient_is_published_correctly(torch, name):
+    tensor = torch.rand(3, 7, 5, device=TORCH_DEVICE, requires_grad=True).permute(2, 1, 0)
+    with cuvis_cuda.Publisher(name, tensor.shape, tensor.dtype, tensor.device) as publisher:
+        publisher.publish(tensor)
+        frame = cuvis_cuda.Subscriber(name).receive(PATIENCE)
+    assert torch.equal(torch.from_dlpack(frame), tensor)
+
+
+def test_a_tensor_that_cannot_be_published_is_refused_by_name(torch, publisher):
+    with pytest.raises(cuvis_cuda.ArgumentError, match="on the device meta"):
+        publisher.publish(torch.empty(SHAPE, device="meta"))
+    with pytest.raises(cuvis_cuda.ArgumentError, match="'bfloat16' is no element type"):
+        publisher.publish(torch.empty(SHAPE, dtype=torch.bfloat16, device=TORCH_DEVICE))
+
+
+@pytest.mark.parametrize("shortcut", [False, True])
+def test_a_tensor_of_a_closed_frame_never_changes(torch, name, publisher, shortcut):
+    subscriber = cuvis_cuda.Subscriber(name)
+    publisher.publish(sample(1))
+    with subscriber.receive(PATIENCE) as frame:
+        tensor = frame.torch() if shortcut else torch.from_dlpack(frame)
+    for number in range(2, 30):
+        publisher.publish(sample(number), timeout=PATIENCE)
+        subscriber.receive(PATIENCE).close()
+    assert np.array_equal(tensor.cpu().numpy(), sample(1))
+
+
+def test_a_producer_computes_straight_into_a_slot(torch, name):
+    with cuvis_cuda.Publisher(name, SHAPE, torch.float32, DEVICE) as publisher:
+        slot = publisher.acquire()
+        torch.mul(torch.ones(SHAPE, device=TORCH_DEVICE), 3, out=slot.torch())
+        publisher.publish(slot)
+        frame = cuvis_cuda.Subscriber(name).receive(PATIENCE)
+    assert same(frame, np.full(SHAPE, 3, np.float32))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_images_come_from_a_data_loaders_workers(torch):
+    start = "fork" if TARGET == "host" else "spawn"
+    loader = torch.utils.data.DataLoader(
+        Cubes(), None, num_workers=2, timeout=PATIENCE, multiprocessing_context=start
+    )
+    images = list(loader)
+    assert [image.origin for image in images] == ["imported"] * 6
+    assert all(same(image, sample(index)) for index, image in enumerate(images))
+
+
+def test_the_two_examples_work_together(torch, cube, tmp_path):
+    cube.save(tmp_path / "scene.hdr")
+    with tempfile.TemporaryDirectory() as sockets:  # a socket's path must be short
+        variables = {"CUVIS_CUDA_SOCKET_DIR": sockets}
+        variables |= {"CUDA_VISIBLE_DEVICES": ""} if TARGET == "host" else {}
+
+        def example(name):
+            program = ROOT / "examples/python" / name
+            return running(sys.executable, program, cwd=tmp_path, environment=variables)
+
+        with example("consumer.py") as consumer:
+            output_of(example("producer.py"), quiet=False)
+            output, errors = consumer.communicate(timeout=PATIENCE)
+    expected = "tensor(52.)" if TARGET == "host" else "tensor(52., device='cuda:0')"
+    assert (consumer.returncode, output.replace("52.0000", "52.")) == (0, expected + "\n"), errors
+
+
+@only_on("host")
+def test_the_benchmark_measures_every_row(torch):
+    program = ROOT / "bench/python/handover.py"
+    output = output_of(running(sys.executable, program, "--device=host", "--frames=3"), quiet=False)
+    assert len(re.findall(r"\| [0-9.]+ µs \| [0-9.]+ µs \|", output)) == 11
+
+
+@pytest.fixture
+def late(torch):
+    """Enters a side stream whose next work starts late."""
+    side = torch.cuda.Stream()
+    # The first launch of a kernel may wait for the GPU, which would hide a missing order.
+    torch.cuda._sleep(1)
+    for value in (0, 7):
+        assert torch.zeros(LARGE, dtype=torch.int16, device=DEVICE).fill_(value).max() == value
+
+    def enter():
+        with torch.cuda.stream(side):
+            torch.cuda._sleep(CYCLES)
+        return torch.cuda.stream(side)
+
+    yield enter
+    torch.cuda.synchronize()
+
+
+@pytest.fixture
+def large_channel(name):
+    with cuvis_cuda.Publisher(name, LARGE, "int16", DEVICE, slots=3) as publisher:
+        yield publisher, cuvis_cuda.Subscriber(name, "every")
+
+
+@only_on("gpu")
+@pytest.mark.parametrize("how", ["inside", "afterwards", "named"])
+def test_a_tensor_published_from_a_side_stream_arrives_whole(torch, late, large_channel, how):
+    publisher, subscriber = large_channel
+    tensor = torch.zeros(LARGE, dtype=torch.int16, device=DEVICE)
+    torch.cuda.synchronize()
+    with late():
+        tensor.fill_(7)
+        if how != "afterwards":
+            publisher.publish(
+                tensor, stream=torch.cuda.current_stream() if how == "named" else None
+            )
+            tensor.fill_(0)
+    if how == "afterwards":
+        publisher.publish(tensor)
+        tensor.fill_(0)
+    assert (subscriber.receive(PATIENCE).numpy() == 7).all()
+
+
+@only_on("gpu")
+def test_a_slot_written_on_a_side_stream_arrives_whole(torch, late, large_channel):
+    publisher, subscriber = large_channel
+    slot = publisher.acquire()
+    slot.fill(0)
+    tensor = torch.from_dlpack(slot)
+    with late():
+        tensor.fill_(7)
+    publisher.publish(slot)
+    assert (subscriber.receive(PATIENCE).numpy() == 7).all()
+
+
+@only_on("gpu")
+@pytest.mark.parametrize("read", ["numpy", "tensor"])
+def test_what_a_side_stream_wrote_is_seen(torch, late, read):
+    image = cuvis_cuda.empty(LARGE, "int16", DEVICE)
+    image.fill(0)
+    tensor = torch.from_dlpack(image)
+    with late():
+        tensor.fill_(7)
+    assert ((image.numpy() if read == "numpy" else torch.from_dlpack(image).cpu()) == 7).all()
