@@ -9,6 +9,8 @@ from ._subscriber import Frame
 _Geometry: TypeAlias = tuple[int, int, int, int, int]
 _ChannelFields: TypeAlias = tuple[_Geometry, int, int, int, int, int, int, int]
 
+QUOTA_PATIENCE: float
+
 class Description:
     def __init__(
         self,

@@ -3,13 +3,14 @@
 import contextlib
 import functools
 import os
+import time
 from collections.abc import Callable
 from typing import Literal, get_args
 
 from . import _core
 from ._base import Closing, choice, unsigned
 from ._devices import Device, ordinal_of
-from ._errors import ClosedError, TimedOutError
+from ._errors import ClosedError, LimitError, TimedOutError
 from ._image import Image
 
 Policy = Literal["latest", "every"]
@@ -95,11 +96,17 @@ class Subscriber(_core.Subscriber, Closing):
         import asyncio  # it takes as long as all the rest, and a caller has loaded it
 
         await asyncio.sleep(0)  # frames that are always ready must not starve other tasks
+        start = time.monotonic()
         while not self.closed:
             try:
                 return self.receive(0)
             except ClosedError:
                 break
+            except LimitError:
+                if time.monotonic() - start > _core.QUOTA_PATIENCE:
+                    raise
+                await asyncio.sleep(0.001)
+                continue
             except TimedOutError:
                 pass
             loop, ready = asyncio.get_running_loop(), asyncio.Event()

@@ -1,6 +1,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
+#include <thread>
+
 #include "interpreter.hpp"
 #include "views.hpp"
 
@@ -10,6 +12,10 @@ namespace {
 
 using namespace nb::literals;
 using std::chrono::milliseconds;
+
+// Seconds for which a full quota is no error yet: JAX lets go of a frame only when its asynchronous
+// work has ended.
+constexpr double kQuotaPatience = 2;
 
 // One end of a channel. Closing frees the handle at once, which wakes the threads that wait in it.
 template <class Owner>
@@ -115,7 +121,18 @@ nb::object acquire(const Writer& self, Seconds timeout) {
 }
 
 nb::object receive(const Reader& self, Seconds timeout) {
-  return self.wait_for_memory(timeout, Memory::Kind::kFrame, std::mem_fn(&Subscriber::receive));
+  const Deadline deadline(timeout);
+  const Deadline patience(std::min(timeout.value_or(kQuotaPatience), kQuotaPatience));
+  while (true) {
+    try {
+      return self.wait_for_memory(timeout, Memory::Kind::kFrame, std::mem_fn(&Subscriber::receive));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kLimit || patience.remaining().count() == 0) throw;
+    }
+    without_gil([] { std::this_thread::sleep_for(std::chrono::microseconds(100)); });
+    answer_signals();
+    if (timeout) timeout = std::chrono::duration<double>(deadline.remaining()).count();
+  }
 }
 
 nb::object next_frame(const Reader& self) {
@@ -217,6 +234,7 @@ void bind_subscriber(nb::module_& module) {
 void bind_channels(nb::module_& module) {
   bind_publisher(module);
   bind_subscriber(module);
+  module.attr("QUOTA_PATIENCE") = kQuotaPatience;
   module.def("channel_names", channel_names, nb::call_guard<GilReleased>());
   module.def(
       "channel_info",

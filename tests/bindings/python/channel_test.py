@@ -72,6 +72,13 @@ def test_a_slot_that_is_closed_goes_back(publisher):
     assert publisher.info.published == 0
 
 
+def test_an_image_is_published_as_a_copy_and_stays_open(cube, publisher, subscriber):
+    publisher.publish(cube, timestamp_ns=42, user_data=b"x")
+    cube.fill(1)
+    frame = subscriber.receive(PATIENCE)
+    assert same(frame, sample()) and (frame.timestamp_ns, frame.user_data) == (42, b"x")
+
+
 @pytest.mark.parametrize(
     "strided",
     [

@@ -70,6 +70,24 @@ def test_a_framework_computes_on_a_frame_and_publishes_the_result(name, framewor
     assert run_with(framework, code, name) == "32 28 24 20 16 12 8 4 0"
 
 
+def test_a_loop_may_run_ahead_of_the_work_that_jax_does_on_its_frames(name):
+    code = """
+        import threading
+        publisher = cuvis_cuda.Publisher(sys.argv[1], (512, 512), "float32", DEVICE)
+        subscriber = cuvis_cuda.Subscriber(sys.argv[1], "every")
+
+        def publish():
+            with publisher:
+                for number in range(20):
+                    publisher.publish(np.full((512, 512), number, np.float32))
+
+        slow_maximum = jax.jit(lambda cube: jax.numpy.sort(cube, axis=0)[-1, 0, 0])
+        threading.Thread(target=publish, daemon=True).start()
+        print(*map(int, [slow_maximum(take(frame)) for frame in subscriber]))
+    """
+    assert run_with("jax", code, name).split() == [str(number) for number in range(20)]
+
+
 @only_on("gpu")
 def test_cupy_takes_the_cuda_array_interface(cube):
     code = """

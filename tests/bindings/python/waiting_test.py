@@ -1,5 +1,6 @@
 import asyncio
 import signal
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -159,3 +160,16 @@ def test_closing_ends_an_async_for(subscriber):
         return [frame async for frame in subscriber]
 
     assert in_time(scenario()) == []
+
+
+@pytest.mark.parametrize(
+    "receive", [next, lambda frames: in_time(anext(frames))], ids=["for", "async for"]
+)
+def test_a_full_quota_waits_for_another_thread_to_let_go(publisher, subscriber, receive):
+    for _ in range(3):
+        publisher.publish(sample())
+    held = [next(subscriber), next(subscriber)]
+    with pytest.raises(cuvis_cuda.LimitError, match="quota"):
+        subscriber.receive(0.01)
+    threading.Timer(0.05, held.clear).start()
+    assert receive(subscriber).sequence == 3
