@@ -103,12 +103,18 @@ install_python_packages() {
   "$python" -m pip install --quiet --disable-pip-version-check "${@/#/--requirement=}" >&2
 }
 
+meets_requirements() {
+  "$1" -c 'import importlib.metadata as installed, packaging.requirements, sys
+needs = [packaging.requirements.Requirement(line) for line in sys.stdin.read().split()]
+assert all(installed.version(need.name) in need.specifier for need in needs)' < <(grep -v '^#' "$2")
+}
+
 # Sets python to an interpreter that can build and test the package, installing one if need be.
 find_python() {
   local requirements=$root/scripts/python-requirements.txt
   has_python_headers || return 1
   for python in python3 "$build/venv/bin/python3"; do
-    if quietly "$python" -m pip install --dry-run --no-index --requirement "$requirements"; then
+    if quietly meets_requirements "$python" "$requirements"; then
       python=$("$python" -c 'import sys; print(sys.executable)')
       return
     fi
