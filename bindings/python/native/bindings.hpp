@@ -44,7 +44,7 @@ class Held {
 
   static nb::class_<Held> bind(nb::module_& module, const char* name) {
     return nb::class_<Held>(module, name)
-        .def("close", [](Held& self) { self.object_.reset(); })
+        .def("close", [](Held& self) { self.object_ = nullptr; })
         .def_prop_ro("closed", [](const Held& self) { return !self.object_; });
   }
 

@@ -48,10 +48,10 @@ nb::object capsule_of(Memory& memory, Managed header) {
                     elements.strides.data(),
                     0};
   managed.deleter = [](Managed* self) { delete static_cast<Loan<Managed>*>(self->context); };
-  PyObject* capsule = PyCapsule_New(&managed, Managed::kName, [](PyObject* self) {
+  const nb::handle capsule = PyCapsule_New(&managed, Managed::kName, [](PyObject* self) {
     if (auto* unused = contents_of<Managed>(self)) unused->deleter(unused);
   });
-  if (capsule == nullptr) throw nb::python_error();
+  if (!capsule.is_valid()) throw nb::python_error();
   managed.context = loan.release();
   return nb::steal(capsule);
 }
@@ -72,6 +72,11 @@ nb::object export_copy(nb::handle self, Pair device, std::optional<Pair> max_ver
   return export_as(nb::cast<Memory&>(copy), max_version, dlpack::kIsCopy);
 }
 
+bool waives_order(nb::handle stream) {
+  int64_t number = 0;
+  return nb::try_cast(stream, number) && number == -1;
+}
+
 nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
                      std::optional<Pair> max_version, std::optional<Pair> wanted,
                      std::optional<bool> copy) {
@@ -85,7 +90,7 @@ nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
       return export_copy(self.h, wanted.value_or(own), max_version);
     }
   }
-  if (int64_t number = 0; !memory.is_idle() && !(nb::try_cast(stream, number) && number == -1)) {
+  if (!memory.is_idle() && !waives_order(stream)) {
     memory.precede(stream_of(stream).value_or(nullptr));
   }
   return export_as(memory, max_version, 0);
@@ -95,12 +100,12 @@ nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
 nb::object to_torch(nb::pointer_and_handle<Memory> self) {
   return in_python([&] {
     // No initialiser: its lock would be held across an import, which lets other threads in.
-    static PyObject* from_dlpack = nullptr;
-    if (from_dlpack == nullptr) {
-      from_dlpack = nb::getattr(nb::module_::import_("torch"), "from_dlpack").release().ptr();
+    static constinit nb::handle from_dlpack;
+    if (!from_dlpack.is_valid()) {
+      from_dlpack = nb::getattr(nb::module_::import_("torch"), "from_dlpack").release();
     }
-    return nb::handle(from_dlpack)(self.p->is_idle() ? capsule_of(*self.p, dlpack::Legacy{})
-                                                     : nb::borrow(self.h));
+    return from_dlpack(self.p->is_idle() ? capsule_of(*self.p, dlpack::Legacy{})
+                                         : nb::borrow(self.h));
   });
 }
 

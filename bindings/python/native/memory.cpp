@@ -52,7 +52,7 @@ Memory Memory::derived(Buffer view) const {
 
 void Memory::close(std::optional<void*> stream) {
   if (stream && buffer_.use_count() == 1) buffer_->reset_async(*stream);
-  buffer_.reset();
+  buffer_ = nullptr;
 }
 
 }  // namespace cuvis_cuda::python
