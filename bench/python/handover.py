@@ -70,8 +70,13 @@ def measure(keys: list[str], options: argparse.Namespace) -> Iterator[tuple[str,
         fork.Process(target=send_all, args=(*shared, arrivals[0], rows[1])),
         fork.Process(target=receive_all, args=(*shared, arrivals[1])),
     ]
-    for process in pair:
+    # On one core the receiver could run only once the sender has stopped.
+    cores = sorted(os.sched_getaffinity(0))
+    halves = cores[: len(cores) // 2] or cores, cores[len(cores) // 2 :]
+    for process, half in zip(pair, halves, strict=True):
+        os.sched_setaffinity(0, half)
         process.start()
+    os.sched_setaffinity(0, cores)
     try:
         for _ in keys:
             deadline = time.monotonic() + options.patience
