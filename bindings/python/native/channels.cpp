@@ -145,8 +145,9 @@ nb::object next_frame(const Reader& self) {
 }
 
 ChannelInfo ask_about(const std::string& name, Seconds timeout) {
-  return interruptibly(timeout, kAnswerInterval,
-                       [&](milliseconds limit) { return channel_info(name, limit); });
+  return interruptibly(timeout, kAnswerInterval, [&](milliseconds limit) {
+    return channel_info(name, std::max(limit, milliseconds(1)));  // 0 would mean the default
+  });
 }
 
 // Subscribing cannot be tried in attempts, since the publisher would count each for a moment.

@@ -15,13 +15,14 @@ def in_time(coroutine):
     return asyncio.run(asyncio.wait_for(coroutine, PATIENCE))
 
 
-def test_a_timeout_is_waited_out_and_named(publisher, subscriber):
+def test_a_timeout_is_waited_out_and_named(name, publisher):
+    with pytest.raises(cuvis_cuda.TimedOutError, match="0 of the 1 subscribers"):
+        publisher.wait_for_subscribers(1, 0)
+    subscriber = cuvis_cuda.Subscriber(name)
     start = time.monotonic()
     with pytest.raises(TimeoutError, match=r"no frame .* 0\.12 s"):
         subscriber.receive(0.12)
     assert time.monotonic() - start >= 0.12
-    with pytest.raises(cuvis_cuda.TimedOutError, match="1 of the 2 subscribers"):
-        publisher.wait_for_subscribers(2, 0)
 
 
 @pytest.mark.parametrize("timeout", [-1, float("nan")])
@@ -53,7 +54,7 @@ def is_interrupted(call, *arguments):
         import signal
         signal.signal(signal.SIGINT, signal.default_int_handler)
         name = sys.argv[1]
-        publisher = cuvis_cuda.Publisher(name, (2, 2), "uint8", DEVICE, slots=4)
+        publisher = cuvis_cuda.Publisher(name, (2, 2), "uint8", DEVICE, slots=6)
         subscriber = cuvis_cuda.Subscriber(name, "every")
         try:
             print("waiting")
@@ -75,8 +76,8 @@ def is_interrupted(call, *arguments):
         "next(subscriber)",
         "cuvis_cuda.Subscriber(name + '-absent', spin=True).receive()",
         "publisher.wait_for_subscribers(2)",
-        "[publisher.acquire() for _ in range(5)]",
-        "[publisher.publish(np.ones((2, 2), np.uint8)) for _ in range(5)]",
+        "[publisher.acquire() for _ in range(7)]",
+        "[publisher.publish(np.ones((2, 2), np.uint8)) for _ in range(7)]",
     ],
 )
 def test_a_wait_answers_ctrl_c(name, call):
