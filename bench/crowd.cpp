@@ -36,7 +36,8 @@ void measure_memory(Report& report, int device, std::deque<Reader>& readers) {
   report.add({.name = "GPU memory of a channel with 8 subscribers",
               .floor_name = "with 1",
               .figures = {{used.back()}, {used.front()}},
-              .most_ratio = 1.01,
+              .most_ratio = 1.0,
+              .slack = 28,  // for seven more processes' page tables; a frame takes 53
               .unit = "MiB"});
 }
 
@@ -67,9 +68,9 @@ void measure_kills(Report& report, int device, std::deque<Reader>& readers) {
   Pair worst{};
   for (Reader& reader : readers) {
     const std::string name = fresh_channel_name();
-    const Publisher publisher(name, device, {kCube}, {.slots = 3});
+    const Publisher publisher(name, device, {kCube}, {.slots = 4});
     reader.ask("subscribe", name, false, CUVIS_CUDA_POLICY_EVERY);
-    for (int frame = 0; frame < 3; ++frame) {
+    for (int frame = 0; frame < 4; ++frame) {
       Buffer slot = publisher.acquire();
       publisher.publish(slot, {.complete = true});
     }

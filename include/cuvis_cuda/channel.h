@@ -41,8 +41,8 @@ enum cuvis_cuda_policy_t {
 typedef struct cuvis_cuda_publisher_options_t {
   uint64_t struct_size; /**< Set by the caller. */
   /**
-   * Frames that the channel has memory for; 10 by default, and at least 3. The publisher needs 2, a
-   * LATEST subscriber its quota, and an EVERY subscriber one less than its quota.
+   * Frames that the channel has memory for; 10 by default, and at least 4. The publisher needs 2,
+   * and each subscriber its quota.
    */
   uint32_t slots;
   int32_t backend; /**< Of the one buffer that holds all the slots. */
@@ -121,7 +121,8 @@ typedef void (*cuvis_cuda_channel_callback_t)(const CUVIS_CHAR* i_name, void* i_
  * Creates a channel whose frames all have one description, and allocates its slots.
  *
  * A name has ASCII letters, digits, `_`, `.` and `-`, and does not start with the last two. One
- * that another publisher holds is #CUVIS_CUDA_ERROR_IN_USE.
+ * that another publisher holds is #CUVIS_CUDA_ERROR_IN_USE. If that one is silent, as while it
+ * dies, the call first waits up to 2 seconds for the name.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_create(
     const CUVIS_CHAR* i_name, int i_device, const cuvis_cuda_image_description_t* i_pDescription,
@@ -216,7 +217,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_channel_list(cuvis_cuda_channel_callback_
 
 /**
  * Asks a channel's publisher about it, without subscribing or starting CUDA. A name that no one
- * publishes is #status_not_available.
+ * publishes is #status_not_available. An answer takes time, so here a timeout of 0 means 10 s.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_channel_get_info(const CUVIS_CHAR* i_name, int i_timeout_ms,
                                                         cuvis_cuda_channel_info_t* o_pInfo);

@@ -146,7 +146,8 @@ CUVIS_STATUS cuvis_cuda_channel_list(cuvis_cuda_channel_callback_t i_callback, v
 CUVIS_STATUS cuvis_cuda_channel_get_info(const CUVIS_CHAR* i_name, int i_timeout_ms,
                                          cuvis_cuda_channel_info_t* o_pInfo) {
   return guarded(__func__, [&] {
-    write_info(o_pInfo, ask_for_status(Whereabouts(non_null(i_name, "i_name")),
-                                       deadline_after(i_timeout_ms)));
+    write_info(o_pInfo, ask_for_status(
+                            Whereabouts(non_null(i_name, "i_name")),
+                            deadline_after(i_timeout_ms == 0 ? kDefaultTimeoutMs : i_timeout_ms)));
   });
 }

@@ -29,6 +29,7 @@ Attachment::Attachment(std::string name, Membership membership)
       socket_(std::move(membership.socket)),
       board_page_(std::move(membership.board)),
       own_page_(std::move(membership.own_page)),
+      life_sign_(std::move(membership.life_sign)),
       board_(board_page_->data(), membership.slots),
       memory_(std::move(membership.memory), std::move(membership.frame), membership.slots),
       inbox_(board_, page(), membership.terms.policy == CUVIS_CUDA_POLICY_EVERY, membership.taken),

@@ -41,7 +41,6 @@ class Attachment : public std::enable_shared_from_this<Attachment>, Immovable {
   Attachment(std::string name, Membership membership);
 
   const Socket& socket() const { return *socket_; }
-  MemberPage& page() const { return *reinterpret_cast<MemberPage*>(own_page_->data()); }
 
   // Throws if waiting would not help.
   Attempt try_take();
@@ -71,6 +70,7 @@ class Attachment : public std::enable_shared_from_this<Attachment>, Immovable {
     size_t hold = 0;
   };
 
+  MemberPage& page() const { return *reinterpret_cast<MemberPage*>(own_page_->data()); }
   Prospect look();
   bool has_ended() const;
   void release_if_idle(size_t hold);
@@ -84,6 +84,7 @@ class Attachment : public std::enable_shared_from_this<Attachment>, Immovable {
   const std::unique_ptr<Socket> socket_;
   const std::unique_ptr<SharedMapping> board_page_;
   const std::unique_ptr<SharedMapping> own_page_;
+  const std::unique_ptr<LifeSign> life_sign_;
   const BoardView board_;
   const Slots memory_;
   std::atomic<End> end_ = End::kNotYet;

@@ -21,7 +21,19 @@ bool Inbox::is_complete(uint64_t sequence) const {
   return record.complete != 0 || slot >= board_.slots() || board_.note(slot).written != 0;
 }
 
+// A frame that the publisher overtakes during a scan looks incomplete, but the horizon then names a
+// complete one. The bound is for a horizon that is not true.
 uint64_t Inbox::next_due(bool has_ended) {
+  constexpr unsigned kMostScans = 8;
+  uint64_t due = scan(has_ended);
+  for (unsigned scans = 1; due == 0 && scans < kMostScans && board_.head().horizon > taken_;
+       ++scans) {
+    due = scan(has_ended);
+  }
+  return due;
+}
+
+uint64_t Inbox::scan(bool has_ended) {
   // A record that has been reused leads a whole lap on, so one lap of steps reaches the newest.
   for (uint32_t steps = 0; steps <= board_.slots(); ++steps) {
     const uint64_t found = board_.record(newest_ + 1).sequence;

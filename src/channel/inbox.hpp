@@ -27,6 +27,7 @@ class Inbox {
   void release(size_t hold) const;
 
  private:
+  uint64_t scan(bool has_ended);
   bool is_complete(uint64_t sequence) const;
 
   BoardView board_;

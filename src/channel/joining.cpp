@@ -120,6 +120,8 @@ std::optional<Membership> join_channel(const Whereabouts& channel, const Join& t
       std::make_unique<SharedMapping>(found->board, BoardView::size_for(membership.slots), false);
   const FileDescriptor page = create_shared_memory(sizeof(MemberPage));
   membership.own_page = std::make_unique<SharedMapping>(page, sizeof(MemberPage), true);
+  membership.life_sign =
+      std::make_unique<LifeSign>(reinterpret_cast<MemberPage*>(membership.own_page->data())->life);
 
   const int number = page.get();
   membership.socket->send(bytes_of(terms), {&number, 1});

@@ -6,6 +6,7 @@
 #include "channel/protocol.hpp"
 #include "cuvis_cuda/ipc.h"
 #include "memory/buffer.hpp"
+#include "os/futex.hpp"
 #include "os/shared_memory.hpp"
 
 // A subscriber's side of the exchange on a channel's socket.
@@ -25,6 +26,7 @@ struct Membership {
   std::unique_ptr<Socket> socket;
   std::unique_ptr<SharedMapping> board;
   std::unique_ptr<SharedMapping> own_page;
+  std::unique_ptr<LifeSign> life_sign;
   Buffer::Parts memory;
   std::shared_ptr<const ImageDescription> frame;
   uint32_t slots = 0;

@@ -30,18 +30,15 @@ Join read_join(const Socket::Message& message) {
 
 }  // namespace
 
-// An EVERY subscriber whose quota is full may hold the publisher back. One that waits for a frame
-// holds less than its quota, and for that case a slot must be left.
 Member::Member(const Socket& socket, const Socket::Message& message)
     : socket_(socket),
       terms_(read_join(message)),
       mapping_(message.descriptors.front(), sizeof(MemberPage), false),
-      slots_needed_(terms_.quota - (wants_every_frame() ? 1 : 0)) {}
+      slots_needed_(terms_.quota) {}
 
 void Member::survey(Claims& claims, uint64_t published) {
   if (state_ == State::kGone) return;
   if (LifeSign::shows_death(page().life)) return drop({});
-  const uint32_t most_held = state_ == State::kLeft ? slots_needed_ : terms_.quota;
   const uint32_t left = page().left;
   if (left > 1) return drop("its page has an unknown state");
   if (left == 1) state_ = State::kLeft;
@@ -56,7 +53,7 @@ void Member::survey(Claims& claims, uint64_t published) {
     const uint16_t number = hold;
     if (number == 0) continue;
     if (number > claims.is_held.size()) return drop("it holds a slot that does not exist");
-    if (++held > most_held) return drop("it takes frames after it has left");
+    if (++held > slots_needed_) return drop("it takes frames after it has left");
     claims.is_held[number - 1] = 1;
   }
   if (state_ == State::kLeft) {

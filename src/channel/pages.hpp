@@ -18,7 +18,7 @@ constexpr size_t kLinePair = 2 * kCacheLine;
 // One for the newest frame, and one to write the next into.
 constexpr uint32_t kPublishersSlots = 2;
 constexpr uint32_t kSmallestQuota = 2;
-constexpr uint32_t kFewestSlots = kPublishersSlots + kSmallestQuota - 1;
+constexpr uint32_t kFewestSlots = kPublishersSlots + kSmallestQuota;
 constexpr uint32_t kMostSlots = CUVIS_CUDA_CHANNEL_MAX_SLOTS;
 constexpr uint32_t kLargestQuota = kMostSlots - kPublishersSlots;
 

@@ -8,7 +8,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// Enough for four subscribers of either policy.
+// Enough for four subscribers.
 constexpr uint32_t kDefaultSlots = kPublishersSlots + 4 * kSmallestQuota;
 constexpr std::chrono::seconds kLongestWaitForLastFrames{5};
 constexpr unsigned kPollsPerContextCheck = 1024;
@@ -60,8 +60,8 @@ Publisher::Publisher(const std::string& name, Device& device,
 
 void Publisher::wait_for_subscribers(uint32_t count, Deadline deadline) const {
   const uint32_t slots = ring_->board().slots();
-  const uint32_t most =
-      std::min<uint32_t>(CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS, slots - kPublishersSlots);
+  const uint32_t most = std::min<uint32_t>(CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS,
+                                           (slots - kPublishersSlots) / kSmallestQuota);
   if (count > most) {
     fail(CUVIS_CUDA_ERROR_LIMIT,
          "channel \"{}\" has {} slots and takes at most {} subscribers, so {} would never come",

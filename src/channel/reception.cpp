@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "channel/directory.hpp"
+#include "channel/waiting.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -9,10 +10,36 @@ namespace {
 // With no descriptors left the listener stays ready.
 constexpr std::chrono::milliseconds kPauseAfterFailure{20};
 
+// A killed publisher keeps its socket until the driver has torn its context down.
+constexpr std::chrono::seconds kLongestDeath{2};
+
+bool holder_goes_away(const SocketAddress& address, Deadline deadline) try {
+  const auto holder = connect_to(address, deadline);
+  char greeting = 0;
+  return !holder || (holder->wait_for_message(deadline) &&
+                     holder->receive(greeting) == Socket::Result::kClosed);
+} catch (const Error&) {
+  return false;
+}
+
+Listener claim_once_free(const SocketAddress& address) {
+  const Deadline deadline = Clock::now() + kLongestDeath;
+  for (Backoff backoff;;) {
+    try {
+      return claim_address(address);
+    } catch (const Error& error) {
+      if (error.kind() != CUVIS_CUDA_ERROR_IN_USE || !holder_goes_away(address, deadline) ||
+          !backoff.pause(deadline)) {
+        throw;
+      }
+    }
+  }
+}
+
 Listener claim_name(const std::string& name) {
   const SocketAddress address = socket_of_channel(name);
   try {
-    return claim_address(address);
+    return claim_once_free(address);
   } catch (const Error& error) {
     if (error.kind() == CUVIS_CUDA_ERROR_IN_USE) {
       fail(error.kind(),

@@ -6,7 +6,6 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr int kDefaultTimeoutMs = 10000;
 constexpr std::chrono::milliseconds kPauseBetweenVisits{20};
 
 Join terms_in(const cuvis_cuda_subscriber_options_t& options) {
@@ -98,7 +97,6 @@ void Subscriber::run() {
 }
 
 void Subscriber::attend(Attachment& attachment) {
-  const LifeSign sign(attachment.page().life);
   for (Backoff backoff;;) {
     signals_.nudge.lower();
     if (is_closing_) return;

@@ -5,7 +5,9 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <latch>
 #include <optional>
+#include <thread>
 
 #include "base/immovable.hpp"
 
@@ -26,20 +28,25 @@ inline void relax_core() {
 #endif
 }
 
-// Has the kernel mark a word if this thread is killed. That happens before the driver tears down
-// the process's context, which can keep its sockets open for a good part of a second.
+// Has the kernel mark a word if this process ends. That happens before the driver tears down its
+// context, which can keep its sockets open for a good part of a second.
 //
-// It replaces the thread's list of robust mutexes, so it is for the library's own threads.
+// The kernel keeps one list of such words for each thread, so the sign has a thread that only
+// sleeps.
 class LifeSign : Immovable {
  public:
+  // It is in force on return.
   explicit LifeSign(std::atomic<uint32_t>& word);
   ~LifeSign();
 
   static bool shows_death(uint32_t word) { return (word & FUTEX_OWNER_DIED) != 0; }
 
  private:
-  robust_list_head head_{};
-  robust_list entry_{};
+  void hold(std::atomic<uint32_t>& word);
+
+  std::latch in_force_{1};
+  std::latch withdrawn_{1};
+  std::thread thread_;
 };
 
 }  // namespace cuvis_cuda::impl

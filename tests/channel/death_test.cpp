@@ -2,6 +2,7 @@
 
 #include <array>
 #include <csignal>
+#include <thread>
 
 #include "channel/channels.hpp"
 #include "support/driver.hpp"
@@ -18,10 +19,10 @@ void stop(const Process& process) {
 }  // namespace
 
 TEST_CASE("channel: a killed subscriber's slots come back") {
-  const Pub publisher = make_publisher(3);
+  const Pub publisher = make_publisher(4);
   Peer reader;
   REQUIRE(reader.subscribe(kEvery) == "ok");
-  send(publisher, 3);
+  send(publisher, 4);
   REQUIRE(reader.ask("take") == "1");
   CHECK_FAILS(try_send(publisher, kShort), TIMEOUT, "no free slot");
   reader.signal(SIGKILL);
@@ -33,13 +34,32 @@ TEST_CASE("channel: a killed subscriber's slots come back") {
 
 TEST_CASE("channel: a killed subscriber's slots come back before its sockets have closed") {
   SKIP_UNLESS(on_host(), "the kernel marks a death alike with any device");
-  const Pub publisher = make_publisher(3);
+  const Pub publisher = make_publisher(4);
   Peer reader;
   REQUIRE(reader.subscribe(kEvery) == "ok");
-  send(publisher, 3);
+  send(publisher, 4);
+  SUBCASE("while it is attached") {}
+  SUBCASE("while it only holds a frame") {
+    REQUIRE(reader.ask("take") == "1");
+    REQUIRE(reader.ask("leave") == "ok");
+    REQUIRE(status_of(publisher).slots_needed == 3);
+  }
   REQUIRE(reader.ask("leak_sockets") == "ok");
   reader.signal(SIGKILL);
-  REQUIRE_OK(try_send(publisher, kLong));
+  CHECK(eventually([&] { return status_of(publisher).slots_needed == 2; }));
+  send(publisher, 10);
+}
+
+TEST_CASE("channel: a successor gets the name of a publisher that is still dying") {
+  Peer camera;
+  REQUIRE(camera.publish() == "ok");
+  stop(camera);
+  const std::jthread killer([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(kShort));
+    camera.signal(SIGKILL);
+  });
+  Pub successor;
+  CHECK(try_publisher(successor) == status_ok);
 }
 
 TEST_CASE("channel: after the publisher's end come the frames that are due, and then CLOSED") {
@@ -120,11 +140,11 @@ TEST_CASE("channel: no call waits past its timeout on a stopped publisher") {
 
 TEST_CASE(
     "channel: a stopped subscriber delays an acquire by its timeout, and a close not at all") {
-  Pub publisher = make_publisher(3);
+  Pub publisher = make_publisher(4);
   Peer reader;
   REQUIRE(reader.subscribe(kEvery) == "ok");
   stop(reader);
-  send(publisher, 3);
+  send(publisher, 4);
   CHECK_FAILS(try_send(publisher, kShort), TIMEOUT, "no free slot");
   publisher.reset();
   reader.signal(SIGCONT);

@@ -43,7 +43,7 @@ TEST_CASE("channel: it is listed and described while it has a publisher") {
   const std::string listed = observer.ask("list");
   CHECK((has(listed, entry) && listed.find(entry) == listed.rfind(entry)));
   auto info = sized<cuvis_cuda_channel_info_t>();
-  REQUIRE_OK(cuvis_cuda_channel_get_info(channel(), kLong, &info));
+  REQUIRE_OK(cuvis_cuda_channel_get_info(channel(), 0, &info));
   CHECK((info.width == 5 && info.height == 3 && info.channels == 7));
   CHECK((info.format == CUVIS_CUDA_FORMAT_UINT16 && info.device == device()));
   CHECK((info.slots == 7 && info.slots_needed == 5 && info.subscribers == 1));

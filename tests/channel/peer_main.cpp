@@ -92,6 +92,7 @@ int main() {
          {"close", [] { return check(cuvis_cuda_publisher_free(&publisher)), "ok"; }},
          {"subscribe", create_subscriber},
          {"take", take_frame},
+         {"leave", [] { return check(cuvis_cuda_subscriber_free(&subscriber)), "ok"; }},
          {"leak_sockets", leak_sockets},
          {"list", list_channels},
          {"become", [] { return setuid(next<uid_t>()) == 0 ? "ok" : "denied"; }}});

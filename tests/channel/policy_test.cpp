@@ -25,7 +25,7 @@ TEST_CASE("channel: LATEST gets the newest frame, once, and is told how many it 
 }
 
 TEST_CASE("channel: LATEST subscribers that are greedy or stopped hold no one back") {
-  const Pub publisher = make_publisher(2 + 3 + 2 + 1);
+  const Pub publisher = make_publisher(2 + 3 + 2 + 2);
   const Sub greedy = subscribe(kLatest, 3);
   Peer stopped;
   REQUIRE(stopped.subscribe(kLatest) == "ok");
@@ -50,11 +50,11 @@ TEST_CASE("channel: LATEST subscribers that are greedy or stopped hold no one ba
 }
 
 TEST_CASE("channel: EVERY gets all frames from its attach on, and holds the publisher back") {
-  const Pub publisher = make_publisher(5);
+  const Pub publisher = make_publisher(6);
   send(publisher, 2);
   const Sub every = subscribe(kEvery);
   CHECK_FAILS(try_receive(every), TIMEOUT, "has sent none");
-  send(publisher, 5);
+  send(publisher, 6);
   CHECK_FAILS(try_send(publisher, kShort), TIMEOUT, "no free slot", "have yet to receive");
 
   // The backlog fills every slot, and still a LATEST subscriber has its frame.
@@ -65,14 +65,14 @@ TEST_CASE("channel: EVERY gets all frames from its attach on, and holds the publ
     CHECK(is_frame(frame, sequence));
     CHECK(label_of(frame).missed == 0);
     frame.reset();
-    if (sequence != 7) REQUIRE_OK(try_send(publisher, kLong));
-    CHECK(is_frame(newest, 7));
+    if (sequence != 8) REQUIRE_OK(try_send(publisher, kLong));
+    CHECK(is_frame(newest, 8));
   }
   CHECK(is_frame(receive(latest), status_of(publisher).published));
 }
 
 TEST_CASE("channel: EVERY subscribers that each keep a frame for good still get the rest") {
-  const Pub publisher = make_publisher(4);
+  const Pub publisher = make_publisher(6);
   const std::array subscribers{subscribe(kEvery), subscribe(kEvery)};
   std::array<Mem, 2> kept;
   for (uint64_t sequence = 1; sequence < 20; ++sequence) {
@@ -86,12 +86,28 @@ TEST_CASE("channel: EVERY subscribers that each keep a frame for good still get 
   CHECK((is_frame(kept[0], 1) && is_frame(kept[1], 2)));
 }
 
+TEST_CASE("channel: frames kept after leaving do not let LATEST hold the publisher back") {
+  const Pub publisher = make_publisher(6);
+  const Sub latest = subscribe(kLatest);
+  Sub every = subscribe(kEvery);
+  send(publisher, 2);
+  const std::array kept{receive(every), receive(every)};
+  every.reset();
+  std::array<Mem, 2> held;
+  for (Mem& frame : held) {
+    send(publisher);
+    frame = receive(latest);
+  }
+  send(publisher, 20);
+  CHECK(status_of(publisher).slots_needed == 6);
+}
+
 TEST_CASE("channel: an attach that the slots cannot cover is refused with the number needed") {
   const Pub publisher = make_publisher();
   std::array four{subscribe(kLatest), subscribe(kLatest), subscribe(kLatest), subscribe(kLatest)};
   Sub fifth;
   CHECK_FAILS(try_subscriber(fifth, kLatest), LIMIT, channel(), "has 10 slots, and needs 12");
-  CHECK_FAILS(try_subscriber(fifth, kEvery, 4), LIMIT, "needs 13", "quota of 4");
+  CHECK_FAILS(try_subscriber(fifth, kEvery, 4), LIMIT, "needs 14", "quota of 4");
   send(publisher);
   Mem frame = receive(four[0]);
   four[0].reset();
@@ -103,7 +119,7 @@ TEST_CASE("channel: an attach that the slots cannot cover is refused with the nu
 }
 
 TEST_CASE("channel: 64 subscribers share one mapping, and one more is refused") {
-  const Pub publisher = make_publisher(80);
+  const Pub publisher = make_publisher(140);
   const uint64_t before = counters().live_bytes;
   std::vector<Sub> subscribers;
   while (subscribers.size() < CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS)

@@ -103,10 +103,10 @@ class RawSubscriber {
 
 TEST_CASE("channel: a subscriber that writes nonsense is dropped, and the others go on") {
   SOCKETS_ALONE();
-  const Pub publisher = make_publisher(4);
+  const Pub publisher = make_publisher(6);
   const Sub honest = subscribe(kEvery);
   std::vector<std::pair<size_t, std::string>> scribbles{
-      {kLeft, "\x02"}, {kTaken, "\xff\xff"}, {kHolds, "\x05"}, {kHolds + 2, "\xff\xff"}};
+      {kLeft, "\x02"}, {kTaken, "\xff\xff"}, {kHolds, "\x07"}, {kHolds + 2, "\xff\xff"}};
   for (uint64_t seed = 0; seed < 20; ++seed) scribbles.emplace_back(0, pattern(kPageBytes, seed));
   uint64_t sequence = 0;
   for (const auto& [offset, bytes] : scribbles) {
@@ -114,7 +114,7 @@ TEST_CASE("channel: a subscriber that writes nonsense is dropped, and the others
     REQUIRE(wild.join() == "");
     CHECK(status_of(publisher).subscribers == 2);
     wild.scribble(offset, bytes);
-    for (int frame = 0; frame < 6; ++frame) {
+    for (int frame = 0; frame < 8; ++frame) {
       send(publisher);
       CHECK(is_frame(receive(honest), ++sequence));
     }
@@ -126,7 +126,7 @@ TEST_CASE("channel: a subscriber that writes nonsense is dropped, and the others
 
 TEST_CASE("channel: a bad request to join is refused with its cause, and silence costs nothing") {
   SOCKETS_ALONE();
-  const Pub publisher = make_publisher(3);
+  const Pub publisher = make_publisher(4);
   const RawSubscriber silent;
   CHECK(has(RawSubscriber().join({2, kEvery, 2, 0}), "version 2, and the publisher version 1"));
   CHECK(has(RawSubscriber().join({1, 2, 2, 0}), "no request to join"));

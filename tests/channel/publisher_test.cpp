@@ -116,14 +116,15 @@ TEST_CASE("channel: an asynchronous copy is published without waiting for its st
 }
 
 TEST_CASE("channel: a slot is not acquired again while the publisher has a handle to it") {
-  const Pub publisher = make_publisher(3);
+  const Pub publisher = make_publisher(4);
+  const Mem spare = acquire(publisher);
   Mem slot = acquire(publisher);
   Mem kept;
   REQUIRE_OK(cuvis_cuda_mem_slice(slot, 0, 2, kept.out()));
   REQUIRE_OK(publish(publisher, slot, {.flags = CUVIS_CUDA_PUBLISH_COMPLETE}));
   send(publisher);
   Mem unpublished = acquire(publisher);
-  CHECK_FAILS(try_acquire(publisher), TIMEOUT, "handles to 2", "1 have the newest");
+  CHECK_FAILS(try_acquire(publisher), TIMEOUT, "handles to 3", "1 have the newest");
   kept.reset();
   const Mem again = acquire(publisher, kLong);
   unpublished.reset();
@@ -133,7 +134,8 @@ TEST_CASE("channel: a slot is not acquired again while the publisher has a handl
 
 TEST_CASE("channel: a slot is not acquired again while the publisher's GPU works on it") {
   NEEDS_CUDA();
-  const Pub publisher = make_publisher(3);
+  const Pub publisher = make_publisher(4);
+  const Mem spare = acquire(publisher);
   HeldStream held;
   const Mem source = send_on(publisher, held.get());
   send(publisher);
@@ -199,7 +201,8 @@ TEST_CASE("channel: a stream that is capturing a graph is refused, and the captu
 
 TEST_CASE("channel: a publisher whose GPU has faulted is told, instead of waiting for good") {
   NEEDS_SIMULATOR();
-  const Pub publisher = make_publisher(3);
+  const Pub publisher = make_publisher(4);
+  const Mem spare = acquire(publisher);
   const HeldStream held;
   const std::array sources{send_on(publisher, held.get()), send_on(publisher, held.get()),
                            send_on(publisher, held.get())};
@@ -211,7 +214,7 @@ TEST_CASE("channel: a publisher whose GPU has faulted is told, instead of waitin
 
 TEST_CASE("channel: bad options are refused, and leave the name free") {
   Pub publisher;
-  CHECK_FAILS(try_publisher(publisher, 2), ARGUMENT, "3 to 1024 slots, not 2");
+  CHECK_FAILS(try_publisher(publisher, 2), ARGUMENT, "4 to 1024 slots, not 2");
   CHECK_FAILS(try_publisher(publisher, 1025), LIMIT, "not 1,025");
   CHECK_FAILS(try_publisher(publisher, 0, 77), ARGUMENT, "77");
   auto huge = kFrame;
@@ -219,7 +222,7 @@ TEST_CASE("channel: bad options are refused, and leave the name free") {
   CHECK_FAILS(cuvis_cuda_publisher_create(channel(), device(), &huge, nullptr, publisher.out()),
               OUT_OF_MEMORY, "10 slots of 1048576 x 1048576 x 7 uint16");
   REQUIRE_OK(try_publisher(publisher));
-  CHECK_FAILS(cuvis_cuda_publisher_wait_for_subscribers(publisher, 9, kLong), LIMIT, "at most 8");
+  CHECK_FAILS(cuvis_cuda_publisher_wait_for_subscribers(publisher, 5, kLong), LIMIT, "at most 4");
   CHECK_FAILS(cuvis_cuda_publisher_wait_for_subscribers(publisher, 1, kShort), TIMEOUT,
               "0 of the 1");
 

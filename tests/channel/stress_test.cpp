@@ -79,6 +79,8 @@ class Stress {
     resume_all();
     publisher.reset();
     published_ += frames;
+    std::printf("backend %d: %lu frames\n", backend, frames);
+    std::fflush(stdout);
     CHECK(killed > 0);
     CHECK(workers_.front().read_line() == std::to_string(frames));
   }
@@ -155,11 +157,13 @@ class Stress {
 
 }  // namespace
 
-TEST_CASE("channel stress: no small frame is torn, lost or out of order") {
+TEST_CASE("channel stress: no small frame is torn, lost or out of order" *
+          doctest::test_suite("alone")) {
   Stress({32, 32, 32, on_gpu() ? 100000U : 6000U, 12}).run();
 }
 
-TEST_CASE("channel stress: no whole cube is torn, lost or out of order") {
+TEST_CASE("channel stress: no whole cube is torn, lost or out of order" *
+          doctest::test_suite("alone")) {
   NEEDS_GPU();
   Stress({410, 410, 164, 450, 6}).run();
 }

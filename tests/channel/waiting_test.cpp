@@ -68,7 +68,7 @@ TEST_CASE("channel: a free ends the calls that other threads are waiting in") {
   };
   CHECK(has_ended(wait.get()));
 
-  Pub publisher = make_publisher(3);
+  Pub publisher = make_publisher(4);
   for (const uint32_t flags : {0U, uint32_t{CUVIS_CUDA_SUBSCRIBE_SPIN}}) {
     Sub attached = subscribe(kEvery, 0, flags);
     wait = waiting_to_receive(attached);
@@ -76,7 +76,8 @@ TEST_CASE("channel: a free ends the calls that other threads are waiting in") {
     CHECK(has_ended(wait.get()));
   }
 
-  const std::array slots{acquire(publisher), acquire(publisher), acquire(publisher)};
+  const std::array slots{acquire(publisher), acquire(publisher), acquire(publisher),
+                         acquire(publisher)};
   const CUVIS_CUDA_PUBLISHER handle = publisher;
   wait = waiting_in([=] { return cuvis_cuda_publisher_acquire(handle, -1, Mem().out()); });
   auto for_subscribers =

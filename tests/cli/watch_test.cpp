@@ -163,7 +163,8 @@ TEST_CASE("watch with no publisher ends at Ctrl-C or at --timeout") {
 
 TEST_CASE("watch is refused a malformed name, and a channel with too few slots") {
   CHECK_REFUSED(run(program({"watch", "a/b"})), 1, "a/b");
-  const Camera camera(frame_description(), 3);
+  const Camera camera(frame_description(), 4);
+  const cc::Subscriber first(channel_name());
   CHECK_REFUSED(run(program(watching({}))), 1, "slots");
 }
 

@@ -33,7 +33,7 @@ struct Plan {
         subscribers(static_cast<uint32_t>(
             arguments.whole_number("--wait", 0, CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS).value_or(0))),
         slots(static_cast<uint32_t>(
-            arguments.whole_number("--slots", 3, CUVIS_CUDA_CHANNEL_MAX_SLOTS).value_or(0))),
+            arguments.whole_number("--slots", 4, CUVIS_CUDA_CHANNEL_MAX_SLOTS).value_or(0))),
         cache_bytes(arguments.whole_number("--cache", 0, UINT32_MAX)),
         timeout(arguments.seconds("--timeout")) {
     if (!frames && !arguments.has("--loop")) frames = arguments.list("FILE").size();
@@ -74,6 +74,8 @@ struct Sent {
 void play(Playlist& playlist, const Publisher& publisher, const Plan& plan, Sent& sent) {
   wait_for(counted(plan.subscribers, "subscriber"), plan.timeout,
            [&] { publisher.wait_for_subscribers(plan.subscribers, kGlance); });
+  // Subscribers that were started first look for the channel every 20 ms.
+  if (plan.subscribers == 0) interrupt::sleep_until(Clock::now() + std::chrono::milliseconds(60));
   Pace pace(plan.period);
   auto next_status = Clock::now();
   while (sent.frames != plan.frames) {

@@ -62,7 +62,9 @@ Command record_command() {
               {{"NAME", "", "The channel, which need not have a publisher yet", true},
                {"DIR", "", "The folder for the files, which is created", true},
                {"--append", "", "Go on after an earlier recording in the folder"}}),
-          .examples = R"(No frame is lost: the publisher waits if the disk is too slow.
+          .examples =
+              R"(Once it is attached no frame is lost: the publisher waits if the disk is too slow.
+To be sure of the first frame too, publish with --wait 1.
 
 Examples:
   cuvis-cuda record cam run

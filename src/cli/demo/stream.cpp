@@ -27,7 +27,7 @@ constexpr const char* kSubscriber = "demo-subscriber";
 constexpr uint64_t kFrames = 24;
 constexpr uint64_t kKilledAfter = 8;
 // So few that the stream cannot go on unless the dead subscriber's slots come back.
-constexpr uint32_t kSlots = 4;
+constexpr uint32_t kSlots = 6;
 constexpr uint64_t kLargestFrame = uint64_t{64} << 20;
 constexpr Seconds kPatience(60);
 

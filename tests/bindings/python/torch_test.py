@@ -145,7 +145,7 @@ def late(torch):
 
 @pytest.fixture
 def large_channel(name):
-    with cuvis_cuda.Publisher(name, LARGE, "int16", DEVICE, slots=3) as publisher:
+    with cuvis_cuda.Publisher(name, LARGE, "int16", DEVICE, slots=4) as publisher:
         yield publisher, cuvis_cuda.Subscriber(name, "every")
 
 
