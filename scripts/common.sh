@@ -160,6 +160,11 @@ configure() {
     -DCUVIS_CUDA_NVCC="$nvcc" -UCUVIS_CUDA_TOOLKIT_INCLUDE "$@" "${options[@]}" >/dev/null
 }
 
+# CMake would otherwise keep the headers of the Python that it had before.
+configure_with_python() {
+  configure '-U_Python*' '-UNB_*' -DCUVIS_CUDA_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python" "$@"
+}
+
 # compile TARGET
 compile() {
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1" >&2
