@@ -1,5 +1,5 @@
 add_executable(cuvis-cuda-bench
-  allocation.cpp crowd.cpp latency.cpp loading.cpp main.cpp opening.cpp reader.cpp report.cpp
-  transfers.cpp word_kernels.cpp)
+  allocation.cpp conversion.cpp crowd.cpp latency.cpp loading.cpp main.cpp opening.cpp reader.cpp
+  report.cpp transfers.cpp word_kernels.cpp)
 target_link_libraries(cuvis-cuda-bench PRIVATE cuvis_cuda_test_support cuvis_cuda::cpp)
 configure_file(pytorch_peer.py ${PROJECT_BINARY_DIR}/bench/pytorch_peer.py COPYONLY)

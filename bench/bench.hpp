@@ -86,6 +86,7 @@ void measure_loading(Report& report, const test::TemporaryFolder& folder, const 
 void measure_opening(Report& report);
 void measure_allocation(Report& report);
 void measure_transfers(Report& report);
+void measure_conversion(Report& report);
 void measure_latency(Report& report, int device);
 void measure_crowd(Report& report, int device);
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <iostream>
 #include <sstream>
 
@@ -5,6 +7,8 @@
 #include "support/process.hpp"
 
 namespace {
+
+constexpr std::array kParts{"all", "memory", "channels", "conversion", "host-channels"};
 
 std::map<std::string, double> measure_pytorch(const std::string& data_file) {
   const auto outcome = test::run({"python3", test::built("bench/pytorch_peer.py"), data_file,
@@ -39,11 +43,10 @@ void measure(const std::string& part) {
   std::cout << properties.name << ", 410 x 410 x 164 uint16, medians\n\n" << std::flush;
   bench::Report report;
   if (part == "host-channels") return measure_channels(report, device);
-  if (part != "channels") measure_memory(report);
-  if (part != "memory") {
-    const test::ScopedContext context;
-    measure_channels(report, device);
-  }
+  if (part == "all" || part == "memory") measure_memory(report);
+  const test::ScopedContext context;
+  if (part == "all" || part == "channels") measure_channels(report, device);
+  if (part == "all" || part == "conversion") bench::measure_conversion(report);
 }
 
 }  // namespace
@@ -57,11 +60,11 @@ int main(int argc, char** argv) try {
     bench::serve_exports();
   } else if (command == "reader") {
     bench::serve_as_reader(std::stoi(arguments.at(1)), arguments.at(2));
-  } else if (arguments.size() <= 1 && (command == "all" || command == "memory" ||
-                                       command == "channels" || command == "host-channels")) {
+  } else if (arguments.size() <= 1 && std::ranges::count(kParts, command) > 0) {
     measure(command);
   } else {
-    throw std::runtime_error("name all, memory or channels to measure GPU 0, or host-channels");
+    throw std::runtime_error(
+        "name all, memory, channels or conversion to measure GPU 0, or host-channels");
   }
   return 0;
 } catch (const std::exception& error) {

@@ -10,6 +10,7 @@
 #define CUVIS_CUDA_H
 
 #include "cuvis_cuda/channel.h"
+#include "cuvis_cuda/convert.h"
 #include "cuvis_cuda/device.h"
 #include "cuvis_cuda/embed.h"
 #include "cuvis_cuda/image.h"
@@ -31,8 +32,8 @@ extern "C" {
  * Describes the image under @p i_key; a cube is under `"cube"`.
  *
  * `o_pBuf->handle` is a new reference, which the caller frees and which outlives the measurement.
- * An int16, int32 or float64 image is handed out as a new float32 copy. An image of 4 GiB or more,
- * of more than 65,535 channels, or not interleaved by pixel is refused;
+ * An image of another format than the SDK's four is handed out as a new float32 copy. An image of 4
+ * GiB or more, of more than 65,535 channels, or not interleaved by pixel is refused;
  * cuvis_cuda_measurement_get_image() has none of these limits.
  *
  * A missing key is #status_not_available.

@@ -1,6 +1,7 @@
 add_library(cuvis_cuda_objects OBJECT
   api/boundary.cpp
   api/channel.cpp
+  api/convert.cpp
   api/device.cpp
   api/embed.cpp
   api/handles.cpp
@@ -40,13 +41,11 @@ add_library(cuvis_cuda_objects OBJECT
   cuda/stream.cpp
   image/cube_file.cpp
   image/description.cpp
-  image/embedded_kernels.cpp
   image/image.cpp
   image/measurement.cpp
   image/mirror.cpp
-  image/rearrange.cpp
-  image/rearrange_on_host.cpp
   image/sharing.cpp
+  image/slabs.cpp
   image/texture.cpp
   image/wire.cpp
   ipc/client.cpp
@@ -89,12 +88,13 @@ add_library(cuvis_cuda_objects OBJECT
   os/system_error.cpp)
 
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
-cuvis_cuda_compile_kernels(image/kernels.cu ${kernels} -fatbin -arch=${CUVIS_CUDA_ARCHITECTURE})
+cuvis_cuda_compile_kernels(image/convert/kernels.cu ${kernels} -fatbin -arch=${CUVIS_CUDA_ARCHITECTURE})
 target_sources(cuvis_cuda_objects PRIVATE ${kernels})
-set_source_files_properties(image/embedded_kernels.cpp PROPERTIES
+set_source_files_properties(image/convert/embedded_kernels.cpp PROPERTIES
   OBJECT_DEPENDS ${kernels}
   COMPILE_DEFINITIONS CUVIS_CUDA_KERNELS_FILE="${kernels}")
 
+add_subdirectory(image/convert)
 add_subdirectory(image/envi)
 set_target_properties(cuvis_cuda_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON

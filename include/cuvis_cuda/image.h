@@ -19,7 +19,8 @@ enum cuvis_cuda_format_t {
   CUVIS_CUDA_FORMAT_FLOAT32 = 4, /**< `float` */
   CUVIS_CUDA_FORMAT_INT16 = 5,   /**< `int16_t` */
   CUVIS_CUDA_FORMAT_INT32 = 6,   /**< `int32_t` */
-  CUVIS_CUDA_FORMAT_FLOAT64 = 7  /**< `double` */
+  CUVIS_CUDA_FORMAT_FLOAT64 = 7, /**< `double` */
+  CUVIS_CUDA_FORMAT_FLOAT16 = 8  /**< IEEE 754 binary16 */
 };
 
 /** The order of the elements, which lie without gaps. */
@@ -47,6 +48,20 @@ typedef struct cuvis_cuda_image_description_t {
   const cuvis_cuda_metadata_t* metadata; /**< Header keys, up to 32 MiB in all. */
   uint64_t metadata_count;               /**< Entries in `metadata`, up to 65,536. */
 } cuvis_cuda_image_description_t;
+
+/** A choice of an image's bands, in one of three ways. They may repeat, and come in any order. */
+typedef struct cuvis_cuda_bands_t {
+  uint64_t struct_size;    /**< Set by the caller. */
+  const uint64_t* indices; /**< Bands by number, from 0. */
+  /**
+   * Or the nearest band to each of these nanometres. Each must lie within the image's range, give
+   * or take 10 nm or the mean distance between its bands, whichever is more.
+   */
+  const double* wavelengths;
+  uint64_t count; /**< Of the indices or the wavelengths. */
+  double from_nm; /**< Or all bands from this wavelength... */
+  double to_nm;   /**< ...up to and including this one, which may be infinite. */
+} cuvis_cuda_bands_t;
 
 /**
  * Allocates an image and copies @p i_pSource into it, as a plain transfer does. The source is a

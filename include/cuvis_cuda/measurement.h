@@ -5,6 +5,7 @@
 #ifndef CUVIS_CUDA_MEASUREMENT_H
 #define CUVIS_CUDA_MEASUREMENT_H
 
+#include "image.h"
 #include "types.h"
 
 #ifdef __cplusplus
@@ -24,6 +25,10 @@ typedef struct cuvis_cuda_load_options_t {
   void* progress_user;                     /**< Passed to `progress`. */
   int32_t backend;                         /**< The cube's backend. */
   int32_t reserved;                        /**< Zero. */
+  /** By default all. Of a BSQ or BIL file, only these are read. */
+  const cuvis_cuda_bands_t* bands;
+  uint64_t first_line; /**< The lines before it are not read. */
+  uint64_t lines;      /**< By default up to the last. */
 } cuvis_cuda_load_options_t;
 
 /** How to save a file. */
@@ -51,7 +56,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path
  * `x.hdr` writes its data to `x.raw`, or to the data file of the cube that it replaces, and is
  * refused if that would overwrite any other file. A path without `.hdr` names the data file.
  * GDAL's and ENVI's sidecars of a replaced cube are removed. A save that fails or is cancelled
- * leaves the folder as it was.
+ * leaves the folder as it was. ENVI has no float16, so that is saved as float32.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_save(
     CUVIS_MESU i_mesu, const CUVIS_CHAR* i_path, const cuvis_cuda_save_options_t* i_pOptions);

@@ -66,8 +66,8 @@ Struct read_sized(const Struct* given, const char* name) {
 }
 
 template <class Struct>
-Struct read_options(const Struct* given) {
-  return given == nullptr ? Struct{} : read_sized(given, "i_pOptions");
+Struct read_options(const Struct* given, const char* name = "i_pOptions") {
+  return given == nullptr ? Struct{} : read_sized(given, name);
 }
 
 // Fills a struct of any version; fields that this library lacks become zero.

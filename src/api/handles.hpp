@@ -11,6 +11,7 @@
 namespace cuvis_cuda::impl {
 
 class Buffer;
+class Conversion;
 class Function;
 class Measurement;
 class Module;
@@ -37,6 +38,8 @@ template <>
 inline constexpr std::string_view kHandleKind<Publisher> = "a publisher";
 template <>
 inline constexpr std::string_view kHandleKind<Subscriber> = "a subscriber";
+template <>
+inline constexpr std::string_view kHandleKind<Conversion> = "a conversion";
 
 // The objects that callers hold, by number. A stale number, or one of another kind, is an error.
 class Handles {

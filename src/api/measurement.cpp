@@ -37,6 +37,8 @@ CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
     auto measurement = std::make_shared<Measurement>();
     measurement->put(kCubeKey,
                      load_cube(path, device_at(i_device), options.backend,
+                               {.y = options.first_line, .height = options.lines},
+                               read_options(options.bands, "bands"),
                                cancellable(options.progress, options.progress_user, path)));
     mesu = handles().add(std::move(measurement));
   });

@@ -2,93 +2,64 @@
 
 #include <algorithm>
 
-#include "image/envi/envi.hpp"
+#include "image/convert/header_keys.hpp"
+#include "image/convert/pass.hpp"
 #include "image/image.hpp"
-#include "image/rearrange.hpp"
+#include "image/slabs.hpp"
 #include "memory/pipeline.hpp"
 #include "memory/transfer.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
 
-// A cube is reordered one slab at a time, so that it needs this much scratch memory, not its size.
-constexpr uint64_t kSlabBytes = 64 * kMiB;
-
-// The pieces of a file that make up one stretch of the cube: equal runs, `stride` apart.
-struct Slab {
-  uint64_t file_offset;
-  uint64_t run_bytes;
-  uint64_t stride;
-  Transposition shape;
-};
-
-bool needs_reordering(const Geometry& file) {
-  const uint64_t columns =
-      file.layout == CUVIS_CUDA_LAYOUT_BSQ ? file.width * file.height : file.width;
-  return file.layout != CUVIS_CUDA_LAYOUT_BIP && file.channels > 1 && columns > 1;
-}
-
-// A slab is whole pixels of a BSQ file, and whole lines of a BIL file.
-uint64_t slab_size(const Geometry& file) {
-  const uint64_t pixel = file.channels * element_size(file.format);
-  const uint64_t unit = file.layout == CUVIS_CUDA_LAYOUT_BSQ ? pixel : pixel * file.width;
-  return std::min(file.bytes(), std::max(unit, kSlabBytes / unit * unit));
-}
-
-Slab slab_at(const EnviCube& cube, uint64_t offset, uint64_t size) {
+bool lies_as_wanted(const EnviCube& cube, const Selection& selection) {
   const Geometry& file = cube.geometry;
-  const uint64_t pixels = size / (file.channels * element_size(file.format));
-  if (file.layout == CUVIS_CUDA_LAYOUT_BIL) {
-    return {cube.data_offset + offset,
-            size,
-            0,
-            {pixels / file.width, file.channels, file.width, cube.big_endian}};
-  }
-  return {cube.data_offset + offset / file.channels,
-          size / file.channels,
-          file.bytes() / file.channels,
-          {1, file.channels, pixels, cube.big_endian}};
+  return (file.layout == CUVIS_CUDA_LAYOUT_BIP || file.channels == 1) &&
+         selection.has_all_bands_of(file) && (!cube.big_endian || element_size(file.format) == 1);
 }
 
-void read_slab(const InputFile& file, const Slab& slab, uint64_t offset,
-               std::span<std::byte> chunk) {
-  while (!chunk.empty()) {
-    const uint64_t within = offset % slab.run_bytes;
-    const uint64_t length = std::min(chunk.size(), slab.run_bytes - within);
-    file.read(slab.file_offset + offset / slab.run_bytes * slab.stride + within,
-              chunk.first(length));
-    offset += length;
-    chunk = chunk.subspan(length);
-  }
+Pass pass_for(const Slabs& slabs, uint64_t pixels, const Selection& selection, Device& device) {
+  const Geometry slab = slabs.geometry_of(pixels);
+  Selection in_slab(slab);
+  if (!slabs.have_only_selected_bands()) in_slab.bands = selection.bands;
+  Geometry by_pixel = in_slab.geometry_in(slab);
+  by_pixel.layout = CUVIS_CUDA_LAYOUT_BIP;
+  return {device, slab, in_slab, by_pixel, {}};
 }
 
-void load_reordering(const EnviCube& cube, const Buffer& image, const Progress& progress) {
+void load_by_slabs(const EnviCube& cube, const Selection& selection, const Buffer& image,
+                   const Progress& progress) {
+  Device& device = image.device();
+  const Slabs slabs(cube, selection);
+  const uint64_t most = slabs.pixels_in_one();
+  const uint64_t pixel_bytes = image.size() / slabs.total_pixels();
+  const uint64_t pixel_bytes_in_slab = slabs.geometry_of(most).bytes() / most;
   const auto scratch =
-      allocate_buffer(image.device(), slab_size(cube.geometry), CUVIS_CUDA_IPC_BACKEND_AUTO);
-  Feed feed(image.device());
-  for (uint64_t offset = 0; offset < image.size(); offset += scratch->size()) {
-    const uint64_t size = std::min(scratch->size(), image.size() - offset);
-    const Slab slab = slab_at(cube, offset, size);
+      allocate_buffer(device, most * pixel_bytes_in_slab, CUVIS_CUDA_IPC_BACKEND_AUTO);
+  const Pass full = pass_for(slabs, most, selection, device);
+  const Pass last = pass_for(slabs, (slabs.total_pixels() - 1) % most + 1, selection, device);
+  Feed feed(device);
+  for (uint64_t first = 0; first < slabs.total_pixels(); first += most) {
+    const uint64_t pixels = std::min(most, slabs.total_pixels() - first);
     feed.write(
-        scratch->writable(0, size),
-        [&](uint64_t at, std::span<std::byte> chunk) { read_slab(cube.data, slab, at, chunk); },
-        [&](uint64_t done) { progress(offset + done); });
-    transpose(image.writable(offset, size), scratch->start(), slab.shape, feed.stream());
+        scratch->writable(0, pixels * pixel_bytes_in_slab),
+        [&](uint64_t at, std::span<std::byte> chunk) { slabs.read(first, pixels, at, chunk); },
+        [&](uint64_t done) { progress((first + done / pixel_bytes_in_slab) * pixel_bytes); });
+    (pixels == most ? full : last)
+        .run(scratch->start(), image.start() + first * pixel_bytes, feed.stream(), cube.big_endian);
   }
   feed.finish();
 }
 
-void load_in_order(const EnviCube& cube, const Buffer& image, const Progress& progress) {
+void load_in_order(const EnviCube& cube, const Selection& selection, const Buffer& image,
+                   const Progress& progress) {
+  const uint64_t start =
+      cube.data_offset + selection.crop.y * (image.size() / selection.crop.height);
   Feed feed(image.device());
   feed.write(
       image.whole(),
-      [&](uint64_t at, std::span<std::byte> chunk) {
-        cube.data.read(cube.data_offset + at, chunk);
-      },
+      [&](uint64_t at, std::span<std::byte> chunk) { cube.data.read(start + at, chunk); },
       progress);
-  if (const uint64_t element = element_size(cube.geometry.format); cube.big_endian && element > 1) {
-    swap_bytes(image.whole(), element, feed.stream());
-  }
   feed.finish();
 }
 
@@ -105,20 +76,35 @@ void with_progress(uint64_t total, const FileProgress& progress,
 }  // namespace
 
 std::shared_ptr<Buffer> load_cube(const std::string& path, Device& device, int backend,
+                                  const Crop& lines, const cuvis_cuda_bands_t& bands,
                                   const FileProgress& progress) {
   EnviCube cube = open_envi(path);
   Geometry by_pixel = cube.geometry;
   by_pixel.layout = CUVIS_CUDA_LAYOUT_BIP;
-  auto image = allocate_image(device, backend,
-                              std::make_shared<ImageDescription>(
-                                  by_pixel, std::move(cube.wavelengths), std::move(cube.metadata)));
+  auto description = std::make_shared<const ImageDescription>(by_pixel, std::move(cube.wavelengths),
+                                                              std::move(cube.metadata));
+  const Selection selection = [&] {
+    try {
+      return Selection(*description, lines, bands);
+    } catch (const Error& error) {
+      fail(error.kind(), "{}: {}", path, error.what());
+    }
+  }();
+  if (selection.crop.height != by_pixel.height || !selection.has_all_bands_of(by_pixel)) {
+    description = describe_part(*description, selection, selection.geometry_in(by_pixel), true);
+  }
+  auto image = allocate_image(device, backend, std::move(description));
   with_progress(image->size(), progress, [&](const Progress& report) {
-    (needs_reordering(cube.geometry) ? load_reordering : load_in_order)(cube, *image, report);
+    (lies_as_wanted(cube, selection) ? load_in_order : load_by_slabs)(cube, selection, *image,
+                                                                      report);
   });
   return image;
 }
 
-void save_cube(const std::string& path, const Buffer& image, const FileProgress& progress) {
+void save_cube(const std::string& path, const Buffer& given, const FileProgress& progress) {
+  const bool is_half = description_of(given).geometry().format == CUVIS_CUDA_FORMAT_FLOAT16;
+  const auto widened = is_half ? float32_copy_of(given, CUVIS_CUDA_IPC_BACKEND_AUTO) : nullptr;
+  const Buffer& image = is_half ? *widened : given;
   await_default_stream(image.whole());
   save_envi(path, description_of(image), [&](const EnviDataWriter& write) {
     with_progress(image.size(), progress,

@@ -17,13 +17,14 @@ struct FormatFacts {
 };
 
 const FormatFacts& facts_of(int32_t format) {
-  static constexpr std::array<FormatFacts, 7> kFormats{{{"uint8", 1},
+  static constexpr std::array<FormatFacts, 8> kFormats{{{"uint8", 1},
                                                         {"uint16", 2},
                                                         {"uint32", 4},
                                                         {"float32", 4},
                                                         {"int16", 2},
                                                         {"int32", 4},
-                                                        {"float64", 8}}};
+                                                        {"float64", 8},
+                                                        {"float16", 2}}};
   if (format < 1 || format > std::ssize(kFormats)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is not a format; use a cuvis_cuda_format_t", format);
   }

@@ -25,6 +25,8 @@ struct Geometry {
   int32_t format = 0;
   int32_t layout = CUVIS_CUDA_LAYOUT_BIP;
 
+  bool operator==(const Geometry&) const = default;
+
   // Throws for an unknown format or layout, an extent of 0, or a size past the limits.
   void check() const;
   uint64_t elements() const { return width * height * channels; }

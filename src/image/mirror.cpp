@@ -1,8 +1,7 @@
 #include "image/mirror.hpp"
 
+#include "image/convert/pass.hpp"
 #include "image/image.hpp"
-#include "image/rearrange.hpp"
-#include "memory/transfer.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -33,14 +32,7 @@ std::shared_ptr<Buffer> in_vendor_form(std::shared_ptr<Buffer> image) {
   const Backend* backend = image->storage().backend();
   const bool keeps_backend =
       backend != nullptr && image->storage().traits().origin == CUVIS_CUDA_MEM_ALLOCATED;
-  auto converted =
-      allocate_image(image->device(), keeps_backend ? backend->id() : CUVIS_CUDA_IPC_BACKEND_AUTO,
-                     std::make_shared<ImageDescription>(geometry, description.wavelengths(),
-                                                        description.metadata()));
-  await_default_stream(image->whole());
-  convert_to_float(converted->whole(), image->start(), format, nullptr);
-  await_default_stream(converted->whole());
-  return converted;
+  return float32_copy_of(*image, keeps_backend ? backend->id() : CUVIS_CUDA_IPC_BACKEND_AUTO);
 }
 
 cuvis_cuda_imbuffer_t imbuffer_of(const Buffer& image) {

@@ -17,6 +17,8 @@ CUarray_format texel_format(int32_t format) {
       return CU_AD_FORMAT_SIGNED_INT16;
     case CUVIS_CUDA_FORMAT_INT32:
       return CU_AD_FORMAT_SIGNED_INT32;
+    case CUVIS_CUDA_FORMAT_FLOAT16:
+      return CU_AD_FORMAT_HALF;
     case CUVIS_CUDA_FORMAT_FLOAT32:
       return CU_AD_FORMAT_FLOAT;
     default:

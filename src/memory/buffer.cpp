@@ -32,6 +32,14 @@ std::shared_ptr<Buffer> Buffer::slice(uint64_t offset, uint64_t size) const {
   return make_buffer({parts_.storage, parts_.offset + offset, size, parts_.read_only});
 }
 
+bool Buffer::overlaps(const Buffer& other) const {
+  const auto meet = [&](uint64_t own, uint64_t others) {
+    return own < others + other.size() && others < own + size();
+  };
+  return meet(start(), other.start()) ||
+         (storage().is_same_memory(other.storage()) && meet(parts_.offset, other.parts_.offset));
+}
+
 std::shared_ptr<Buffer> make_buffer(Buffer::Parts parts) {
   return std::make_shared<Buffer>(std::move(parts));
 }

@@ -43,6 +43,8 @@ class Buffer : Immovable {
   Region readable(uint64_t offset, uint64_t size) const;
   Region writable(uint64_t offset, uint64_t size) const;
   std::shared_ptr<Buffer> slice(uint64_t offset, uint64_t size) const;
+  // Also sees the overlap of two mappings of one allocation.
+  bool overlaps(const Buffer& other) const;
 
   void fence_contexts() const { storage().fence_contexts(); }
 

@@ -35,7 +35,6 @@ TEST_CASE("demo shares a file between two processes, and draws it in the current
 }
 
 TEST_CASE("demo generates a landscape, and leaves only its picture") {
-  NEEDS_KERNELS();
   const TemporaryFolder folder;
   const std::string report = output_of(
       {"demo", "--device", device_word(), "--png", folder / "x.png"}, {"TMPDIR=" + folder.path()});
@@ -59,10 +58,11 @@ TEST_CASE("demo generates a landscape, and leaves only its picture") {
 }
 
 TEST_CASE("demo fails if the scene arrives on the GPU with other bytes") {
-  NEEDS_SIMULATOR();  // which runs no kernel, and so leaves the bands in the wrong order
+  NEEDS_SIMULATOR();
   const TemporaryFolder folder;
-  CHECK_REFUSED(run(program({"demo", "--device", "0", "--png", folder / "x.png"})), 1,
-                "differs from the scene");
+  CHECK_REFUSED(run(program({"demo", "--device", "0", "--png", folder / "x.png"}),
+                    {"SIMULATED_CUDA_IDLE_KERNELS=1"}),
+                1, "differs from the scene");
 }
 
 TEST_CASE("demo fails if the importer reads other bytes") {

@@ -16,7 +16,6 @@ TEST_CASE("share and open give a generated cube's checksum through every backend
 }
 
 TEST_CASE("share and open give the real corn kernel's checksum through every backend") {
-  NEEDS_KERNELS();
   NEEDS_REAL_FILES();
   const std::string name = "plantcv/corn-kernel-hyperspectral.hdr";
   const std::string table = read_file(real_files() + "/expected.tsv");

@@ -66,7 +66,6 @@ void check_as_float(int32_t format, std::vector<Element> values) {
 }  // namespace
 
 TEST_CASE("kernels reorder and swap small shapes on and beside the edges of a tile") {
-  NEEDS_KERNELS();
   for (const Shape shape :
        {Shape{1, 1, 1}, {1, 5, 3}, {5, 1, 2}, {63, 2, 65}, {64, 2, 64}, {129, 3, 127}}) {
     for (const FileType type : {FileType{1, 1}, {12, 2}, {4, 4}, {5, 8}}) {
@@ -79,14 +78,12 @@ TEST_CASE("kernels reorder and swap small shapes on and beside the edges of a ti
 }
 
 TEST_CASE("kernels hand int16, int32 and float64 images to the vendor's getter as float32") {
-  NEEDS_KERNELS();
   check_as_float<int16_t>(CUVIS_CUDA_FORMAT_INT16, {-9999});
   check_as_float<int32_t>(CUVIS_CUDA_FORMAT_INT32, {16777217, 16777219, -16777217});
   check_as_float<double>(CUVIS_CUDA_FORMAT_FLOAT64, {0.1, 1e-40, -0.0, INFINITY});
 }
 
 TEST_CASE("a cube of several slabs is reordered whole") {
-  NEEDS_KERNELS();
   check_load({411, 1030, 41}, {4, 4}, "bsq", true);
   check_load({411, 1030, 41}, {4, 4}, "bil", false);
 }

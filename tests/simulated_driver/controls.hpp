@@ -12,6 +12,7 @@
 //   SIMULATED_CUDA_FAIL=cuMemCreate=801,cuInit=100  calls that always fail, and how
 //   SIMULATED_CUDA_ZERO_ATTRIBUTES=102,115          device attributes that read as 0
 //   SIMULATED_CUDA_NO_PEERS=1                       neither device can reach the other
+//   SIMULATED_CUDA_IDLE_KERNELS=1                   the library's kernels write nothing
 //   SIMULATED_CUDA_BLANK_IMPORTS=1                  imports succeed but read as zeros, as on WSL2
 extern "C" {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "contexts.hpp"
-#include "regions.hpp"
+#include "operand.hpp"
 #include "streams.hpp"
 
 namespace simulated {
@@ -11,37 +11,6 @@ namespace {
 
 // A pageable upload up to this size is set aside at the call. A larger one waits for its stream.
 constexpr size_t kLargestStagedUpload = size_t{64} << 10;
-
-// Memory that enqueued work will touch: checked at the call, and again when the work runs.
-class Operand {
- public:
-  Operand(CUdeviceptr start, size_t size, CUmemAccess_flags wanted)
-      : start_(start), size_(size), wanted_(wanted), serials_(usable_regions()) {
-    require(!serials_.empty());
-  }
-
-  char* bytes() const {
-    if (usable_regions() != serials_)
-      misuse("enqueued work touches memory that has since been freed");
-    return bytes_at(start_);
-  }
-
- private:
-  // A copy needs no peer access: the driver goes through whichever device can reach the memory.
-  std::vector<uint64_t> usable_regions() const {
-    std::vector<uint64_t> serials;
-    for (const Region* region : regions_of(start_, size_)) {
-      if (std::max(region->access(0), region->access(1)) < wanted_) return {};
-      serials.push_back(region->serial);
-    }
-    return serials;
-  }
-
-  CUdeviceptr start_;
-  size_t size_;
-  CUmemAccess_flags wanted_;
-  std::vector<uint64_t> serials_;
-};
 
 bool is_pageable(const void* memory) {
   require(memory != nullptr && !is_device_address(address_of(memory)));

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "devices.hpp"
+#include "library_kernels.hpp"
 #include "modules.hpp"
 #include "streams.hpp"
 
@@ -76,7 +77,8 @@ SIMULATE(cuLaunchKernel, 4000, kContext, CUfunction handle, unsigned grid_x, uns
       if (arguments[i] == nullptr) misuse("a kernel argument is missing");
     }
   }
-  stream->enqueue(nullptr);
+  stream->enqueue(
+      work_of_kernel(function.name, {{grid_x, grid_y, grid_z}, block_x, shared_size}, arguments));
 }
 
 }  // namespace

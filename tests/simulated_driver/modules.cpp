@@ -45,7 +45,7 @@ auto& textures = *new Handles<CUtexref, Texture>;
 void add_function(Module& module, const std::string& name,
                   std::optional<std::vector<Parameter>> parameters) {
   module.functions[name] = functions.add(std::make_shared<Function>(
-      Function{module.device, std::move(parameters),
+      Function{name, module.device, std::move(parameters),
                attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)}));
 }
 

@@ -8,6 +8,7 @@
 namespace simulated {
 
 struct Function {
+  std::string name;
   int device;
   std::optional<std::vector<Parameter>> parameters;  // unknown in a compressed fatbin
   int max_dynamic_shared_size;

@@ -27,4 +27,3 @@ unsigned skipped_cases();
 #define NEEDS_CUDA() SKIP_UNLESS(!test::on_host(), "needs a CUDA driver")
 #define NEEDS_SIMULATOR() SKIP_UNLESS(test::on_simulator(), "needs the simulated driver's controls")
 #define NEEDS_GPU() SKIP_UNLESS(test::on_gpu(), "needs a real GPU")
-#define NEEDS_KERNELS() SKIP_UNLESS(!test::on_simulator(), "the simulated driver runs no kernels")

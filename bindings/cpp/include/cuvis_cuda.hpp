@@ -6,6 +6,7 @@
 
 #include "cuvis_cuda/buffer.hpp"
 #include "cuvis_cuda/channel.hpp"
+#include "cuvis_cuda/convert.hpp"
 #include "cuvis_cuda/description.hpp"
 #include "cuvis_cuda/device.hpp"
 #include "cuvis_cuda/embed.hpp"

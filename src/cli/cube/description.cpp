@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 namespace cli {
@@ -17,6 +18,16 @@ ElementType type_of() {
             std::memcpy(&element, bytes, sizeof element);
             return static_cast<double>(element);
           }};
+}
+
+double read_float16(const std::byte* bytes) {
+  uint16_t bits = 0;
+  std::memcpy(&bits, bytes, sizeof bits);
+  const int exponent = bits / 1024 % 32;
+  const int fraction = bits % 1024;
+  double size = std::ldexp(exponent == 0 ? fraction : 1024 + fraction, std::max(exponent, 1) - 25);
+  if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
+  return bits >= 0x8000 ? -size : size;
 }
 
 std::string_view layout_name(Layout layout) {
@@ -42,6 +53,8 @@ ElementType element_type(Format format) {
       return type_of<int32_t>();
     case Format::kFloat64:
       return type_of<double>();
+    case Format::kFloat16:
+      return {sizeof(uint16_t), read_float16};
   }
   throw Failure("unsupported", "the image's format is newer than this program");
 }

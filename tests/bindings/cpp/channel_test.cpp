@@ -98,7 +98,7 @@ TEST_CASE("C++: a subscriber gets the newest frame by default, and its fd tells 
 }
 
 TEST_CASE("C++: a wait throws at its timeout, and one that is over does not last for ever") {
-  const cc::Publisher publisher = open_channel({3});
+  const cc::Publisher publisher = open_channel({4});
   CHECK_THROWN(publisher.wait_for_subscribers(1, milliseconds(-1)), kTimeout, "");
   const cc::Subscriber subscriber = take_every_frame();
   publisher.wait_for_subscribers(1, milliseconds::max());
@@ -106,7 +106,7 @@ TEST_CASE("C++: a wait throws at its timeout, and one that is over does not last
   CHECK_THROWN(subscriber.next(kNoWait), kTimeout, "");
   const auto overrun = [&] {
     const Values values(6);
-    for (int frame = 0; frame < 4; ++frame) {
+    for (int frame = 0; frame < 5; ++frame) {
       publisher.publish_from(values.data(), 12, {}, milliseconds(300));
     }
   };

@@ -60,7 +60,6 @@ struct Progress {
 };
 
 TEST_CASE("every data type, interleave, byte order and offset gives the same cube") {
-  NEEDS_KERNELS();
   for (const auto& type : element_types()) {
     for (const int32_t layout : {0, 1, 2}) {
       for (const bool big_endian : {false, true}) {
@@ -76,7 +75,6 @@ TEST_CASE("every data type, interleave, byte order and offset gives the same cub
 }
 
 TEST_CASE("a large big-endian file with an odd offset loads from every interleave") {
-  NEEDS_KERNELS();
   for (const int32_t layout : {0, 1, 2}) {
     check_encoding({301, 97, 101, CUVIS_CUDA_FORMAT_FLOAT32}, layout, true, 1001);
   }

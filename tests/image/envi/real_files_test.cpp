@@ -64,7 +64,6 @@ Cube load_with_generated_data(const std::string& name, Cube shape) {
 
 TEST_CASE("real ENVI files give the cubes that GDAL and Spectral Python read") {
   NEEDS_REAL_FILES();
-  NEEDS_KERNELS();
   for (const auto& row : expected_rows()) {
     const std::string path = real_files() + "/" + row.at(0);
     INFO(path);
@@ -108,7 +107,6 @@ TEST_CASE("the keys of a real Specim header can be read") {
 
 TEST_CASE("real Headwall and EMIT headers describe generated data") {
   NEEDS_REAL_FILES();
-  NEEDS_KERNELS();
   Warnings warnings;
   const Cube headwall{.width = 1600, .height = 1, .channels = 978};
   const Cube dark = load_with_generated_data("plantcv/darkReference.hdr", headwall);

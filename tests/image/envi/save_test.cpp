@@ -51,7 +51,6 @@ TEST_CASE("a saved header is plain ENVI") {
 }
 
 TEST_CASE("an image of every type is saved in its own layout") {
-  NEEDS_KERNELS();
   const TemporaryFolder folder;
   for (const auto& type : element_types()) {
     for (const int32_t layout : {0, 1, 2}) {

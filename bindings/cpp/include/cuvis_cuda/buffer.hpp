@@ -95,17 +95,7 @@ class Buffer : public Owner<Buffer, cuvis_cuda_mem_free> {
   Geometry geometry() const { return detail::geometry_of(c_description()); }
 
   /** A copy of an image's whole description. Throws for a buffer that is no image. */
-  Description description() const {
-    const auto found = c_description();
-    Description copy{detail::geometry_of(found)};
-    if (found.wavelengths != nullptr) {
-      copy.wavelengths.assign(found.wavelengths, found.wavelengths + found.channels);
-    }
-    for (uint64_t i = 0; i < found.metadata_count; ++i) {
-      copy.metadata.emplace_back(found.metadata[i].key, found.metadata[i].value);
-    }
-    return copy;
-  }
+  Description description() const { return detail::from_c(c_description()); }
 
   /** The value of a header key, given in any case, if there is one. */
   std::optional<std::string> metadata(const std::string& key) const {

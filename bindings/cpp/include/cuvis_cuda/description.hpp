@@ -23,7 +23,8 @@ enum class Format {
   kFloat32 = CUVIS_CUDA_FORMAT_FLOAT32,  ///< `float`
   kInt16 = CUVIS_CUDA_FORMAT_INT16,      ///< `int16_t`
   kInt32 = CUVIS_CUDA_FORMAT_INT32,      ///< `int32_t`
-  kFloat64 = CUVIS_CUDA_FORMAT_FLOAT64   ///< `double`
+  kFloat64 = CUVIS_CUDA_FORMAT_FLOAT64,  ///< `double`
+  kFloat16 = CUVIS_CUDA_FORMAT_FLOAT16   ///< IEEE 754 binary16
 };
 
 /** The order of the elements, which lie without gaps. */
@@ -48,6 +49,14 @@ struct Description {
   std::vector<double> wavelengths = {};  ///< Nanometres, one per channel, or none.
   /** The keys and values of an ENVI header that are neither geometry nor wavelengths. */
   std::vector<std::pair<std::string, std::string>> metadata = {};
+};
+
+/** A choice of an image's bands, in at most one of three ways; see #cuvis_cuda_bands_t. */
+struct Bands {
+  std::vector<uint64_t> indices = {};    ///< Bands by number, from 0.
+  std::vector<double> wavelengths = {};  ///< Or the nearest band to each of these nanometres.
+  /** Or all bands from one wavelength up to and including another. */
+  std::optional<std::pair<double, double>> range = {};
 };
 
 /** The format whose elements are @p T, if there is one. */
@@ -81,6 +90,8 @@ constexpr const char* format_name(Format format) noexcept {
       return "int32";
     case Format::kFloat64:
       return "float64";
+    case Format::kFloat16:
+      return "float16";
   }
   return "unknown";
 }
@@ -91,6 +102,32 @@ namespace detail {
 inline Geometry geometry_of(const cuvis_cuda_image_description_t& given) {
   return {given.width, given.height, given.channels, static_cast<Format>(given.format),
           static_cast<Layout>(given.layout)};
+}
+
+inline Description from_c(const cuvis_cuda_image_description_t& given) {
+  Description copy{geometry_of(given)};
+  if (given.wavelengths != nullptr) {
+    copy.wavelengths.assign(given.wavelengths, given.wavelengths + given.channels);
+  }
+  for (uint64_t i = 0; i < given.metadata_count; ++i) {
+    copy.metadata.emplace_back(given.metadata[i].key, given.metadata[i].value);
+  }
+  return copy;
+}
+
+// It points into the choice.
+inline cuvis_cuda_bands_t for_c(const char* operation, const Bands& bands) {
+  auto given = sized<cuvis_cuda_bands_t>();
+  if (!bands.indices.empty()) given.indices = bands.indices.data();
+  if (!bands.wavelengths.empty()) given.wavelengths = bands.wavelengths.data();
+  given.count = bands.indices.size() + bands.wavelengths.size();
+  if (bands.range) {
+    given.from_nm = bands.range->first;
+    given.to_nm = bands.range->second;
+    // To C, that would mean all bands.
+    if (given.from_nm == 0 && given.to_nm == 0) refuse(operation, "no band lies from 0 to 0 nm");
+  }
+  return given;
 }
 
 // Calls `use` with the C form of a description, which points into it.

@@ -24,6 +24,9 @@ using ProgressCallback = std::function<bool(uint64_t done, uint64_t total)>;
 struct LoadOptions {
   Backend backend = Backend::kAuto;  ///< The cube's backend.
   ProgressCallback progress = {};    ///< Optional.
+  Bands bands = {};                  ///< By default all.
+  uint64_t first_line = 0;           ///< The lines before it are not read.
+  uint64_t lines = 0;                ///< 0 means up to the last.
 };
 
 /** How to save a file. */
@@ -98,6 +101,10 @@ class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
     const char* name = detail::c_text("Measurement::load", path);
     auto given = detail::sized<cuvis_cuda_load_options_t>();
     given.backend = static_cast<int32_t>(options.backend);
+    const auto bands = detail::for_c("Measurement::load", options.bands);
+    given.bands = &bands;
+    given.first_line = options.first_line;
+    given.lines = options.lines;
     Measurement loaded;
     detail::with_progress(given, options.progress, [&](const auto& reporting) {
       CUVIS_MESU mesu = 0;

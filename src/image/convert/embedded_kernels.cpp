@@ -1,4 +1,4 @@
-#include "image/embedded_kernels.hpp"
+#include "image/convert/embedded_kernels.hpp"
 
 #include <cstdint>
 

@@ -1,0 +1,103 @@
+/**
+ * @file
+ * Conversions: from a raw cube to a model's input in one kernel.
+ *
+ * Each element of the result is, in this order: cropped and picked from the source; calibrated as
+ * `(raw - dark) / (white - dark)`; multiplied by its band's scale and added to its offset; clamped;
+ * and rounded to the result's format.
+ *
+ * Where white does not exceed dark, or either is NaN, the calibrated value is 0. Integers round to
+ * the nearest, ties to even. Integers and float16 saturate, infinities too. NaN passes the clamp,
+ * and as an integer is 0. The arithmetic is float32, or float64 if the source or the result is
+ * uint32, int32 or float64. With none, and no change of format, the bits are copied.
+ */
+#ifndef CUVIS_CUDA_CONVERT_H
+#define CUVIS_CUDA_CONVERT_H
+
+#include "image.h"
+#include "types.h"
+
+#define CUVIS_CUDA_CONVERSION CUVIS_HANDLE /**< A planned conversion. */
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The bits of cuvis_cuda_conversion_options_t::flags. */
+enum cuvis_cuda_conversion_flag_t {
+  CUVIS_CUDA_CONVERT_LAYOUT_SET = 1, /**< `layout` is set; otherwise it is the source's. */
+  CUVIS_CUDA_CONVERT_CLAMP = 2, /**< `minimum` and `maximum` are set; either may be infinite. */
+  /** The lines of a reference are averaged even if it is as tall as the source. */
+  CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES = 4
+};
+
+/**
+ * What a conversion does.
+ *
+ * A reference is an image of any format and layout, on any device, with all the source's bands. It
+ * is as wide as the whole source, or 1 pixel wide. One that has the source's width and height is
+ * applied pixel by pixel; the lines of any other are averaged.
+ */
+typedef struct cuvis_cuda_conversion_options_t {
+  uint64_t struct_size; /**< Set by the caller. */
+  uint32_t flags;       /**< Any of #cuvis_cuda_conversion_flag_t. */
+  /** The result's. By default the source's, or float32 with a reference, a scale or an offset. */
+  int32_t format;
+  int32_t layout;                  /**< The result's #cuvis_cuda_layout_t. */
+  int32_t backend;                 /**< Of the buffers that cuvis_cuda_conversion_run() makes. */
+  uint64_t x;                      /**< The crop's first pixel in a line. */
+  uint64_t y;                      /**< The crop's first line. */
+  uint64_t width;                  /**< Of the crop; by default up to the edge. */
+  uint64_t height;                 /**< Of the crop; by default up to the edge. */
+  const cuvis_cuda_bands_t* bands; /**< By default all. */
+  CUVIS_CUDA_MEM dark;             /**< A reference; without one, dark is 0. */
+  CUVIS_CUDA_MEM white;            /**< A reference; without one, nothing is divided. */
+  const double* scale;             /**< One for all the result's bands, or one for each. */
+  uint64_t scale_count;            /**< Numbers at `scale`. */
+  const double* offset;            /**< One for all the result's bands, or one for each. */
+  uint64_t offset_count;           /**< Numbers at `offset`. */
+  double minimum;                  /**< The least result. */
+  double maximum;                  /**< The greatest result. */
+} cuvis_cuda_conversion_options_t;
+
+/**
+ * Plans a conversion of images that are like @p i_pSource, on one device. It keeps its own copy of
+ * the references and of all that the options point to, which it reads as a plain transfer does.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_create(
+    int i_device, const cuvis_cuda_image_description_t* i_pSource,
+    const cuvis_cuda_conversion_options_t* i_pOptions, CUVIS_CUDA_CONVERSION* o_pConversion);
+
+/**
+ * Describes the result, with pointers that are valid while the conversion lives. Wavelengths and
+ * header keys follow the bands and the crop, and keys that the arithmetic makes untrue are left
+ * out.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_get_description(
+    CUVIS_CUDA_CONVERSION i_conversion, cuvis_cuda_image_description_t* o_pResult);
+
+/**
+ * Converts into a new image, in the order of @p i_stream and without waiting for it. The source is
+ * on the conversion's device: an image of the planned geometry, or a plain buffer of its size.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run(CUVIS_CUDA_CONVERSION i_conversion,
+                                                      CUVIS_CUDA_MEM i_source, void* i_stream,
+                                                      CUVIS_CUDA_MEM* o_pResult);
+
+/**
+ * As cuvis_cuda_conversion_run(), but into an image of the result's geometry, such as a channel's
+ * slot, or a plain buffer of its size. The target must not overlap the source. It allocates
+ * nothing, so a graph may capture it.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION i_conversion,
+                                                           CUVIS_CUDA_MEM i_source,
+                                                           CUVIS_CUDA_MEM i_target, void* i_stream);
+
+/** Frees a conversion and sets the handle to 0. It fences as cuvis_cuda_mem_free() does. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_free(CUVIS_CUDA_CONVERSION* i_conversion);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,60 @@
+#include "api/handles.hpp"
+#include "image/convert/conversion.hpp"
+
+using namespace cuvis_cuda::impl;
+
+namespace {
+
+std::shared_ptr<Buffer> optional_buffer(CUVIS_CUDA_MEM handle) {
+  return handle == CUVIS_HANDLE_NULL ? nullptr : handles().get<Buffer>(handle);
+}
+
+}  // namespace
+
+CUVIS_STATUS cuvis_cuda_conversion_create(int i_device,
+                                          const cuvis_cuda_image_description_t* i_pSource,
+                                          const cuvis_cuda_conversion_options_t* i_pOptions,
+                                          CUVIS_CUDA_CONVERSION* o_pConversion) {
+  return guarded(__func__, [&] {
+    auto& conversion = required(o_pConversion, "o_pConversion");
+    const ImageDescription source(read_sized(i_pSource, "i_pSource"));
+    const auto options = read_options(i_pOptions);
+    conversion = handles().add(std::make_shared<Conversion>(
+        device_at(i_device), source, options, read_options(options.bands, "bands"),
+        GivenReferences{optional_buffer(options.dark), optional_buffer(options.white)}));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_get_description(CUVIS_CUDA_CONVERSION i_conversion,
+                                                   cuvis_cuda_image_description_t* o_pResult) {
+  return guarded(__func__, [&] {
+    write_sized(o_pResult, "o_pResult", handles().get<Conversion>(i_conversion)->result().for_c());
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_run(CUVIS_CUDA_CONVERSION i_conversion, CUVIS_CUDA_MEM i_source,
+                                       void* i_stream, CUVIS_CUDA_MEM* o_pResult) {
+  return guarded(__func__, [&] {
+    auto& result = required(o_pResult, "o_pResult");
+    result =
+        handles().add(handles()
+                          .get<Conversion>(i_conversion)
+                          ->run(*handles().get<Buffer>(i_source), static_cast<CUstream>(i_stream)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION i_conversion,
+                                            CUVIS_CUDA_MEM i_source, CUVIS_CUDA_MEM i_target,
+                                            void* i_stream) {
+  return guarded(__func__, [&] {
+    handles()
+        .get<Conversion>(i_conversion)
+        ->run_into(*handles().get<Buffer>(i_source), *handles().get<Buffer>(i_target),
+                   static_cast<CUstream>(i_stream));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_free(CUVIS_CUDA_CONVERSION* i_conversion) {
+  return guarded(__func__,
+                 [&] { free_fenced<Conversion>(required(i_conversion, "i_conversion")); });
+}

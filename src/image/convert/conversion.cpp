@@ -1,0 +1,143 @@
+#include "image/convert/conversion.hpp"
+
+#include <cmath>
+
+#include "image/convert/header_keys.hpp"
+#include "image/image.hpp"
+#include "memory/transfer.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+using Options = cuvis_cuda_conversion_options_t;
+
+void check_flags(const Options& options) {
+  constexpr uint32_t kKnown = CUVIS_CUDA_CONVERT_LAYOUT_SET | CUVIS_CUDA_CONVERT_CLAMP |
+                              CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES;
+  if ((options.flags & ~kKnown) != 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the flags {:#x} hold one that is unknown", options.flags);
+  }
+  if (options.layout != 0 && (options.flags & CUVIS_CUDA_CONVERT_LAYOUT_SET) == 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "layout needs its flag, CUVIS_CUDA_CONVERT_LAYOUT_SET");
+  }
+  if ((options.minimum != 0 || options.maximum != 0) &&
+      (options.flags & CUVIS_CUDA_CONVERT_CLAMP) == 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "minimum and maximum need their flag, CUVIS_CUDA_CONVERT_CLAMP");
+  }
+}
+
+std::vector<double> list_of(const double* numbers, uint64_t count, std::string_view name,
+                            uint64_t bands) {
+  if ((numbers == nullptr) != (count == 0)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{}_count is {}, and {} is {}NULL", name, count, name,
+         numbers == nullptr ? "" : "not ");
+  }
+  if (count > 1 && count != bands) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the {} has {} numbers, and the result {} bands; give one, or one for each band", name,
+         grouped(count), grouped(bands));
+  }
+  std::vector<double> list(numbers, numbers + count);
+  for (const double number : list) {
+    if (!std::isfinite(number))
+      fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} holds {}, which is not finite", name, number);
+  }
+  return list;
+}
+
+Arithmetic arithmetic_in(const Options& options, uint64_t bands) {
+  Arithmetic arithmetic{list_of(options.scale, options.scale_count, "scale", bands),
+                        list_of(options.offset, options.offset_count, "offset", bands)};
+  if ((options.flags & CUVIS_CUDA_CONVERT_CLAMP) == 0) return arithmetic;
+  if (std::isunordered(options.minimum, options.maximum) || options.minimum > options.maximum) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "no value lies from the minimum {} to the maximum {}",
+         options.minimum, options.maximum);
+  }
+  arithmetic.minimum = options.minimum;
+  arithmetic.maximum = options.maximum;
+  return arithmetic;
+}
+
+Geometry result_of(Geometry selected, const Options& options) {
+  const bool gives_fractions = options.dark != 0 || options.white != 0 ||
+                               options.scale != nullptr || options.offset != nullptr;
+  if (gives_fractions) selected.format = CUVIS_CUDA_FORMAT_FLOAT32;
+  if (options.format != 0) selected.format = options.format;
+  if ((options.flags & CUVIS_CUDA_CONVERT_LAYOUT_SET) != 0) selected.layout = options.layout;
+  selected.check();
+  return selected;
+}
+
+std::string spelled(const Geometry& geometry) {
+  return text("{} {}", geometry.summary(), layout_name(geometry.layout));
+}
+
+}  // namespace
+
+Conversion::Conversion(Device& device, const ImageDescription& source, const Options& options,
+                       const cuvis_cuda_bands_t& bands, GivenReferences references)
+    : device_(device), source_(source.geometry()), backend_(options.backend) {
+  check_flags(options);
+  const Selection selection(source, {options.x, options.y, options.width, options.height}, bands);
+  const Geometry target = result_of(selection.geometry_in(source_), options);
+  device.backends().choose(backend_, target.bytes());
+  Arithmetic arithmetic = arithmetic_in(options, target.channels);
+  references.always_averages = (options.flags & CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES) != 0;
+  prepare_references(references, device, source_, selection, target, arithmetic);
+
+  const bool is_exact =
+      target.format == source_.format || target.format == CUVIS_CUDA_FORMAT_FLOAT64 ||
+      (target.format == CUVIS_CUDA_FORMAT_FLOAT32 && element_size(source_.format) < 4);
+  result_ = describe_part(source, selection, target, is_exact && !arithmetic.changes_values());
+  pass_ = std::make_unique<Pass>(device, source_, selection, target, arithmetic);
+}
+
+void Conversion::check_operand(const Buffer& buffer, const Geometry& planned,
+                               std::string_view role) const {
+  if (&buffer.device() != &device_) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is on {}, and the conversion on {}", role,
+         buffer.device().label(), device_.label());
+  }
+  if (const ImageDescription* image = buffer.description();
+      image != nullptr && image->geometry() != planned) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is {}, and the conversion was planned for {}", role,
+         spelled(image->geometry()), spelled(planned));
+  }
+  if (buffer.size() != planned.bytes()) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the {} holds {} bytes, and the conversion was planned for {} ({})", role,
+         grouped(buffer.size()), grouped(planned.bytes()), spelled(planned));
+  }
+  if (buffer.start() % element_size(planned.format) != 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is not aligned to the {} bytes of a {}", role,
+         element_size(planned.format), format_name(planned.format));
+  }
+}
+
+std::shared_ptr<Buffer> Conversion::run(const Buffer& source, CUstream stream) const {
+  check_operand(source, source_, "source");
+  auto image = allocate_image(device_, backend_, result_);
+  try {
+    pass_->run(source.start(), image->start(), stream);
+  } catch (...) {
+    image->fence_contexts();  // some of its lines may be under way
+    throw;
+  }
+  return image;
+}
+
+void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream stream) const {
+  check_operand(source, source_, "source");
+  check_operand(target, result_->geometry(), "target");
+  target.writable(0, target.size());
+  if (target.overlaps(source)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the target ({} bytes at {:#x}) overlaps the source ({} bytes at {:#x}); convert into "
+         "other memory",
+         grouped(target.size()), target.start(), grouped(source.size()), source.start());
+  }
+  pass_->run(source.start(), target.start(), stream);
+}
+
+}  // namespace cuvis_cuda::impl

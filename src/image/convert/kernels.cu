@@ -1,0 +1,83 @@
+#include "image/convert/kernels.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+extern __shared__ __align__(kPiece) uint8_t tile_memory[];
+
+struct Gpu {
+  __device__ uint32_t thread() const { return threadIdx.x; }
+  __device__ uint32_t threads() const { return blockDim.x; }
+  __device__ uint32_t block_x() const { return blockIdx.x; }
+  __device__ uint32_t block_y() const { return blockIdx.y; }
+  __device__ uint32_t block_z() const { return blockIdx.z; }
+  __device__ uint32_t blocks_x() const { return gridDim.x; }
+
+  template <class Value>
+  __device__ Value read(uint64_t address) const {
+    return *static_cast<const Value*>(__cvta_global_to_generic(address));
+  }
+
+  // Runs are short, so these two also fetch what lies next into the cache, for a neighbouring
+  // block.
+  template <class Chunk>
+  __device__ Chunk read_ahead(uint64_t address) const {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (sizeof(Chunk) == 8) {
+      Chunk chunk;
+      uint32_t* words = chunk.words;
+      asm("ld.global.L2::256B.v2.u32 {%0, %1}, [%2];"
+          : "=r"(words[0]), "=r"(words[1])
+          : "l"(address));
+      return chunk;
+    }
+#endif
+    return read<Chunk>(address);
+  }
+
+  // It needs no register and does not wait, so all of a tile is in flight at once.
+  __device__ void copy_piece_to_tile(uint32_t place, uint64_t address) const {
+#if __CUDA_ARCH__ >= 800
+    const auto to = static_cast<uint32_t>(__cvta_generic_to_shared(tile_memory + place));
+    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to), "l"(address));
+#else
+    *reinterpret_cast<uint4*>(tile_memory + place) = read<uint4>(address);
+#endif
+  }
+
+  template <class Value>
+  __device__ void write(uint64_t address, const Value& value) const {
+    *static_cast<Value*>(__cvta_global_to_generic(address)) = value;
+  }
+
+  template <class Value>
+  __device__ Value read_tile(uint32_t place) const {
+    return *reinterpret_cast<const Value*>(tile_memory + place);
+  }
+
+  template <class Value>
+  __device__ void write_tile(uint32_t place, Value value) const {
+    *reinterpret_cast<Value*>(tile_memory + place) = value;
+  }
+
+  __device__ void await_tile() const {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+    __syncthreads();
+  }
+};
+
+}  // namespace
+
+#define DEFINE_KERNEL(name, ...)                                                \
+  extern "C" __global__ __launch_bounds__(kMostThreads) void name(              \
+      const __grid_constant__ Job job, const __grid_constant__ Tiling tiling) { \
+    const Gpu gpu{};                                                            \
+    __VA_ARGS__::read(gpu, job, tiling);                                        \
+    gpu.await_tile();                                                           \
+    __VA_ARGS__::write(gpu, job, tiling);                                       \
+  }
+CUVIS_CUDA_KERNELS(DEFINE_KERNEL)
+
+}  // namespace cuvis_cuda::impl

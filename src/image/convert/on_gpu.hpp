@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cuda/gpu.hpp"
+#include "image/convert/job.hpp"
+
+namespace cuvis_cuda::impl {
+
+void load_kernels_for(const Job& job, Gpu& gpu);
+void launch_job(const Job& job, Gpu& gpu, CUstream stream);
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "image/convert/job.hpp"
+#include "image/description.hpp"
+#include "memory/buffer.hpp"
+
+// Setting a job up, and running it on either kind of device.
+namespace cuvis_cuda::impl {
+
+// Whether the arithmetic between the two formats is in float64.
+bool needs_wide_arithmetic(int32_t source_format, int32_t target_format);
+
+Plane plane_of(const Geometry& geometry, Address start);
+
+// Copies the bits of a source from its corner on, as many as fill the target. Callers add the rest.
+Job copying_job(const Geometry& source, Address from, const Geometry& target, Address to);
+
+// On a GPU it enqueues a kernel. On the host device it has finished on return.
+void run_job(Job job, Device& device, CUstream stream);
+
+// Loads the job's kernels, which may wait for the GPU, so that run_job() never does.
+void prepare_job(const Job& job, Device& device);
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "image/convert/job.hpp"
+
+namespace cuvis_cuda::impl {
+
+struct TiledLaunch {
+  Tiling tiling;
+  bool target_is_planar = false;
+  std::array<uint32_t, 2> tiles{};  // along a line, and across the bands
+  uint32_t threads = 0;
+  uint32_t shared_bytes = 0;
+};
+
+// Nothing if a thread to an element does better, or no tile fits in shared memory.
+std::optional<TiledLaunch> cut_into_tiles(const Job& job, uint32_t chunk_length);
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,10 @@
+cuvis_cuda_add_suite(convert_tests SOURCES
+  cubes.cpp description_test.cpp loading_test.cpp property_test.cpp refusal_test.cpp value_test.cpp)
+target_link_libraries(convert_tests PRIVATE cuvis_cuda::cpp)
+
+foreach(tool memcheck racecheck initcheck)
+  cuvis_cuda_add_script_test("the kernels are clean under ${tool}" TARGET gpu UNSANITIZED
+    NEEDS nvidia-smi compute-sanitizer
+    COMMAND compute-sanitizer --tool ${tool} --report-api-errors no --error-exitcode 1
+            $<TARGET_FILE:convert_tests> "--test-case=kernels *")
+endforeach()

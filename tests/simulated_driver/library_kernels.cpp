@@ -1,0 +1,167 @@
+#include "library_kernels.hpp"
+
+#include <map>
+
+#include "faults.hpp"
+#include "image/convert/kernels.hpp"
+#include "operand.hpp"
+
+namespace simulated {
+namespace {
+
+using namespace cuvis_cuda::impl;
+
+// Memory that a kernel was given.
+struct Window {
+  uint64_t start = 0;
+  uint64_t size = 0;
+
+  bool holds(uint64_t address, uint64_t length) const {
+    return address >= start && address + length <= start + size;
+  }
+};
+
+Window window_of(const Job& job, const Plane& plane, uint64_t element_size) {
+  if (plane.start == 0) return {};
+  return {plane.start, (job.lines - 1) * plane.line + (job.pixels - 1) * plane.pixel +
+                           (job.bands - 1) * plane.band + element_size};
+}
+
+uint64_t size_of(int32_t format) {
+  uint64_t size = 0;
+  with_element_of(format, [&](auto sample) { size = sizeof sample; });
+  return size;
+}
+
+class Machine {
+ public:
+  Machine(Job job, const LaunchShape& shape, bool has_lines_in_grid)
+      : shape_(shape), tile_(shape.shared_bytes) {
+    if (has_lines_in_grid) job.lines = shape.grid[2];
+    elements_ = job.lines * job.pixels * job.bands;
+    const uint64_t terms = job.reference_format == CUVIS_CUDA_FORMAT_FLOAT64 ? 16 : 8;
+    target_ = window_of(job, job.target, size_of(job.target_format));
+    inputs_ = {Window{job.source_begin, job.source_end - job.source_begin},
+               window_of(job, job.dark, size_of(job.reference_format)),
+               window_of(job, job.white, size_of(job.reference_format)),
+               {job.terms, job.terms == 0 ? 0 : job.bands * terms},
+               {job.band_map, job.band_map == 0 ? 0 : job.bands * sizeof(uint32_t)}};
+    operands_.emplace_back(target_.start, target_.size, kReadWrite);
+    for (const Window& input : inputs_) {
+      if (input.size > 0) operands_.emplace_back(input.start, input.size, kRead);
+    }
+  }
+
+  template <class Kernel>
+  void run(const Job& job, const Tiling& tiling) {
+    for (const Operand& operand : operands_) operand.bytes();
+    for (block_[2] = 0; block_[2] < shape_.grid[2]; ++block_[2]) {
+      for (block_[1] = 0; block_[1] < shape_.grid[1]; ++block_[1]) {
+        for (block_[0] = 0; block_[0] < shape_.grid[0]; ++block_[0]) {
+          std::ranges::fill(tile_, 0xCD);
+          for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::read(*this, job, tiling);
+          for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::write(*this, job, tiling);
+        }
+      }
+    }
+    if (written_ != elements_ * size_of(job.target_format))
+      misuse("a kernel does not write its target just once");
+  }
+
+  uint32_t thread() const { return thread_; }
+  uint32_t threads() const { return shape_.threads; }
+  uint32_t block_x() const { return block_[0]; }
+  uint32_t block_y() const { return block_[1]; }
+  uint32_t block_z() const { return block_[2]; }
+  uint32_t blocks_x() const { return shape_.grid[0]; }
+
+  template <class Value>
+  Value read(uint64_t address) const {
+    Value value;
+    std::memcpy(&value, input_at(address, sizeof value, alignof(Value)), sizeof value);
+    return value;
+  }
+  template <class Value>
+  Value read_ahead(uint64_t address) const {
+    return read<Value>(address);
+  }
+
+  template <class Value>
+  void write(uint64_t address, const Value& value) const {
+    std::memcpy(output_at(address, sizeof value), &value, sizeof value);
+  }
+
+  template <class Value>
+  Value read_tile(uint32_t place) const {
+    Value value;
+    std::memcpy(&value, tile_at(place, sizeof value), sizeof value);
+    return value;
+  }
+
+  template <class Value>
+  void write_tile(uint32_t place, Value value) const {
+    std::memcpy(tile_at(place, sizeof value), &value, sizeof value);
+  }
+
+  void copy_piece_to_tile(uint32_t place, uint64_t address) const {
+    std::memcpy(tile_at(place, kPiece), input_at(address, kPiece, kPiece), kPiece);
+  }
+
+ private:
+  // Sizes and alignments are powers of two. These are kept out of line to keep the kernels small.
+  [[gnu::noinline]] const char* input_at(uint64_t address, uint64_t size,
+                                         uint64_t alignment) const {
+    const auto holds = [&](const Window& input) { return input.holds(address, size); };
+    if ((address & (alignment - 1)) != 0 || std::ranges::none_of(inputs_, holds)) {
+      misuse("a kernel reads outside its inputs, or out of alignment");
+    }
+    return bytes_at(address);
+  }
+
+  [[gnu::noinline]] char* output_at(uint64_t address, uint64_t size) const {
+    if ((address & (size - 1)) != 0 || !target_.holds(address, size)) {
+      misuse("a kernel writes outside its target, or out of alignment");
+    }
+    written_ += size;
+    return bytes_at(address);
+  }
+
+  [[gnu::noinline]] uint8_t* tile_at(uint64_t place, uint64_t size) const {
+    if ((place & (size - 1)) != 0 || place + size > tile_.size()) {
+      misuse("a kernel goes outside its shared memory, or out of alignment");
+    }
+    return &tile_[place];
+  }
+
+  LaunchShape shape_;
+  uint64_t elements_;
+  Window target_;
+  std::array<Window, 5> inputs_;
+  std::vector<Operand> operands_;
+  std::array<uint32_t, 3> block_{};
+  uint32_t thread_ = 0;
+  mutable std::vector<uint8_t> tile_;
+  mutable uint64_t written_ = 0;
+};
+
+#define NAME_KERNEL(name, ...) {#name, &Machine::run<__VA_ARGS__>},
+
+}  // namespace
+
+std::function<void()> work_of_kernel(const std::string& name, const LaunchShape& shape,
+                                     void** arguments) {
+  static const auto& kernels =
+      *new std::map<std::string, void (Machine::*)(const Job&, const Tiling&)>{
+          CUVIS_CUDA_KERNELS(NAME_KERNEL)};
+  const auto found = kernels.find(name);
+  if (found == kernels.end() || is_switched_on("SIMULATED_CUDA_IDLE_KERNELS")) return nullptr;
+  require(shape.threads <= kMostThreads);
+  const auto job = *static_cast<const Job*>(arguments[0]);
+  const auto tiling = *static_cast<const Tiling*>(arguments[1]);
+  return [job, tiling, run = found->second,
+          machine = Machine(job, shape, tiling.pixels != 0)]() mutable {
+    (machine.*run)(job, tiling);
+  };
+}
+
+}  // namespace simulated
