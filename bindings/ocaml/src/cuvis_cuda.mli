@@ -61,7 +61,8 @@ module Memory : sig
   (** {1 To and from arrays}
 
       These count in the array's elements, from 0 and in the order of its storage. For an image the
-      kind must match its format ([int32] for [`Uint32]), or be [char], which reaches its bytes. *)
+      kind must match its format ([int32] for [`Uint32], [int16_unsigned] for the bits of
+      [`Float16]), or be [char], which reaches its bytes. *)
 
   val upload :
     ?src_offset:int -> ?dst_offset:int -> ?length:int -> src:(_, _, _) Genarray.t -> t -> unit
@@ -113,7 +114,7 @@ end
 
 (** Memory that carries a description. *)
 module Image : sig
-  type format = [ `Uint8 | `Uint16 | `Uint32 | `Float32 | `Int16 | `Int32 | `Float64 ]
+  type format = [ `Uint8 | `Uint16 | `Uint32 | `Float32 | `Int16 | `Int32 | `Float64 | `Float16 ]
 
   (** Height x width x channels, height x channels x width, and channels x height x width. *)
   type layout = [ `Bip | `Bil | `Bsq ]

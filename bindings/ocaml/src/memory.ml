@@ -1,6 +1,6 @@
 open Ctypes
 
-type format = [ `Uint8 | `Uint16 | `Uint32 | `Float32 | `Int16 | `Int32 | `Float64 ]
+type format = [ `Uint8 | `Uint16 | `Uint32 | `Float32 | `Int16 | `Int32 | `Float64 | `Float16 ]
 
 type t = {
   handle : Handle.t;

@@ -10,13 +10,14 @@ let format_name : Memory.format -> string = function
   | `Int16 -> "int16"
   | `Int32 -> "int32"
   | `Float64 -> "float64"
+  | `Float16 -> "float16"
 
 let holds : type a b. (a, b) kind -> Memory.format -> bool =
   fun kind format ->
   match (kind, format) with
   | Char, _
   | Int8_unsigned, `Uint8
-  | Int16_unsigned, `Uint16
+  | Int16_unsigned, (`Uint16 | `Float16)
   | Int16_signed, `Int16
   | Int32, (`Int32 | `Uint32)
   | Float32, `Float32

@@ -110,7 +110,7 @@ module Make (T : TYPE) = struct
   let formats =
     codes "FORMAT_"
       [ ("UINT8", `Uint8); ("UINT16", `Uint16); ("UINT32", `Uint32); ("FLOAT32", `Float32);
-        ("INT16", `Int16); ("INT32", `Int32); ("FLOAT64", `Float64) ]
+        ("INT16", `Int16); ("INT32", `Int32); ("FLOAT64", `Float64); ("FLOAT16", `Float16) ]
 
   let layouts = codes "LAYOUT_" [ ("BIP", `Bip); ("BIL", `Bil); ("BSQ", `Bsq) ]
 

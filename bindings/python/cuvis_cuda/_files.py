@@ -38,7 +38,7 @@ class Measurement(Mapping[str, Image], Closing):
         self._measurement.save(os.fsencode(path), key, progress)
 
     def sdk_image(self, key: str = "cube") -> Image:
-        """An image as the cuvis SDK gives it: int16, int32 and float64 become a float32 copy."""
+        """An image as the cuvis SDK gives it: a type that it lacks becomes a float32 copy."""
         return Image(self._measurement.image_in_sdk_form(key))
 
     def close(self) -> None:

@@ -17,7 +17,7 @@ LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 ElementType: TypeAlias = DTypeLike | Any
 
 # In the order of cuvis_cuda_format_t, which starts at 1.
-_FORMATS = ("uint8", "uint16", "uint32", "float32", "int16", "int32", "float64")
+_FORMATS = ("uint8", "uint16", "uint32", "float32", "int16", "int32", "float64", "float16")
 _DTYPES = tuple(np.dtype(name) for name in _FORMATS)
 _AXES = {"bip": "hwc", "bil": "hcw", "bsq": "chw"}
 

@@ -22,6 +22,8 @@ std::tuple<uint8_t, uint8_t, const char*> codes_of(Format format) {
       return {kSigned, 32, "i"};
     case Format::kFloat64:
       return {kFloat, 64, "d"};
+    case Format::kFloat16:
+      return {kFloat, 16, "e"};
   }
   fail(ErrorKind::kUnsupported, "the image's element type is unknown to this package");
 }

@@ -50,6 +50,12 @@ tests =
           now <- getMonotonicTimeNSec
           info {publishedNs = 0} @?= FrameInfo 7 6 7000 0 "frame\0\7"
           assertBool (show info) (started < publishedNs info && publishedNs info < now),
+    it "a frame of float16 has its format and its bytes" $ do
+      name <- channelName
+      withChild "test_binding_publisher" [name, "1", "float16"] $ \_ ->
+        withSubscriber every name $ \subscriber -> scoped (next subscriber) $ \frame -> do
+          describe frame `gives` Description 4 3 1 Float16 Bsq [] []
+          download frame `gives` pixels 1,
     it "a subscriber may come before its publisher" $ do
       name <- channelName
       withSubscriber every name $ \subscriber -> withPublisher name 1 $ \_ ->

@@ -1,8 +1,9 @@
-/* test_binding_publisher NAME COUNT: prints "ready", waits for a subscriber, publishes COUNT
- * frames, prints "published", and closes the channel when its input ends.
+/* test_binding_publisher NAME COUNT [float16]: prints "ready", waits for a subscriber, publishes
+ * COUNT frames, prints "published", and closes the channel when its input ends.
  *
  * A frame is 4 x 3 x 2 uint8 by band. In frame n, byte i is n + i, the timestamp is 1000 n and the
- * user data is "frame", a NUL and the byte n.
+ * user data is "frame", a NUL and the byte n. With a third argument the same bytes are one band of
+ * float16.
  */
 #include <cuvis_cuda.h>
 #include <stdio.h>
@@ -21,10 +22,14 @@ static void say(const char* line) {
 
 int main(int argc, char** argv) {
   enum { kPatienceMs = 60000 };
-  if (argc != 3) return 2;
+  if (argc < 3) return 2;
   const uint64_t count = strtoull(argv[2], NULL, 10);
-  const cuvis_cuda_image_description_t description = {
+  cuvis_cuda_image_description_t description = {
       sizeof description, 4, 3, 2, CUVIS_CUDA_FORMAT_UINT8, CUVIS_CUDA_LAYOUT_BSQ};
+  if (argc > 3) {
+    description.channels = 1;
+    description.format = CUVIS_CUDA_FORMAT_FLOAT16;
+  }
   int gpus = 0;
   CUVIS_CUDA_PUBLISHER publisher = 0;
   check(cuvis_cuda_device_get_count(&gpus));

@@ -38,6 +38,14 @@ let cases =
         assert_bool "it has no time" (info.published_ns > 7000L);
         assert_equal `Bsq (Image.describe frame).layout;
         same_int (7 + 12 + (2 * 4) + 1) (Image.to_array3 Bigarray.int8_unsigned frame).{1, 2, 1});
+    it "a frame of float16 has its format, and its elements' bits" (fun () ->
+        let name = channel_name () in
+        with_child "test_binding_publisher" [ name; "1"; "float16" ] @@ fun _ ->
+        Subscriber.use (Subscriber.create ~policy:`Every name) @@ fun subscriber ->
+        Memory.use (next subscriber) @@ fun frame ->
+        assert_equal `Float16 (Image.describe frame).format;
+        same_int 0x0403 (Image.to_array3 Bigarray.int16_unsigned frame).{0, 0, 1};
+        fails `Argument "holds float16" (fun () -> Memory.to_bigarray Bigarray.float32 frame));
     it "a subscriber may come before its publisher" (fun () ->
         let name = channel_name () in
         Subscriber.use (Subscriber.create ~policy:`Every name) @@ fun subscriber ->

@@ -1,4 +1,5 @@
 import os
+import pickle
 import time
 
 import numpy as np
@@ -193,3 +194,12 @@ def test_a_publisher_that_is_left_open_at_exit_goes_quietly(name):
         print(publisher.info.published)
     """
     assert output_of(python(code, name)) == "1"
+
+
+def test_float16_passes_through_a_channel_and_a_pickle(name):
+    values = sample(-9, "float16") / 8
+    with cuvis_cuda.Publisher(name, SHAPE, "float16", DEVICE) as publisher:
+        subscriber = cuvis_cuda.Subscriber(name)
+        publisher.publish(values)
+        assert cuvis_cuda.channel_info(name).dtype == "float16"
+        assert same(pickle.loads(pickle.dumps(subscriber.receive(PATIENCE))), values)

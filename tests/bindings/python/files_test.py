@@ -69,3 +69,9 @@ def test_a_measurement_is_a_mapping_whose_images_outlive_it(cube, tmp_path):
 def test_the_sdks_form_of_a_signed_image_is_float32():
     measurement = cuvis_cuda.Measurement({"cube": cuvis_cuda.image(sample(-9, "int16"), DEVICE)})
     assert same(measurement.sdk_image(), sample(-9, "float32"))
+
+
+def test_float16_is_saved_as_float32(tmp_path):
+    values = sample(-9, "float16") / 8
+    cuvis_cuda.image(values, DEVICE).save(tmp_path / "a.hdr")
+    assert same(cuvis_cuda.load(tmp_path / "a.hdr", DEVICE), values.astype("float32"))

@@ -80,7 +80,7 @@ def test_the_cuda_array_interface_goes_both_ways(cube):
         ({"shape": (1, 2, 3, 4)}, "4 axes"),
         ({"shape": (1, -2, 3)}, "-2"),
         ({"shape": (1, 0, 3)}, "0"),
-        ({"dtype": "float16"}, "'float16' is no element type"),
+        ({"dtype": "int8"}, "'int8' is no element type"),
         ({"dtype": None}, "'None' is no element type"),
         ({"layout": "planar"}, "'planar' is no layout"),
         ({"device": "tpu"}, "'tpu' is no device"),

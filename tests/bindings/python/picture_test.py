@@ -44,6 +44,11 @@ def test_every_layout_gives_the_same_picture():
     assert np.array_equal(picture_of(pixels.transpose(2, 0, 1), layout="bsq"), expected)
 
 
+def test_float16_gives_the_picture_of_its_values():
+    pixels = np.random.default_rng(1).random((4, 5, 6)).astype(np.float16)
+    assert np.array_equal(picture_of(pixels), picture_of(pixels.astype(np.float32)))
+
+
 def test_a_large_cube_gives_a_small_picture():
     assert picture_of(np.zeros((30, 1500), np.uint8)).shape == (10, 500, 3)
 

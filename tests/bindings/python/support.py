@@ -17,7 +17,7 @@ TARGET = os.environ.get("CUVIS_CUDA_TEST_TARGET", "host")
 DEVICE = "host" if TARGET == "host" else "cuda:0"
 PATIENCE = 60
 SHAPE = (5, 7, 3)
-DTYPES = ["uint8", "uint16", "uint32", "float32", "int16", "int32", "float64"]
+DTYPES = ["uint8", "uint16", "uint32", "float32", "int16", "int32", "float64", "float16"]
 
 
 def only_on(*targets):

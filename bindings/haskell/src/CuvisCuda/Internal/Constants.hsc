@@ -32,6 +32,7 @@ formatCode Float32 = #{const CUVIS_CUDA_FORMAT_FLOAT32}
 formatCode Int16 = #{const CUVIS_CUDA_FORMAT_INT16}
 formatCode Int32 = #{const CUVIS_CUDA_FORMAT_INT32}
 formatCode Float64 = #{const CUVIS_CUDA_FORMAT_FLOAT64}
+formatCode Float16 = #{const CUVIS_CUDA_FORMAT_FLOAT16}
 
 layoutCode :: Layout -> CInt
 layoutCode Bip = #{const CUVIS_CUDA_LAYOUT_BIP}

@@ -52,7 +52,7 @@ data Device
   deriving (Eq, Ord, Show)
 
 -- | The type of an element.
-data Format = UInt8 | UInt16 | UInt32 | Float32 | Int16 | Int32 | Float64
+data Format = UInt8 | UInt16 | UInt32 | Float32 | Int16 | Int32 | Float64 | Float16
   deriving (Bounded, Enum, Eq, Show)
 
 -- | The order of the elements, which lie without gaps.
