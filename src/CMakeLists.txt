@@ -84,6 +84,7 @@ add_library(cuvis_cuda_objects OBJECT
   os/process.cpp
   os/shared_library.cpp
   os/shared_memory.cpp
+  os/small_objects.cpp
   os/socket.cpp
   os/system_error.cpp)
 

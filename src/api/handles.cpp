@@ -8,6 +8,8 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+constexpr size_t kMostSpareNodes = 1024;
+
 // It outlasts a fork, so the child does not give out its parent's numbers. It starts at a random
 // point, so neither does a second copy of this library that an SDK has embedded.
 CUVIS_HANDLE next_number() {
@@ -17,30 +19,42 @@ CUVIS_HANDLE next_number() {
 
 }  // namespace
 
+Handles::Handles() { spare_nodes_.reserve(kMostSpareNodes); }
+
 CUVIS_HANDLE Handles::add_entry(Entry entry) {
   const std::lock_guard lock(mutex_);
   CUVIS_HANDLE handle = next_number();
   while (entries_.contains(handle)) handle = next_number();
-  entries_[handle] = std::move(entry);
+  if (spare_nodes_.empty()) {
+    entries_[handle] = std::move(entry);
+    return handle;
+  }
+  Entries::node_type& node = spare_nodes_.back();
+  node.key() = handle;
+  node.mapped() = std::move(entry);
+  entries_.insert(std::move(node));  // the table has held as many before, so it does not grow
+  spare_nodes_.pop_back();
   return handle;
 }
 
-std::shared_ptr<void> Handles::take_entry(CUVIS_HANDLE& handle, std::string_view kind) {
+std::shared_ptr<void> Handles::take_entry(CUVIS_HANDLE& handle, const std::string_view* kind) {
   if (handle == CUVIS_HANDLE_NULL) return nullptr;
   const std::lock_guard lock(mutex_);
   auto node = entries_.extract(find(handle, kind));
   handle = CUVIS_HANDLE_NULL;
-  return std::move(node.mapped().object);
+  auto object = std::move(node.mapped().object);
+  if (spare_nodes_.size() < kMostSpareNodes) spare_nodes_.push_back(std::move(node));
+  return object;
 }
 
-Handles::Entries::iterator Handles::find(CUVIS_HANDLE handle, std::string_view kind) {
+Handles::Entries::iterator Handles::find(CUVIS_HANDLE handle, const std::string_view* kind) {
   const auto entry = entries_.find(handle);
   if (entry != entries_.end() && entry->second.kind == kind) return entry;
   if (entry != entries_.end()) {
-    fail(CUVIS_CUDA_ERROR_HANDLE, "handle {} is {}, not {}", handle, entry->second.kind, kind);
+    fail(CUVIS_CUDA_ERROR_HANDLE, "handle {} is {}, not {}", handle, *entry->second.kind, *kind);
   }
   if (handle == CUVIS_HANDLE_NULL) {
-    fail(CUVIS_CUDA_ERROR_HANDLE, "the handle is 0, as after a free, and {} is needed", kind);
+    fail(CUVIS_CUDA_ERROR_HANDLE, "the handle is 0, as after a free, and {} is needed", *kind);
   }
   if (handle < CUVIS_CUDA_FIRST_HANDLE) {
     fail(CUVIS_CUDA_ERROR_HANDLE,

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <memory_resource>
 #include <mutex>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "api/boundary.hpp"
 
@@ -44,37 +44,39 @@ inline constexpr std::string_view kHandleKind<Conversion> = "a conversion";
 // The objects that callers hold, by number. A stale number, or one of another kind, is an error.
 class Handles {
  public:
+  Handles();
+
   template <class Object>
   CUVIS_HANDLE add(std::shared_ptr<Object> object) {
-    return add_entry({kHandleKind<Object>, std::move(object)});
+    return add_entry({&kHandleKind<Object>, std::move(object)});
   }
 
   template <class Object>
   std::shared_ptr<Object> get(CUVIS_HANDLE handle) {
     const std::lock_guard lock(mutex_);
-    return std::static_pointer_cast<Object>(find(handle, kHandleKind<Object>)->second.object);
+    return std::static_pointer_cast<Object>(find(handle, &kHandleKind<Object>)->second.object);
   }
 
   // Sets the handle to 0. For 0 it gives null.
   template <class Object>
   std::shared_ptr<Object> take(CUVIS_HANDLE& handle) {
-    return std::static_pointer_cast<Object>(take_entry(handle, kHandleKind<Object>));
+    return std::static_pointer_cast<Object>(take_entry(handle, &kHandleKind<Object>));
   }
 
  private:
   struct Entry {
-    std::string_view kind;
+    const std::string_view* kind;
     std::shared_ptr<void> object;
   };
-  using Entries = std::pmr::unordered_map<CUVIS_HANDLE, Entry>;
+  using Entries = std::unordered_map<CUVIS_HANDLE, Entry>;
 
   CUVIS_HANDLE add_entry(Entry entry);
-  std::shared_ptr<void> take_entry(CUVIS_HANDLE& handle, std::string_view kind);
-  Entries::iterator find(CUVIS_HANDLE handle, std::string_view kind);
+  std::shared_ptr<void> take_entry(CUVIS_HANDLE& handle, const std::string_view* kind);
+  Entries::iterator find(CUVIS_HANDLE handle, const std::string_view* kind);
 
   std::mutex mutex_;
-  std::pmr::unsynchronized_pool_resource nodes_;  // so that a frame's handle allocates nothing
-  Entries entries_{&nodes_};
+  Entries entries_;
+  std::vector<Entries::node_type> spare_nodes_;  // so that a frame's handle allocates nothing
 };
 
 Handles& handles();

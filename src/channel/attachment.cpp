@@ -168,6 +168,7 @@ void Attachment::signal_through(const Signals& signals) {
   if (end_ == End::kLeft) return;
   signals_ = &signals;
   page().wants_doorbell = 1;
+  std::ignore = board_.head().news.load();  // a frame that rings no doorbell is then seen
   update_signal_for_thread();
 }
 

@@ -29,7 +29,7 @@ struct BoardHead {
 };
 
 // All that a receiver needs of a frame, in the one line that it spins on.
-struct alignas(kCacheLine) Record {
+struct alignas(kLinePair) Record {
   std::atomic<uint64_t> sequence;  // written last
   std::atomic<uint64_t> timestamp_ns;
   std::atomic<uint64_t> published_ns;
@@ -80,7 +80,7 @@ struct MemberPage {
 };
 
 static_assert(std::atomic<uint64_t>::is_always_lock_free);
-static_assert(sizeof(BoardHead) == 384 && sizeof(Record) == 64 && sizeof(SlotNote) == 576);
+static_assert(sizeof(BoardHead) == 384 && sizeof(Record) == 128 && sizeof(SlotNote) == 576);
 static_assert(sizeof(MemberPage) == 2304);
 
 }  // namespace cuvis_cuda::impl

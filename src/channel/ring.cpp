@@ -125,7 +125,8 @@ void Ring::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& optio
   record.slot.store(loan->slot, kRelease);
   record.user_size.store(options.user_size, kRelease);
   record.complete.store(is_complete ? 1 : 0, kRelease);
-  record.sequence = published_;
+  // A stronger store would wait for those, and meanwhile a spinning reader takes the line back.
+  record.sequence.store(published_, kRelease);
   wake_subscribers();
 }
 

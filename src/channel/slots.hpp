@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "memory/buffer.hpp"
+#include "os/small_objects.hpp"
 
 namespace cuvis_cuda::impl {
 

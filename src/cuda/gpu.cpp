@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "os/process.hpp"
+#include "os/small_objects.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {

@@ -15,10 +15,8 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constinit std::atomic<unsigned> forks = 0;
-
 [[maybe_unused]] const int kCountsForks = pthread_atfork(nullptr, nullptr, [] {
-  ++forks;
+  ++forks_since_loading;
   unlock_log_in_child();
 });
 
@@ -39,7 +37,7 @@ class SignalsBlocked : Immovable {
 
 }  // namespace
 
-unsigned fork_depth() { return forks.load(std::memory_order_relaxed); }
+constinit std::atomic<unsigned> forks_since_loading = 0;
 
 RandomId random_id() {
   RandomId id{};
@@ -91,10 +89,6 @@ std::thread start_thread(const char* name, std::function<void()> body) {
     pthread_setname_np(pthread_self(), name);
     body();
   });
-}
-
-std::pmr::memory_resource* small_objects() {
-  return &per_process<std::pmr::synchronized_pool_resource>();
 }
 
 }  // namespace cuvis_cuda::impl

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <memory_resource>
 #include <optional>
 #include <string>
 #include <thread>
@@ -14,8 +13,10 @@
 
 namespace cuvis_cuda::impl {
 
+extern constinit std::atomic<unsigned> forks_since_loading;
+
 // How many forks lie between the loading of the library and this process.
-unsigned fork_depth();
+inline unsigned fork_depth() { return forks_since_loading.load(std::memory_order_relaxed); }
 
 // The one T of this process. It is never destroyed, so it is there for calls made during exit, and
 // the child of a fork gets a new one, since the old one's locks and threads are the parent's.
@@ -29,7 +30,7 @@ T& per_process() {
   };
   static constinit std::atomic<Instance*> current = nullptr;
   Instance* seen = current.load(std::memory_order_acquire);
-  if (seen == nullptr || seen->depth != fork_depth()) {
+  if (seen == nullptr || seen->depth != fork_depth()) [[unlikely]] {
     auto fresh = std::make_unique<Instance>();
     fresh->inherited = seen;
     if (current.compare_exchange_strong(seen, fresh.get())) seen = fresh.release();
@@ -66,9 +67,5 @@ unsigned usable_cores();
 
 // Starts a thread that takes none of the host program's signals.
 std::thread start_thread(const char* name, std::function<void()> body);
-
-// Keeps what is freed for reuse, so that the objects that come and go with each frame of a channel
-// cost no allocation.
-std::pmr::memory_resource* small_objects();
 
 }  // namespace cuvis_cuda::impl
