@@ -61,7 +61,8 @@ class Report {
  public:
   Report();
 
-  void set_peer(std::map<std::string, double> figures) { peer_ = std::move(figures); }
+  // Runs a script that prints a figure and its key on each line.
+  void ask_peer(const std::string& script, std::vector<std::string> arguments);
 
   struct Row {
     std::string name;

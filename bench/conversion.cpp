@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "bench.hpp"
 #include "cuvis_cuda.hpp"
@@ -136,9 +137,12 @@ void measure_shape(Report& report, const Rounds& rounds, const Shape& shape) {
 void measure_conversion(Report& report) {
   const Rounds rounds;
   const Shape cube{kSide, kSide, kBands};
-  for (const Shape& shape : {cube, {1000, 1080, 61}, {640, 1860, 224}, {290, 275, 51, false}}) {
-    measure_shape(report, rounds, shape);
-  }
+  const std::array<Shape, 4> shapes{
+      {cube, {1000, 1080, 61}, {640, 1860, 224}, {290, 275, 51, false}}};
+  std::vector<std::string> names(shapes.size());
+  std::ranges::transform(shapes, names.begin(), &Shape::name);
+  report.ask_peer("pytorch_conversion.py", names);
+  for (const Shape& shape : shapes) measure_shape(report, rounds, shape);
   const auto reflectance_of = [&](const Shape& shape) {
     return rounds.converting(5 * shape.bytes(), shape, Layout::kBip, Layout::kBsq, shape.height);
   };

@@ -60,7 +60,7 @@ void measure_loading(Report& report, const test::TemporaryFolder& folder, const 
   };
   const auto copy = DRIVER(cuMemcpyHtoD, 3020);
   report.add({"BSQ file to a pixel-interleaved GPU cube", "pinned copy",
-              compare(timed_load, timed([&] { check(copy(target, pinned, kCubeBytes)); })), 2.0, 0,
+              compare(timed_load, timed([&] { check(copy(target, pinned, kCubeBytes)); })), 1.6, 0,
               "load"});
   check(DRIVER(cuMemFree, 3020)(target));
   check(DRIVER(cuMemFreeHost, 2000)(pinned));

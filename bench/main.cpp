@@ -1,29 +1,18 @@
 #include <algorithm>
 #include <array>
 #include <iostream>
-#include <sstream>
 
 #include "bench.hpp"
-#include "support/process.hpp"
 
 namespace {
 
 constexpr std::array kParts{"all", "memory", "channels", "conversion", "host-channels"};
 
-std::map<std::string, double> measure_pytorch(const std::string& data_file) {
-  const auto outcome = test::run({"python3", test::built("bench/pytorch_peer.py"), data_file,
-                                  std::to_string(bench::kBands), std::to_string(bench::kSide)});
-  if (outcome.status != 0) std::cerr << "PyTorch is not measured: " << outcome.err << '\n';
-  std::map<std::string, double> figures;
-  std::istringstream lines(outcome.out);
-  for (std::string key; lines >> key;) lines >> figures[key];
-  return figures;
-}
-
 void measure_memory(bench::Report& report) {
   const test::TemporaryFolder folder;
   const std::string cube = bench::write_cube(folder, 1);
-  report.set_peer(measure_pytorch(folder / "1.raw"));
+  report.ask_peer("pytorch_memory.py",
+                  {folder / "1.raw", std::to_string(bench::kBands), std::to_string(bench::kSide)});
   const test::ScopedContext context;
   bench::measure_loading(report, folder, cube);
   bench::measure_opening(report);

@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <cstdio>
+#include <iostream>
+#include <sstream>
 
 #include "bench.hpp"
+#include "support/process.hpp"
 
 namespace bench {
 namespace {
@@ -49,6 +52,16 @@ Pair compare(const Trial& ours, const Trial& floor, int runs) {
 Report::Report() {
   std::puts("| | cuvis_cuda | p99 | floor | | p99 | ratio | target | PyTorch |");
   std::puts("|---|--:|--:|---|--:|--:|--:|---|--:|");
+}
+
+void Report::ask_peer(const std::string& script, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {"python3", test::built("bench/" + script)});
+  const auto outcome = test::run(arguments);
+  if (outcome.status != 0) std::cerr << "PyTorch is not measured: " << outcome.err << '\n';
+  std::istringstream lines(outcome.out);
+  std::string key;
+  for (double figure = 0; lines >> figure >> std::ws && std::getline(lines, key);)
+    peer_[key] = figure;
 }
 
 void Report::add(const Row& row) {

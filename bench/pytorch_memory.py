@@ -20,7 +20,7 @@ def report(key: str, job: Callable[[], object], *, wait: bool = True) -> None:
         if wait:
             torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
-    print(key, statistics.median(times[WARM_UPS:]) * 1e6)
+    print(statistics.median(times[WARM_UPS:]) * 1e6, key)
 
 
 def main(data_file: str, bands: int, side: int) -> None:
