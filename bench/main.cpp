@@ -31,7 +31,10 @@ void measure(const std::string& part) {
   bench::check(cuvis_cuda_device_get_properties(device, &properties));
   std::cout << properties.name << ", 410 x 410 x 164 uint16, medians\n\n" << std::flush;
   bench::Report report;
-  if (part == "host-channels") return measure_channels(report, device);
+  if (part == "host-channels") {
+    measure_channels(report, device);
+    return;
+  }
   if (part == "all" || part == "memory") measure_memory(report);
   const test::ScopedContext context;
   if (part == "all" || part == "channels") measure_channels(report, device);

@@ -45,7 +45,7 @@ void WordKernels::launch_write(const void* target, uint32_t word) const {
 }
 
 uint32_t WordKernels::read(const void* source) const {
-  void* target = pinned_word_;
+  const void* target = pinned_word_;
   std::array arguments{static_cast<void*>(&target), static_cast<void*>(&source)};
   check(launch_(copy_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments.data(), nullptr));
   check(synchronize_(stream_));

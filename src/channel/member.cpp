@@ -38,22 +38,29 @@ Member::Member(const Socket& socket, const Socket::Message& message)
 
 void Member::survey(Claims& claims, uint64_t published) {
   if (state_ == State::kGone) return;
-  if (LifeSign::shows_death(page().life)) return drop({});
+  if (LifeSign::shows_death(page().life)) {
+    drop({});
+  } else if (const std::string_view offence = read_page(claims, published); !offence.empty()) {
+    drop(offence);
+  }
+}
+
+std::string_view Member::read_page(Claims& claims, uint64_t published) {
   const uint32_t left = page().left;
-  if (left > 1) return drop("its page has an unknown state");
+  if (left > 1) return "its page has an unknown state";
   if (left == 1) state_ = State::kLeft;
 
   // Before the holds, since a subscriber holds a frame before it counts it as taken.
   const uint64_t taken = page().taken;
-  if (taken > published) return drop("it claims to have a frame that is not yet published");
+  if (taken > published) return "it claims to have a frame that is not yet published";
   taken_ = std::max(taken_, taken);
 
   uint32_t held = 0;
   for (const auto& hold : std::span(page().holds).first(terms_.quota)) {
     const uint16_t number = hold;
     if (number == 0) continue;
-    if (number > claims.is_held.size()) return drop("it holds a slot that does not exist");
-    if (++held > slots_needed_) return drop("it takes frames after it has left");
+    if (number > claims.is_held.size()) return "it holds a slot that does not exist";
+    if (++held > slots_needed_) return "it takes frames after it has left";
     claims.is_held[number - 1] = 1;
   }
   if (state_ == State::kLeft) {
@@ -61,6 +68,7 @@ void Member::survey(Claims& claims, uint64_t published) {
   } else if (wants_every_frame()) {
     claims.oldest_due = std::min(claims.oldest_due, taken_ + 1);
   }
+  return {};
 }
 
 void Member::ring_doorbell() const {

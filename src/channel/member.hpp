@@ -39,6 +39,8 @@ class Member : Immovable {
   enum class State : uint8_t { kAttached, kLeft, kGone };
 
   const MemberPage& page() const { return *reinterpret_cast<const MemberPage*>(mapping_.data()); }
+  // Gives what is wrong with it, if anything.
+  std::string_view read_page(Claims& claims, uint64_t published);
   void drop(std::string_view offence);
   void tell(char byte) const;
 

@@ -49,20 +49,21 @@ void Slabs::read(uint64_t first_pixel, uint64_t pixels, uint64_t offset,
   const std::vector<uint32_t>& bands = selection_.bands;
   const uint64_t size = element_size(file.format);
   const uint64_t pixel = selection_.crop.y * file.width + first_pixel;
+  const uint64_t start = cube_.data_offset + pixel * file.channels * size;
   if (file.layout == CUVIS_CUDA_LAYOUT_BSQ) {
     const auto band_at = [&](uint64_t run) {
       return cube_.data_offset + (bands[run] * file.width * file.height + pixel) * size;
     };
-    return read_runs(cube_.data, pixels * size, band_at, offset, chunk);
+    read_runs(cube_.data, pixels * size, band_at, offset, chunk);
+  } else if (takes_all_bands_ || !have_only_selected_bands()) {
+    cube_.data.read(start + offset, chunk);
+  } else {
+    const auto row_at = [&](uint64_t run) {
+      return start +
+             (run / bands.size() * file.channels + bands[run % bands.size()]) * file.width * size;
+    };
+    read_runs(cube_.data, file.width * size, row_at, offset, chunk);
   }
-  const uint64_t start = cube_.data_offset + pixel * file.channels * size;
-  if (takes_all_bands_ || !have_only_selected_bands())
-    return cube_.data.read(start + offset, chunk);
-  const auto row_at = [&](uint64_t run) {
-    return start +
-           (run / bands.size() * file.channels + bands[run % bands.size()]) * file.width * size;
-  };
-  read_runs(cube_.data, file.width * size, row_at, offset, chunk);
 }
 
 }  // namespace cuvis_cuda::impl

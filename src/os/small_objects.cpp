@@ -32,12 +32,15 @@ class Blocks : public std::pmr::memory_resource {
   }
 
   void do_deallocate(void* block, size_t size, size_t alignment) override {
-    if (!fits_block(size, alignment))
-      return std::pmr::new_delete_resource()->deallocate(block, size, alignment);
     const std::lock_guard lock(mutex_);
-    if (spares_ == kMostSpare) return operator delete(block);
-    ++spares_;
-    spare_ = new (block) Spare{spare_};
+    if (!fits_block(size, alignment)) {
+      std::pmr::new_delete_resource()->deallocate(block, size, alignment);
+    } else if (spares_ == kMostSpare) {
+      operator delete(block);
+    } else {
+      ++spares_;
+      spare_ = new (block) Spare{spare_};
+    }
   }
 
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }

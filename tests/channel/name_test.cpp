@@ -47,7 +47,7 @@ TEST_CASE("channel: it is listed and described while it has a publisher") {
   CHECK((info.width == 5 && info.height == 3 && info.channels == 7));
   CHECK((info.format == CUVIS_CUDA_FORMAT_UINT16 && info.device == device()));
   CHECK((info.slots == 7 && info.slots_needed == 5 && info.subscribers == 1));
-  CHECK((info.published == 4 && info.pid == static_cast<uint32_t>(getpid())));
+  CHECK((info.published == 4 && std::cmp_equal(info.pid, getpid())));
 
   publisher.reset();
   CHECK_FALSE(has(observer.ask("list"), entry));

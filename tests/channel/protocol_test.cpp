@@ -69,7 +69,8 @@ class RawSubscriber {
     Envelope envelope(terms.data(), sizeof terms);
     cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
     *rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-    std::memcpy(CMSG_DATA(rights), &page_, sizeof(int));
+    const int page = page_;
+    std::memcpy(CMSG_DATA(rights), &page, sizeof page);
     REQUIRE(sendmsg(socket_, &envelope.header, 0) == sizeof terms);
     return read().substr(16);
   }
@@ -78,7 +79,8 @@ class RawSubscriber {
     std::string bytes(1000, '\0');
     Envelope envelope(bytes.data(), bytes.size());
     bytes.resize(static_cast<size_t>(std::max<ssize_t>(recvmsg(socket_, &envelope.header, 0), 0)));
-    if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header); rights && !bytes.empty()) {
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
+        rights != nullptr && !bytes.empty()) {
       int number = -1;
       std::memcpy(&number, CMSG_DATA(rights), sizeof number);
       board_ = File(number);
@@ -155,7 +157,7 @@ TEST_CASE("channel: a publisher of another version, or one that talks nonsense, 
   const File listener = socket_of_channel(bind);
   REQUIRE(listen(listener, 1) == 0);
   const auto attach_to = [&](std::array<uint32_t, 3> greeting) {
-    const auto served = std::async(std::launch::async, [&] {
+    [[maybe_unused]] const auto served = std::async(std::launch::async, [&] {
       File guest(accept(listener, nullptr, nullptr));
       ::send(guest, greeting.data(), sizeof greeting, MSG_NOSIGNAL);
       ::send(guest, "no offer", 8, MSG_NOSIGNAL);

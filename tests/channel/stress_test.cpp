@@ -41,7 +41,7 @@ class Stress {
     for (const int backend : backends()) {
       run_channel(backend, (plan_.frames + rounds - 1) / rounds, plan_.kills / rounds);
     }
-    for (Process& worker : workers_) worker.signal(SIGKILL);
+    for (const Process& worker : workers_) worker.signal(SIGKILL);
     for (Process& worker : workers_) CHECK(worker.finish().err == "");
     std::printf(
         "%lu frames of %lu bytes: %lu checked under EVERY and %lu under LATEST; %lu attaches, %lu "

@@ -20,7 +20,7 @@ struct alignas(sizeof(Element) * kLength > 16 ? 16 : sizeof(Element) * kLength) 
   // Once for each element of a chunk of zeros.
   SHARED_WITH_GPU void set(uint32_t index, Element element) {
     const uint32_t byte = index * kSize;
-    const uint64_t bits = same_bits<Bits<kSize>>(element);
+    const uint64_t bits{same_bits<Bits<kSize>>(element)};
     words[byte / 4] += static_cast<uint32_t>(bits) << (byte % 4 * 8);
     if constexpr (kSize == 8) words[byte / 4 + 1] = static_cast<uint32_t>(bits >> 32U);
   }

@@ -28,10 +28,10 @@ std::vector<BandTerms<Real>> terms_of(const Arithmetic& arithmetic, uint64_t ban
   const auto pick = [](const std::vector<double>& list, uint64_t band, double otherwise) {
     return static_cast<Real>(list.empty() ? otherwise : list[band % list.size()]);
   };
-  std::vector<BandTerms<Real>> terms;
+  std::vector<BandTerms<Real>> terms(bands);
   // Adding -0 changes no value, not even a zero's sign.
   for (uint64_t band = 0; band < bands; ++band) {
-    terms.push_back({pick(arithmetic.scale, band, 1), pick(arithmetic.offset, band, -0.0)});
+    terms[band] = {pick(arithmetic.scale, band, 1), pick(arithmetic.offset, band, -0.0)};
   }
   return terms;
 }

@@ -85,7 +85,9 @@ std::vector<uint32_t> by_wavelength(std::span<const double> wanted, const ImageD
 std::vector<uint32_t> by_range(double from, double to, const ImageDescription& image) {
   const std::vector<double>& known = wavelengths_of(image, from);
   std::vector<uint32_t> bands = all_bands(image.geometry());
-  std::erase_if(bands, [&](uint32_t band) { return !(known[band] >= from && known[band] <= to); });
+  std::erase_if(bands, [&](uint32_t band) {
+    return std::isunordered(from, to) || known[band] < from || known[band] > to;
+  });
   if (bands.empty()) {
     const auto [least, greatest] = std::ranges::minmax(known);
     fail(CUVIS_CUDA_ERROR_ARGUMENT,

@@ -15,6 +15,8 @@ constexpr uint64_t kMostSharedBytes = 48 * kKiB;
 constexpr uint64_t kWarp = 32;
 constexpr uint64_t kCacheLine = 128;
 constexpr uint64_t kMostBandTiles = 65535;
+// Positions in a run are divided by this, which must stay within what a Divisor does exactly.
+constexpr uint64_t kMostBandsInRun = 4096;
 // A planar row is read by a thread for each piece.
 constexpr uint64_t kLongestRow = 2 * kKiB;
 
@@ -48,7 +50,7 @@ class Cutter {
     const bool picks_few =
         !source_is_planar_ && job_.bands * uint64_t{2} * kSector <= job_.source.pixel;
     const bool has_tiny_lines = job_.lines > 1 && job_.pixels * job_.bands < kWarp;
-    if (picks_few || has_tiny_lines) return std::nullopt;
+    if (picks_few || has_tiny_lines || per_pixel_ > kMostBandsInRun) return std::nullopt;
     choose_tile();
     while (pixels_ > sector_ && shared_bytes() > kMostSharedBytes) pixels_ -= sector_;
     const uint64_t pixel_tiles = divide_up(job_.pixels + halo_, pixels_);
@@ -128,8 +130,7 @@ class Cutter {
 
   // As many lanes as bands write a chunk's length of pixels. Their step must keep to sectors.
   uint64_t lanes_in_pixels() const {
-    const uint64_t in_sector = sector_ / chunk_length_;
-    const uint64_t fewest = bands_ * (in_sector / std::gcd(in_sector, bands_));
+    const uint64_t fewest = std::max<uint64_t>(std::lcm(bands_, sector_ / chunk_length_), 1);
     return fewest * std::max<uint64_t>(most_threads() / fewest, 1);
   }
 

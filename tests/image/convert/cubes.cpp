@@ -44,7 +44,7 @@ uint16_t half_bits(double value) {
 
 FormatFacts facts_of(Format format) {
   if (format == Format::kFloat16) return {2, -65504, 65504, false};
-  FormatFacts facts{0, -INFINITY, INFINITY, false};
+  FormatFacts facts{0, -HUGE_VAL, HUGE_VAL, false};
   with_type_of(format, [&]<class Type>(Type) {
     using Limits = std::numeric_limits<Type>;
     if constexpr (Limits::is_integer) facts = {0, Limits::min(), Limits::max(), true};

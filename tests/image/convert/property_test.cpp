@@ -30,8 +30,8 @@ class Case {
     const uint64_t pixels = std::max<uint64_t>(most_elements / source_.geometry.channels, 1);
     source_.geometry.height = 1 + below(std::min<uint64_t>(pixels, one_in(8) ? 200 : 6));
     source_.geometry.width = 1 + below(pixels / source_.geometry.height);
-    options_.layout = kLayouts[kind / 3 % 3];
-    options_.format =
+    options_.layout = target_.layout = kLayouts[kind / 3 % 3];
+    options_.format = target_.format =
         only_copies ? source_.geometry.format : kFormats[(kind / 72 + seed % 3 * 4 + kind % 9) % 8];
     fill_source();
     choose_selection();
@@ -39,8 +39,7 @@ class Case {
   }
 
   void check() {
-    const cc::Geometry geometry{width(), height(), bands_.size(), *options_.format,
-                                *options_.layout};
+    const cc::Geometry geometry{width(), height(), bands_.size(), target_.format, target_.layout};
     INFO(spelled(source_.geometry), " to ", spelled(geometry));
     const cc::Buffer dark =
         dark_ ? dark_->image(one_in(4) ? cc::kHostDevice : device()) : cc::Buffer();
@@ -154,7 +153,7 @@ class Case {
     const bool has_arithmetic =
         dark_ || white_ || !options_.scale.empty() || !options_.offset.empty();
     const bool has_clamp = std::isfinite(options_.minimum) || std::isfinite(options_.maximum);
-    const Format format = *options_.format;
+    const Format format = target_.format;
     if (!has_arithmetic && !has_clamp && format == source_.geometry.format) return {raw, raw};
 
     const double dark = reference_at(dark_, x, y, band);
@@ -191,7 +190,9 @@ class Case {
       const uint64_t y = index / bands_.size() / width();
       const auto [least, greatest] = expected_at(options_.crop.x + x, options_.crop.y + y, band);
       const double value = result.values[index];
-      if (std::isnan(least) ? !std::isnan(value) : !(value >= least && value <= greatest)) {
+      const bool is_right =
+          std::isnan(least) ? std::isnan(value) : value >= least && value <= greatest;
+      if (!is_right) {
         FAIL("at ", x, ", ", y, ", ", band, " is ", value, ", not ", least, " to ", greatest);
       }
     }
@@ -199,6 +200,7 @@ class Case {
 
   std::mt19937_64 random_;
   Cube source_;
+  cc::Geometry target_;
   std::optional<Cube> dark_;
   std::optional<Cube> white_;
   std::vector<uint64_t> bands_;
@@ -227,46 +229,4 @@ TEST_CASE("a conversion of many tiles agrees with plain float64") {
 
 TEST_CASE("kernels convert small shapes of every kind") {
   check_cases(2 * kCombinations, 3 * kCombinations, 7, 20000);
-}
-
-TEST_CASE("a conversion of more lines than a grid has is whole") {
-  Cube cube{{17, 66000, 2, Format::kUint8, Layout::kBil}, {}};
-  for (const char byte : pattern(uint64_t{17} * 66000 * 2, 1))
-    cube.values.push_back(static_cast<uint8_t>(byte));
-  CHECK((converted(cube, {.layout = Layout::kBip}) == cube.values));
-}
-
-// The source repeats a block of a prime length, so any element is known without a copy on the host.
-TEST_CASE("a cube above 4 GiB is converted right, at its ends and in between") {
-  NEEDS_GPU();
-  constexpr uint64_t kSide = 4099;
-  constexpr uint64_t kBands = 131;
-  constexpr uint64_t kPixels = kSide * kSide;
-  const Cube block = Cube::from_bytes({1000003, 1, 1, Format::kUint16}, pattern(2000006, 1));
-  cc::Buffer cube = cc::allocate_image(0, {{kSide, kSide, kBands, Format::kUint16, Layout::kBsq}},
-                                       cc::Backend::kAuto);
-  cc::copy(cube, 0, block.image(), 0, 2000006);
-  for (uint64_t done = 2000006; done < cube.size(); done *= 2)
-    cc::copy(cube, done, cube, 0, std::min(done, cube.size() - done));
-
-  for (const Layout layout : {Layout::kBip, Layout::kBsq, Layout::kBil}) {
-    const bool scales = layout == Layout::kBsq;
-    cube = cc::convert(cube, {.layout = layout, .scale = scales ? Numbers{0.5} : Numbers{}});
-    const uint64_t size = facts_of(cube.geometry().format).size;
-    for (const uint64_t y : {uint64_t{0}, kSide / 2, kSide - 99, kSide - 1}) {
-      for (const uint64_t band : {uint64_t{0}, kBands / 2, kBands - 1}) {
-        const uint64_t bands = layout == Layout::kBip ? kBands : 1;
-        const uint64_t first =
-            scales ? band * kPixels + y * kSide : (y * kBands + (bands == 1 ? band : 0)) * kSide;
-        const Cube row = Cube::of(cube.slice(first * size, kSide * bands * size)
-                                      .as_image({{kSide, 1, bands, cube.geometry().format}}));
-        uint64_t wrong = 0;
-        for (uint64_t x = 0; x < kSide; ++x) {
-          const double raw = block.values[(band * kPixels + y * kSide + x) % block.values.size()];
-          if (row.at(x, 0, band % bands) != (bands == 1 ? raw / 2 : raw)) ++wrong;
-        }
-        CHECK(wrong == 0);
-      }
-    }
-  }
 }

@@ -47,7 +47,7 @@ TEST_CASE("a reference as tall as the scene applies line by line, unless it is t
 }
 
 TEST_CASE("integers round to even and saturate, and NaN becomes 0") {
-  const Cube cube = spectrum({0.5, 1.5, 2.5, -0.6, 254.5, 255.5, 1e12, INFINITY, -INFINITY, NAN});
+  const Cube cube = spectrum({0.5, 1.5, 2.5, -0.6, 254.5, 255.5, 1e12, HUGE_VAL, -HUGE_VAL, NAN});
   CHECK(converted(cube, {.format = Format::kUint8}) ==
         Numbers{0, 2, 2, 0, 254, 255, 255, 255, 0, 0});
   CHECK(converted(cube, {.format = Format::kInt32}) ==
