@@ -120,3 +120,19 @@ TEST_CASE("a conversion writes straight into a channel's slot") {
   CHECK(frame.geometry().layout == Layout::kBsq);
   CHECK(Cube::of(frame).values == raw.values);
 }
+
+TEST_CASE("a graph may capture a conversion into given memory") {
+  NEEDS_CUDA();
+  const auto raw = spectrum({1, 2}).image();
+  const auto target = spectrum({0, 0}).image();
+  const cc::Conversion conversion(0, raw.description(), {.scale = {10}});
+  const ScopedContext context;
+  const cc::Stream stream(0);
+  auto* captured = static_cast<CUstream>(stream.get());
+  REQUIRE_CU(DRIVER(cuStreamBeginCapture, 10010)(captured, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  conversion.run_into(raw, target, captured);
+  CUgraph graph = nullptr;
+  REQUIRE_CU(DRIVER(cuStreamEndCapture, 10000)(captured, &graph));
+  CHECK(Cube::of(target).values == Numbers{0, 0});
+  REQUIRE_CU(DRIVER(cuGraphDestroy, 10000)(graph));
+}
