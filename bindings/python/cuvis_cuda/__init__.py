@@ -4,12 +4,14 @@
     tensor = torch.from_dlpack(cube)
     same = cuvis_cuda.open(cube.export())  # here, or in any other process
 
-`Publisher` and `Subscriber` stream frames by name. Without a GPU all of it runs on the host.
+`Publisher` and `Subscriber` stream frames by name, and a `Conversion` makes a model's input of
+them. Without a GPU all of it runs on the host.
 """
 
 from . import _core
 from ._base import log as _log
 from ._buffer import Buffer
+from ._conversion import Conversion, convert
 from ._devices import (
     Counters,
     DeviceProperties,
@@ -79,6 +81,7 @@ __all__ = [
     "ChannelInfo",
     "ClosedError",
     "CompileError",
+    "Conversion",
     "Counters",
     "DamagedError",
     "DeviceProperties",
@@ -119,6 +122,7 @@ __all__ = [
     "channel_info",
     "channels",
     "check_backend",
+    "convert",
     "counters",
     "device_count",
     "device_properties",

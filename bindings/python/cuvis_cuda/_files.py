@@ -7,6 +7,11 @@ from . import _core
 from ._base import Backend, Closing, backend_number
 from ._devices import Device, ordinal_of
 from ._image import Image, PathLike, Progress
+from ._selection import Indices, Interval, Numbers, bands_of, span_of
+
+
+def _count_bands(path: PathLike) -> int:
+    return load(path, "host", lines=slice(1)).channels
 
 
 class Measurement(Mapping[str, Image], Closing):
@@ -23,13 +28,19 @@ class Measurement(Mapping[str, Image], Closing):
         path: PathLike,
         device: Device = None,
         *,
+        bands: Indices | None = None,
+        wavelengths: Numbers | None = None,
+        wavelength_range: Interval | None = None,
+        lines: slice | None = None,
         backend: Backend = "auto",
         progress: Progress | None = None,
     ) -> "Measurement":
         """Loads an ENVI file as `cuvis_cuda.load` does. The cube is under "cube"."""
+        chosen = bands_of(bands, wavelengths, wavelength_range, lambda: _count_bands(path))
+        span = span_of("lines", lines, None)
         loaded = cls()
         loaded._measurement = _core.load(
-            os.fsencode(path), ordinal_of(device), backend_number(backend), progress
+            os.fsencode(path), ordinal_of(device), backend_number(backend), progress, chosen, *span
         )
         return loaded
 
@@ -65,12 +76,29 @@ def load(
     path: PathLike,
     device: Device = None,
     *,
+    bands: Indices | None = None,
+    wavelengths: Numbers | None = None,
+    wavelength_range: Interval | None = None,
+    lines: slice | None = None,
     backend: Backend = "auto",
     progress: Progress | None = None,
 ) -> Image:
     """Loads an ENVI file, named by its header or its data, as (height, width, channels).
 
+    It reads little more than what is picked: `bands` by index, slice or mask, or the nearest to
+    each of `wavelengths`, or all in `wavelength_range`, a pair of nanometres; and the slice
+    `lines`.
+
     `progress(done, total)` hears of the bytes moved, and cancels the load by returning False.
     """
-    with Measurement.load(path, device, backend=backend, progress=progress) as loaded:
+    with Measurement.load(
+        path,
+        device,
+        bands=bands,
+        wavelengths=wavelengths,
+        wavelength_range=wavelength_range,
+        lines=lines,
+        backend=backend,
+        progress=progress,
+    ) as loaded:
         return loaded["cube"]

@@ -30,6 +30,10 @@ def format_of(dtype: ElementType) -> int:
     return 1 + choice("element type of an image", name, _FORMATS)
 
 
+def is_element_type(dtype: np.dtype[Any]) -> bool:
+    return dtype.name in _FORMATS
+
+
 def dtype_of(dtype: ElementType) -> np.dtype[Any]:
     return _DTYPES[format_of(dtype) - 1]
 

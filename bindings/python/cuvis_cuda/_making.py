@@ -12,7 +12,21 @@ from ._devices import Device, ordinal_of
 from ._errors import ArgumentError
 from ._geometry import ElementType, Geometry, Layout
 from ._image import Image
-from ._sources import host_array, source_of
+from ._sources import Source, host_array, source_of
+
+
+def copied(
+    source: Source, description: _core.Description, device: int, backend: Backend = "auto"
+) -> _core.Memory:
+    _core.synchronize(source.device, None)
+    return _core.allocate_image(device, description, source.address, backend_number(backend))
+
+
+def seen(source: Source, description: _core.Description) -> _core.Memory:
+    memory = _core.wrap(source.device, source.address, source.nbytes, source.owner)
+    if source.read_only:
+        memory._make_read_only()
+    return memory._as_image(description)
 
 
 def open(
@@ -61,9 +75,7 @@ def image(
     """Copies a NumPy array or any tensor, with any strides and from any device, into an image."""
     source = source_of(data)
     description = Geometry.of(source.shape, source.dtype, layout).described(wavelengths, metadata)
-    ordinal, number = ordinal_of(device), backend_number(backend)
-    _core.synchronize(source.device, None)
-    return Image(_core.allocate_image(ordinal, description, source.address, number))
+    return Image(copied(source, description, ordinal_of(device), backend))
 
 
 def from_dlpack(
@@ -81,10 +93,7 @@ def from_dlpack(
             "from_dlpack: the array has gaps, or is not stored as its type usually is; "
             "cuvis_cuda.image() copies it"
         )
-    memory = _core.wrap(source.device, source.address, source.nbytes, source.owner)
-    if source.read_only:
-        memory._make_read_only()
-    return Image(memory._as_image(description))
+    return Image(seen(source, description))
 
 
 def as_image(

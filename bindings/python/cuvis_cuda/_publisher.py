@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _core
 from ._base import BACKENDS, Backend, Closing, backend_number, unsigned
+from ._conversion import Conversion
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
 from ._errors import ArgumentError, HandleError
 from ._geometry import ElementType, Geometry, Layout
@@ -75,6 +76,23 @@ class Publisher(_core.Publisher, Closing):
         description = self._form.described(wavelengths, metadata)
         slots = unsigned("slots", slots, 32)
         super().__init__(name, self._ordinal, description, slots, backend_number(backend), Slot)
+
+    @classmethod
+    def like(
+        cls, name: str, frame: Image | Conversion, *, slots: int = 10, backend: Backend = "auto"
+    ) -> "Publisher":
+        """A channel with the description and device of an image, or of a conversion's result."""
+        return cls(
+            name,
+            frame.shape,
+            frame.dtype,
+            frame.device,
+            layout=frame.layout,
+            wavelengths=frame.wavelengths,
+            metadata=frame.metadata,
+            slots=slots,
+            backend=backend,
+        )
 
     @property
     def info(self) -> ChannelInfo:

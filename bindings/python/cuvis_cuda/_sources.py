@@ -36,6 +36,11 @@ class Source(NamedTuple):
         return math.prod(self.shape) * self.dtype.itemsize
 
     @property
+    def is_on_host(self) -> bool:
+        """Unlike `device`, it also knows of a GPU's array that was gathered there."""
+        return isinstance(self.owner, np.ndarray)
+
+    @property
     def is_dense(self) -> bool:
         return self.nbytes == 0 or all(
             self.shape[axis] == 1 or step == math.prod(self.shape[axis + 1 :]) * self.dtype.itemsize
@@ -139,6 +144,16 @@ def _from_cupy(array: Any, stream: int) -> Source:
 
 def _is_of(data: object, module: str, kind: str) -> bool:
     return isinstance(data, getattr(sys.modules.get(module), kind, ()))
+
+
+def is_tensor(data: object) -> bool:
+    """Whether it shows memory of its own, as a list does not."""
+    return hasattr(data, "__dlpack__") or hasattr(data, "__cuda_array_interface__")
+
+
+def is_jax_array(data: object) -> bool:
+    """JAX's arrays must never change, though its capsules do not say so."""
+    return _is_of(data, "jax", "Array")
 
 
 def source_of(data: Any, stream: int = LEGACY_STREAM) -> Source:

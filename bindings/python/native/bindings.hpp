@@ -15,6 +15,7 @@ namespace cuvis_cuda::python {
 namespace nb = nanobind;
 
 void bind_channels(nb::module_& module);
+void bind_conversion(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_kernels(nb::module_& module);

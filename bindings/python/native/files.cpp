@@ -37,8 +37,9 @@ class Reporter {
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
-HeldMeasurement load(const std::string& path, int device, int backend, nb::handle progress) {
-  const LoadOptions options{Backend{backend}, Reporter(progress)};
+HeldMeasurement load(const std::string& path, int device, int backend, nb::handle progress,
+                     const Bands& bands, uint64_t first_line, uint64_t lines) {
+  const LoadOptions options{Backend{backend}, Reporter(progress), bands, first_line, lines};
   Measurement loaded = without_gil([&] { return Measurement::load(path, device, options); });
   run_deferred();  // the header's warnings
   return {"measurement", std::move(loaded)};
@@ -73,7 +74,8 @@ void bind_files(nb::module_& module) {
       .def("save", save, "path"_a, "key"_a, "progress"_a.none());
   module.def("create_measurement",
              [] { return HeldMeasurement("measurement", Measurement::create()); });
-  module.def("load", load, "path"_a, "device"_a, "backend"_a, "progress"_a.none());
+  module.def("load", load, "path"_a, "device"_a, "backend"_a, "progress"_a.none(), "bands"_a,
+             "first_line"_a, "lines"_a);
 }
 
 }  // namespace cuvis_cuda::python

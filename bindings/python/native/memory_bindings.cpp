@@ -77,6 +77,7 @@ void bind_description(nb::module_& module) {
                                     std::move(wavelengths),
                                     std::move(metadata)};
            })
+      .def_prop_ro("geometry", [](const Description& self) { return as_tuple(self.geometry); })
       .def_ro("wavelengths", &Description::wavelengths)
       .def_ro("metadata", &Description::metadata);
 }

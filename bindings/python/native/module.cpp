@@ -41,6 +41,7 @@ void bind_all(nb::module_& module) {
   bind_memory(module);
   bind_tensor(module);
   bind_sharing(module);
+  bind_conversion(module);
   bind_files(module);
   bind_channels(module);
   bind_kernels(module);

@@ -97,3 +97,18 @@ def test_cupy_takes_the_cuda_array_interface(cube):
         print(to_host(array).sum())
     """
     assert run_with("cupy", code, cube.export().hex()) == str(sum(range(105)))
+
+
+@pytest.mark.parametrize("framework", ["cupy", "jax"])
+def test_a_frameworks_array_is_converted_and_only_a_writable_one_is_a_target(framework):
+    code = """
+        values = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+        raw = take(cuvis_cuda.image(values, DEVICE)) + 1
+        result = take(cuvis_cuda.convert(raw, DEVICE, white=raw[0, 0], layout="bsq"))
+        assert np.allclose(to_host(result), ((values + 1) / [1, 2, 3, 4]).transpose(2, 0, 1))
+        try:
+            print(to_host(cuvis_cuda.convert(raw, out=raw * 0, scale=2)).max())
+        except cuvis_cuda.ArgumentError as error:
+            print(error)
+    """
+    assert ("writable tensor" if framework == "jax" else "48.0") in run_with(framework, code)

@@ -150,3 +150,49 @@ def test_from_a_complete_slot_to_a_tensor_there_is_no_driver_call(publisher, sub
     assert frame.__dlpack_device__() == (2, 0)
     assert calls(b"*") == before > 0
     del tensor, capsule
+
+
+@pytest.mark.parametrize("as_given", [lambda image: image, Foreign])
+def test_a_conversion_follows_the_sources_work_and_has_finished_on_return(cube, held, as_given):
+    conversion = cuvis_cuda.Conversion(cube)
+    held.write(cube)
+    held.release_soon()
+    assert np.array_equal(read_at_once(conversion(as_given(cube))), WRITTEN)
+
+
+def test_a_conversion_follows_the_targets_work(publisher, subscriber, cube, held):
+    publisher.publish(sample(4))
+    frame = subscriber.receive(PATIENCE)
+    conversion = cuvis_cuda.Conversion(frame)
+    held.write(cube)
+    held.release_soon()
+    assert same(conversion(frame, out=cube), sample(4))
+
+
+def test_a_reference_is_read_after_its_work(cube, held):
+    held.write(cube)
+    held.release_soon()
+    assert same(cuvis_cuda.convert(WRITTEN * 2, white=cube), np.full(SHAPE, 2, np.float32))
+
+
+def test_a_new_frame_is_converted_into_a_new_slot_while_other_work_runs(
+    publisher, subscriber, cube, request
+):
+    conversion = cuvis_cuda.Conversion(cube)
+    publisher.publish(sample(4))
+    request.getfixturevalue("held")
+    publisher.publish(conversion(subscriber.receive(PATIENCE), out=publisher.acquire()))
+    assert np.array_equal(read_at_once(subscriber.receive(PATIENCE)), sample(4))
+
+
+def test_a_conversion_on_a_named_stream_is_only_enqueued(publisher, subscriber, cube, request):
+    conversion = cuvis_cuda.Conversion(cube)
+    held = request.getfixturevalue("held")
+    held.write(cube)
+    tensor = Foreign(cube)
+    publisher.publish(conversion(tensor, out=publisher.acquire(), stream=held.stream))
+    assert tensor.streams == [held.stream.address]
+    with pytest.raises(TimeoutError):
+        subscriber.receive(0.05)
+    held.release()
+    assert same(subscriber.receive(PATIENCE), WRITTEN)

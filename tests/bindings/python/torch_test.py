@@ -90,6 +90,15 @@ def test_a_producer_computes_straight_into_a_slot(torch, name):
     assert same(frame, np.full(SHAPE, 3, np.float32))
 
 
+def test_a_strided_tensor_is_converted_into_a_batch(torch):
+    raw = torch.rand(3, 7, 5, device=TORCH_DEVICE).permute(2, 1, 0)
+    white = torch.rand(7, 3, device=TORCH_DEVICE) + 1
+    batch = torch.zeros(2, 3, 5, 7, dtype=torch.float16, device=TORCH_DEVICE)
+    cuvis_cuda.convert(raw, out=batch[1], white=white, dtype=batch.dtype, layout="bsq")
+    expected = (raw.double() / white.double()).permute(2, 0, 1)
+    assert (batch[1] - expected).abs().max() < 2.5e-4 and not batch[0].any()
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_images_come_from_a_data_loaders_workers(torch):
     start = "fork" if TARGET == "host" else "spawn"
@@ -189,3 +198,16 @@ def test_what_a_side_stream_wrote_is_seen(torch, late, read):
     with late():
         tensor.fill_(7)
     assert ((image.numpy() if read == "numpy" else torch.from_dlpack(image).cpu()) == 7).all()
+
+
+@only_on("gpu")
+@pytest.mark.parametrize("named", [False, True])
+def test_a_conversion_lies_between_a_side_streams_kernels(torch, late, named):
+    raw, out = torch.zeros(2, *LARGE, dtype=torch.int16, device=DEVICE)
+    conversion = cuvis_cuda.Conversion(raw, offset=1, dtype="int16")
+    torch.cuda.synchronize()
+    with late():
+        raw.fill_(7)
+        conversion(raw, out=out, stream=torch.cuda.current_stream() if named else None)
+        raw.fill_(0)
+        assert (out == 8).all()

@@ -1,0 +1,193 @@
+"""From a raw cube to a model's input in one kernel."""
+
+from typing import Any, TypeVar, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._base import Backend, Closing, backend_number, choice
+from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
+from ._geometry import LAYOUTS, ElementType, Geometry, Layout, format_of
+from ._image import Image
+from ._operands import reference_on, source_on, target_of
+from ._selection import Indices, Interval, Numbers, bands_of, ends_of, numbers_in, span_of
+from ._sources import source_of
+
+_Out = TypeVar("_Out")
+
+
+def _described(like: object) -> tuple[_core.Description, int | None]:
+    """With the device that it suggests; an array on the host suggests none."""
+    if isinstance(like, _core.Memory):
+        return like._description(), like._device()
+    source = source_of(like)
+    description = Geometry.of(source.shape, source.dtype, "bip").described(None, None)
+    return description, None if source.device == HOST else source.device
+
+
+class Conversion(Closing):
+    """Plans how to convert cubes that are `like` an image, array or tensor. Call it on each.
+
+    In this order, and in one kernel, it
+    - crops to the slices `lines` and `columns`;
+    - picks `bands` by index, slice or mask, or the nearest to each of `wavelengths`, or all in
+      `wavelength_range`, a pair of nanometres;
+    - calibrates as (raw - dark) / (white - dark), which is 0 where white does not exceed dark;
+    - multiplies by `scale` and adds `offset`, each one number or one for each band of the result;
+    - clamps to the pair `clamp`;
+    - rounds and saturates to `dtype`, and writes in `layout`: "bsq" is channels-first.
+
+    Both default to the source's, but with a reference, a scale or an offset `dtype` is float32.
+
+    `dark` and `white` are images, ENVI files, arrays or tensors with all the source's bands: a
+    cube, a line, a spectrum or one number. A cube of the source's size is applied pixel by pixel,
+    unless `average_references` is set; the lines of any other are averaged. They are copied.
+
+    It runs on `device`: by default that of an image or a GPU tensor, and else the first GPU. An
+    array or tensor is planned for as (height, width, channels) without wavelengths; to say more,
+    plan for `cuvis_cuda.from_dlpack(tensor, layout=..., wavelengths=...)`.
+    """
+
+    def __init__(
+        self,
+        like: object,
+        device: Device = None,
+        *,
+        lines: slice | None = None,
+        columns: slice | None = None,
+        bands: Indices | None = None,
+        wavelengths: Numbers | None = None,
+        wavelength_range: Interval | None = None,
+        dark: object = None,
+        white: object = None,
+        average_references: bool = False,
+        scale: Numbers | None = None,
+        offset: Numbers | None = None,
+        clamp: Interval = (None, None),
+        dtype: ElementType | None = None,
+        layout: Layout | None = None,
+        backend: Backend = "auto",
+    ) -> None:
+        description, suggested = _described(like)
+        self._ordinal = ordinal_of(suggested if device is None else device)
+        self._source = source = Geometry(*description.geometry)
+        self._plan = _core.plan_conversion(
+            device=self._ordinal,
+            source=description,
+            format=None if dtype is None else format_of(dtype),
+            layout=None if layout is None else choice("layout", layout, LAYOUTS),
+            lines=span_of("lines", lines, source.height),
+            columns=span_of("columns", columns, source.width),
+            bands=bands_of(bands, wavelengths, wavelength_range, lambda: source.channels),
+            dark=reference_on(self._ordinal, dark, source),
+            white=reference_on(self._ordinal, white, source),
+            average_references=bool(average_references),
+            scale=numbers_in("scale", scale),
+            offset=numbers_in("offset", offset),
+            clamp=ends_of("clamp", clamp),
+            backend=backend_number(backend),
+        )
+        self._description = self._plan.description()
+        self._result = Geometry(*self._description.geometry)
+
+    @overload
+    def __call__(
+        self, source: object, *, out: None = None, stream: "StreamLike | None" = None
+    ) -> Image: ...
+    @overload
+    def __call__(
+        self, source: object, *, out: _Out, stream: "StreamLike | None" = None
+    ) -> _Out: ...
+    def __call__(
+        self, source: object, *, out: object = None, stream: "StreamLike | None" = None
+    ) -> object:
+        """Converts an image, array or tensor into a new image, or into `out`, and returns that.
+
+        `out` is an image, a publisher's slot, or a writable array or tensor without gaps, on the
+        conversion's device. A source on the host is uploaded first.
+
+        It follows this process's GPU work on the source and `out`, and has finished on return. With
+        a `stream` it is only enqueued there, like any kernel.
+        """
+        on = self._plan.stream() if stream is None else _core.stream_address(stream)
+        target = None if out is None else target_of(out, self._result, on)
+        result = self._plan.run(source_on(self._ordinal, source, self._source, on), target, stream)
+        return out if result is None else Image(result)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The result's, in the order of its memory."""
+        return self._result.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the result's elements."""
+        return self._result.dtype
+
+    @property
+    def layout(self) -> Layout:
+        """The result's."""
+        return self._result.layout_name
+
+    @property
+    def wavelengths(self) -> NDArray[np.float64] | None:
+        """Nanometres of the result's bands, if the source has them."""
+        nanometres = self._description.wavelengths
+        return np.array(nanometres) if nanometres else None
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """The source's header keys as far as they hold for the result."""
+        return dict(self._description.metadata)
+
+    @property
+    def device(self) -> str:
+        """Where it runs, such as "cuda:0" or "host"."""
+        return name_of(self._ordinal)
+
+    @property
+    def closed(self) -> bool:
+        """Whether it has been closed."""
+        return self._plan.closed
+
+    def close(self) -> None:
+        """Frees its copy of the references. Results stay valid, and work under way goes on."""
+        self._plan.close()
+
+    def __repr__(self) -> str:
+        state = "closed" if self.closed else f"{self._source} to {self._result} on {self.device}"
+        return f"<cuvis_cuda.Conversion {state}>"
+
+
+@overload
+def convert(
+    source: object,
+    device: Device = None,
+    *,
+    out: None = None,
+    stream: "StreamLike | None" = None,
+    **options: Any,
+) -> Image: ...
+@overload
+def convert(
+    source: object,
+    device: Device = None,
+    *,
+    out: _Out,
+    stream: "StreamLike | None" = None,
+    **options: Any,
+) -> _Out: ...
+def convert(
+    source: object,
+    device: Device = None,
+    *,
+    out: object = None,
+    stream: "StreamLike | None" = None,
+    **options: Any,
+) -> object:
+    """Plans a `Conversion` with these options and calls it once; by default where `out` is."""
+    if device is None and out is not None:
+        device = out._device() if isinstance(out, _core.Memory) else source_of(out).device
+    with Conversion(source, device, **options) as conversion:
+        return conversion(source, out=out, stream=stream)

@@ -1,0 +1,67 @@
+"""A conversion's sources, targets and references as memory that the library takes."""
+
+import os
+
+import numpy as np
+
+from . import _core
+from ._buffer import Buffer
+from ._devices import HOST, name_of
+from ._errors import ArgumentError
+from ._files import load
+from ._geometry import Geometry, is_element_type
+from ._making import copied, seen
+from ._sources import host_array, is_jax_array, is_tensor, source_of
+
+
+def source_on(device: int, data: object, form: Geometry, stream: int) -> _core.Memory:
+    """Data on the host is uploaded to a GPU. Whatever else is amiss, the library names."""
+    if isinstance(data, Buffer):
+        return data.copy(device) if device != HOST and data._device() == HOST else data
+    source = source_of(data, stream)
+    given = Geometry.of(source.shape, source.dtype, form.layout_name).described(None, None)
+    if source.device not in (HOST, device):
+        raise ArgumentError(
+            f"the source is on {name_of(source.device)}, and the conversion on {name_of(device)}"
+        )
+    must_upload = source.is_on_host and device != HOST
+    return copied(source, given, device) if must_upload else seen(source, given)
+
+
+def target_of(out: object, form: Geometry, stream: int) -> _core.Memory:
+    if isinstance(out, _core.Memory):
+        return out
+    if not is_tensor(out) or is_jax_array(out):
+        raise ArgumentError(f"out is a {type(out).__name__}; give an image or a writable tensor")
+    target = source_of(out, stream)
+    if target.is_copy:
+        raise ArgumentError("out has gaps, or is not stored as its type usually is")
+    given = Geometry.of(target.shape, target.dtype, form.layout_name)
+    return seen(target, given.described(None, None))
+
+
+def _shape_as_image(shape: tuple[int, ...], scene: Geometry) -> tuple[int, ...]:
+    """Gives a spectrum or a line the axes that it lacks."""
+    if len(shape) == 1:
+        return scene._replace(width=1, height=1, channels=shape[0]).shape
+    if len(shape) != 2:
+        return shape
+    width, channels = shape if scene.layout_name == "bip" else shape[::-1]
+    if scene.channels == 1 and (width, channels) != (scene.width, 1):
+        return shape  # no line, but the one band
+    return scene._replace(width=width, height=1, channels=channels).shape
+
+
+def reference_on(device: int, data: object, scene: Geometry) -> _core.Memory | None:
+    if data is None or isinstance(data, _core.Memory):
+        return data
+    if isinstance(data, str | bytes | os.PathLike):
+        return load(data, device)
+    if isinstance(data, np.ndarray) or not is_tensor(data):
+        array = host_array(data)
+        if array.dtype.kind in "biu" and not is_element_type(array.dtype):
+            array = array.astype(np.float64)
+        data = np.full(scene.channels, array) if array.ndim == 0 else array
+    source = source_of(data)
+    form = Geometry.of(_shape_as_image(source.shape, scene), source.dtype, scene.layout_name)
+    return copied(source, form.described(None, None), device)

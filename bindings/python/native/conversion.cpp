@@ -1,0 +1,92 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include "interpreter.hpp"
+#include "views.hpp"
+
+namespace cuvis_cuda::python {
+namespace {
+
+using namespace nb::literals;
+using Span = std::pair<uint64_t, uint64_t>;  // a start and a count, where 0 reaches to the edge
+using Interval = std::pair<double, double>;
+
+// With a stream of its own, a frame's conversion need not wait for a model that is still running.
+struct Plan {
+  Conversion conversion;
+  Stream stream;
+};
+using HeldPlan = Held<Plan>;
+
+Memory::Reference settled(const Memory* reference) {
+  if (reference == nullptr) return nullptr;
+  reference->settle();
+  return reference->get();
+}
+
+HeldPlan plan(int device, const Description& source, std::optional<int> format,
+              std::optional<int> layout, Span lines, Span columns, Bands bands, const Memory* dark,
+              const Memory* white, bool average_references, std::vector<double> scale,
+              std::vector<double> offset, Interval clamp, int backend) {
+  const auto dark_image = settled(dark);
+  const auto white_image = settled(white);
+  ConversionOptions options{.crop = {columns.first, lines.first, columns.second, lines.second},
+                            .bands = std::move(bands),
+                            .dark = dark_image.get(),
+                            .white = white_image.get(),
+                            .average_references = average_references,
+                            .scale = std::move(scale),
+                            .offset = std::move(offset),
+                            .minimum = clamp.first,
+                            .maximum = clamp.second,
+                            .backend = Backend{backend}};
+  if (format) options.format = Format{*format};
+  if (layout) options.layout = Layout{*layout};
+  const GilReleased released;
+  return {"conversion", Plan{Conversion(device, source, options), Stream(device)}};
+}
+
+// Without a named stream it has finished on return, since no framework would wait for it before
+// reading a target of its own, or reusing the source. It gives no memory if there is a target.
+std::optional<Memory> run(const HeldPlan& self, Memory& source, Memory* target, nb::handle on) {
+  const auto planned = self.get();
+  const auto named = stream_of(on);
+  if (target != nullptr) target->require_writable();
+  const bool follows = !named && !(source.is_idle() && (target == nullptr || target->is_idle()));
+  const auto use = [&](Memory& memory) { return named ? memory.expose() : memory.get(); };
+  const auto from = use(source);
+  const auto into = target != nullptr ? use(*target) : nullptr;
+  void* stream = named.value_or(planned->stream.get());
+
+  const GilReleased released;
+  if (follows) follow_all(planned->stream.device(), stream);
+  std::optional<Memory> result;
+  if (into) {
+    planned->conversion.run_into(*from, *into, stream);
+  } else {
+    result.emplace(planned->conversion.run(*from, stream));
+  }
+  if (!named) planned->stream.synchronize();
+  return result;
+}
+
+}  // namespace
+
+void bind_conversion(nb::module_& module) {
+  nb::class_<Bands>(module, "Bands")
+      .def(nb::init<std::vector<uint64_t>, std::vector<double>, std::optional<Interval>>(),
+           "indices"_a, "wavelengths"_a, "range"_a.none());
+  HeldPlan::bind(module, "Conversion")
+      .def("description", [](const HeldPlan& self) { return self.get()->conversion.description(); })
+      .def("stream",
+           [](const HeldPlan& self) {
+             return reinterpret_cast<uintptr_t>(self.get()->stream.get());
+           })
+      .def("run", run, "source"_a, "target"_a.none(), "stream"_a.none());
+  module.def("plan_conversion", plan, "device"_a, "source"_a, "format"_a.none(), "layout"_a.none(),
+             "lines"_a, "columns"_a, "bands"_a, "dark"_a.none(), "white"_a.none(),
+             "average_references"_a, "scale"_a, "offset"_a, "clamp"_a, "backend"_a);
+}
+
+}  // namespace cuvis_cuda::python
