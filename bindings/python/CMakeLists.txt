@@ -16,6 +16,7 @@ nanobind_add_module(cuvis_cuda_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN c
   native/memory_bindings.cpp
   native/module.cpp
   native/sharing.cpp
+  native/spare_tensors.cpp
   native/views.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 target_link_libraries(cuvis_cuda_python PRIVATE cuvis_cuda::cpp cuvis_cuda::cuvis_cuda_static)

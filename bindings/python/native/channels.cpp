@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "interpreter.hpp"
-#include "views.hpp"
+#include "spare_tensors.hpp"
 
 // From a publish to a frame in hand, no Python code runs.
 namespace cuvis_cuda::python {
@@ -48,14 +48,16 @@ struct End {
 
   // The object is made before the wait, where its time is not the frame's.
   template <class Attempt>
-  nb::object wait_for_memory(Seconds timeout, Memory::Kind kind, Attempt attempt) const {
+  nb::object wait_for_memory(Seconds timeout, Memory empty, Attempt attempt) const {
+    const Memory::Reference buffer = empty.get();
     nb::object made = nb::inst_alloc(memory_type);
-    new (nb::inst_ptr<Memory>(made)) Memory(wait(timeout, attempt), kind);
+    new (nb::inst_ptr<Memory>(made)) Memory(std::move(empty));
     nb::inst_mark_ready(made);
+    *buffer = wait(timeout, attempt);
     return made;
   }
 
-  void close() {
+  void free_handle() {
     Owner closing = std::move(owner);
     without_gil([&] { closing.reset(); });
   }
@@ -64,8 +66,29 @@ struct End {
 struct Writer : End<Publisher> {
   Stream stream;
   Geometry geometry;
+
+  void close() { free_handle(); }
 };
-using Reader = End<Subscriber>;
+
+struct Reader : End<Subscriber> {
+  std::shared_ptr<const Elements> elements = {};  // of every frame, once one has come
+  std::shared_ptr<SpareTensors> spares = std::make_shared<SpareTensors>();
+
+  nb::object wait_for_frame(Seconds timeout) {
+    if (const auto kept = spares; kept && elements) kept->replenish(*elements);
+    nb::object frame =
+        wait_for_memory(timeout, Memory({}, Memory::Kind::kFrame, {elements, spares}),
+                        std::mem_fn(&Subscriber::receive));
+    if (!elements) elements = std::make_shared<Elements>(*nb::inst_ptr<Memory>(frame)->get());
+    return frame;
+  }
+
+  // The spares go while their memory is still mapped.
+  void close() {
+    spares = nullptr;
+    free_handle();
+  }
+};
 
 // The view is valid while `user_data` lives.
 PublishOptions options_of(uint64_t timestamp_ns, const nb::bytes& user_data) {
@@ -98,12 +121,19 @@ bool has_form_of_frames(const Writer& self, const Buffer& buffer) {
          as_tuple(buffer.geometry()).equal(as_tuple(self.geometry));
 }
 
+// A slot is known by its type, without a search among nanobind's.
+Memory* memory_in(const Writer& self, nb::handle data) {
+  if (data.type().is(self.memory_type) && nb::inst_ready(data)) return nb::inst_ptr<Memory>(data);
+  return nb::isinstance<Memory>(data) ? nb::cast<Memory*>(data) : nullptr;
+}
+
 void publish(nb::pointer_and_handle<Writer> self, nb::handle data, bool complete, nb::handle stream,
              uint64_t timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
   const Writer& writer = *self.p;
-  Memory* memory = nb::isinstance<Memory>(data) ? nb::cast<Memory*>(data) : nullptr;
+  Memory* memory = memory_in(writer, data);
   if (memory != nullptr && memory->kind() == Memory::Kind::kSlot) {
-    publish_slot(writer, *memory, complete, stream_of(stream), options_of(timestamp_ns, user_data));
+    publish_slot(writer, *memory, complete, stream.is_none() ? std::nullopt : stream_of(stream),
+                 options_of(timestamp_ns, user_data));
   } else if (memory != nullptr && stream.is_none() && has_form_of_frames(writer, *memory->get())) {
     const auto image = memory->get();
     memory->precede(writer.stream.get());
@@ -117,15 +147,16 @@ void publish(nb::pointer_and_handle<Writer> self, nb::handle data, bool complete
 }
 
 nb::object acquire(const Writer& self, Seconds timeout) {
-  return self.wait_for_memory(timeout, Memory::Kind::kSlot, std::mem_fn(&Publisher::acquire));
+  return self.wait_for_memory(timeout, Memory({}, Memory::Kind::kSlot),
+                              std::mem_fn(&Publisher::acquire));
 }
 
-nb::object receive(const Reader& self, Seconds timeout) {
+nb::object receive(Reader& self, Seconds timeout) {
   const Deadline deadline(timeout);
   const Deadline patience(std::min(timeout.value_or(kQuotaPatience), kQuotaPatience));
   while (true) {
     try {
-      return self.wait_for_memory(timeout, Memory::Kind::kFrame, std::mem_fn(&Subscriber::receive));
+      return self.wait_for_frame(timeout);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kLimit || patience.remaining().count() == 0) throw;
     }
@@ -135,7 +166,7 @@ nb::object receive(const Reader& self, Seconds timeout) {
   }
 }
 
-nb::object next_frame(const Reader& self) {
+nb::object next_frame(Reader& self) {
   try {
     return receive(self, std::nullopt);
   } catch (const Error& error) {
@@ -218,7 +249,7 @@ void bind_subscriber(nb::module_& module) {
                                             spin,           device, Deadline(timeout).remaining()};
             wait_out_a_stopped_publisher(name, timeout);
             Subscriber subscriber = without_gil([&] { return Subscriber(name, options); });
-            new (self) Reader{std::move(subscriber), std::move(frame_type)};
+            new (self) Reader{{std::move(subscriber), std::move(frame_type)}};
           },
           "name"_a, "policy"_a, "quota"_a, "read_only"_a, "spin"_a, "device"_a.none(),
           "timeout"_a.none(), "frame_type"_a)

@@ -53,14 +53,14 @@ std::optional<Memory> run(const HeldPlan& self, Memory& source, Memory* target, 
   const auto planned = self.get();
   const auto named = stream_of(on);
   if (target != nullptr) target->require_writable();
-  const bool follows = !named && !(source.is_idle() && (target == nullptr || target->is_idle()));
+  const bool is_idle = source.is_idle() && (target == nullptr || target->is_idle());
   const auto use = [&](Memory& memory) { return named ? memory.expose() : memory.get(); };
   const auto from = use(source);
   const auto into = target != nullptr ? use(*target) : nullptr;
   void* stream = named.value_or(planned->stream.get());
 
   const GilReleased released;
-  if (follows) follow_all(planned->stream.device(), stream);
+  if (!named && !is_idle) follow_all(planned->stream.device(), stream);
   std::optional<Memory> result;
   if (into) {
     planned->conversion.run_into(*from, *into, stream);

@@ -4,7 +4,7 @@
 #include <nanobind/stl/pair.h>
 
 #include "interpreter.hpp"
-#include "views.hpp"
+#include "spare_tensors.hpp"
 
 namespace cuvis_cuda::python {
 namespace {
@@ -15,7 +15,7 @@ using Pair = std::pair<int32_t, int32_t>;
 // It holds nothing of Python's, so its deleter may run on any thread, at any time.
 template <class Managed>
 struct Loan {
-  Memory::Reference buffer;
+  std::shared_ptr<void> owner;
   Elements elements;
   Managed managed{};
 };
@@ -32,12 +32,11 @@ Managed* contents_of(PyObject* capsule) {
 }
 
 template <class Managed>
-nb::object capsule_of(Memory& memory, Managed header) {
-  auto loan = std::make_unique<Loan<Managed>>(
-      Loan<Managed>{memory.lend(), Elements(*memory.get()), header});
-  auto& [buffer, elements, managed] = *loan;
-  const auto [device_type, device_id] = dlpack_device(buffer->device());
-  managed.tensor = {const_cast<void*>(buffer->data()),
+nb::object capsule_of(const void* address, Loan<Managed> terms) {
+  auto loan = std::make_unique<Loan<Managed>>(std::move(terms));
+  auto& [owner, elements, managed] = *loan;
+  const auto [device_type, device_id] = dlpack_device(elements.device);
+  managed.tensor = {const_cast<void*>(address),
                     device_type,
                     device_id,
                     elements.dimensions,
@@ -57,10 +56,15 @@ nb::object capsule_of(Memory& memory, Managed header) {
 }
 
 nb::object export_as(Memory& memory, std::optional<Pair> max_version, uint64_t flags) {
+  Memory::Reference buffer = memory.lend();
+  const void* address = buffer->data();
   // The legacy form cannot say read-only. Refusing it would shut out JAX, which never writes.
-  if (!max_version || max_version->first < 1) return capsule_of(memory, dlpack::Legacy{});
+  if (!max_version || max_version->first < 1) {
+    return legacy_capsule(address, elements_of(memory), std::move(buffer));
+  }
   if (memory.is_read_only()) flags |= dlpack::kReadOnly;
-  return capsule_of(memory, dlpack::Versioned{.major = 1, .flags = flags});
+  return capsule_of<dlpack::Versioned>(
+      address, {std::move(buffer), elements_of(memory), {.major = 1, .flags = flags}});
 }
 
 nb::object export_copy(nb::handle self, Pair device, std::optional<Pair> max_version) {
@@ -96,19 +100,6 @@ nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
   return export_as(memory, max_version, 0);
 }
 
-// Given a capsule, PyTorch skips asking for the device and looking up its current stream.
-nb::object to_torch(nb::pointer_and_handle<Memory> self) {
-  return in_python([&] {
-    // No initialiser: its lock would be held across an import, which lets other threads in.
-    static constinit nb::handle from_dlpack;
-    if (!from_dlpack.is_valid()) {
-      from_dlpack = nb::getattr(nb::module_::import_("torch"), "from_dlpack").release();
-    }
-    return from_dlpack(self.p->is_idle() ? capsule_of(*self.p, dlpack::Legacy{})
-                                         : nb::borrow(self.h));
-  });
-}
-
 // The capsule keeps the tensor, so this describes memory that lives as long as the capsule does.
 nb::tuple describe(nb::handle capsule) {
   const auto* versioned = contents_of<dlpack::Versioned>(capsule.ptr());
@@ -130,16 +121,20 @@ nb::tuple describe(nb::handle capsule) {
 
 }  // namespace
 
+nb::object legacy_capsule(const void* address, const Elements& elements,
+                          std::shared_ptr<void> owner) {
+  return capsule_of<dlpack::Legacy>(address, {std::move(owner), elements});
+}
+
 void bind_dlpack(nb::class_<Memory>& type) {
   type.def("__dlpack__", to_dlpack, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),
            "A DLPack capsule. `stream` is ordered after the GPU work that may use the memory.")
       .def(
           "__dlpack_device__",
-          [](const Memory& self) { return dlpack_device(self.get()->device()); },
+          [](const Memory& self) { return dlpack_device(elements_of(self).device); },
           "DLPack's type and number of the device.")
-      .def("torch", to_torch,
-           "As `torch.from_dlpack(self)`, and some microseconds sooner for a new frame or slot.");
+      .def("torch", to_torch, "As `torch.from_dlpack(self)`, and sooner for a new frame or slot.");
 }
 
 void bind_tensor(nb::module_& module) { module.def("describe_capsule", describe); }

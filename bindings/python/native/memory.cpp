@@ -5,8 +5,9 @@
 namespace cuvis_cuda::python {
 
 // Other memory may have a second handle in this process, through which kernels write unseen.
-Memory::Memory(Buffer buffer, Kind kind)
+Memory::Memory(Buffer buffer, Kind kind, Foresight foresight)
     : buffer_(std::make_shared<Buffer>(std::move(buffer))),
+      foresight_(std::move(foresight)),
       kind_(kind),
       is_idle_(kind != Kind::kPlain),
       is_read_only_(kind == Kind::kFrame) {}

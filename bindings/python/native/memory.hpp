@@ -6,6 +6,15 @@
 
 namespace cuvis_cuda::python {
 
+class SpareTensors;
+struct Elements;
+
+// What a subscriber has ready before a frame comes. For other memory it is empty.
+struct Foresight {
+  std::shared_ptr<const Elements> elements;
+  std::weak_ptr<SpareTensors> spares;
+};
+
 // A buffer as Python holds it. Its tensors and the calls under way share the handle, whose one free
 // then fences them all. Only a thread with the GIL touches it.
 class Memory {
@@ -13,7 +22,7 @@ class Memory {
   enum class Kind { kPlain, kFrame, kSlot };
   using Reference = std::shared_ptr<Buffer>;
 
-  explicit Memory(Buffer buffer, Kind kind = Kind::kPlain);
+  explicit Memory(Buffer buffer, Kind kind = Kind::kPlain, Foresight foresight = {});
 
   // For work that has ended when the call returns.
   Reference get() const;
@@ -38,12 +47,14 @@ class Memory {
   Memory derived(Buffer view) const;
 
   Kind kind() const { return kind_; }
+  const Foresight& foresight() const { return foresight_; }
   bool is_closed() const { return !buffer_; }
   void close(std::optional<void*> stream = std::nullopt);
 
  private:
   Reference buffer_;
   Reference lent_;
+  Foresight foresight_;
   Kind kind_;
   bool is_idle_;
   bool is_read_only_;

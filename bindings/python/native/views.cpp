@@ -78,7 +78,7 @@ void release_buffer(PyObject* /*self*/, Py_buffer* view) noexcept {
 
 }  // namespace
 
-Elements::Elements(const Buffer& buffer) {
+Elements::Elements(const Buffer& buffer) : device(buffer.device()) {
   if (!buffer.info().is_image) {
     shape[0] = static_cast<int64_t>(buffer.size());
     return;

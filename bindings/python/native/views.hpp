@@ -13,6 +13,7 @@ struct Elements {
 
   int64_t item_size() const { return bits / 8; }
 
+  int device;
   int32_t dimensions = 1;
   std::array<int64_t, 3> shape{};
   std::array<int64_t, 3> strides{1};  // in elements
@@ -20,6 +21,16 @@ struct Elements {
   uint8_t bits = 8;
   const char* struct_code = "B";
 };
+
+inline Elements elements_of(const Memory& memory) {
+  const Memory::Reference buffer = memory.get();
+  const auto& known = memory.foresight().elements;
+  return known ? *known : Elements(*buffer);
+}
+
+// A DLPack capsule whose tensor keeps `owner`, which holds nothing of Python's.
+nb::object legacy_capsule(const void* address, const Elements& elements,
+                          std::shared_ptr<void> owner);
 
 nb::tuple as_tuple(const Geometry& geometry);
 

@@ -81,6 +81,45 @@ def test_a_tensor_of_a_closed_frame_never_changes(torch, name, publisher, shortc
     assert np.array_equal(tensor.cpu().numpy(), sample(1))
 
 
+def test_tensors_that_were_made_ahead_keep_their_frames(torch, name):
+    with cuvis_cuda.Publisher(name, SHAPE, "int16", DEVICE, slots=5) as publisher:
+        subscriber = cuvis_cuda.Subscriber(name, "every", quota=3)
+        kept = {}
+        for number in range(40):
+            publisher.publish(sample(number, "int16"), timeout=PATIENCE)
+            with subscriber.receive(PATIENCE) as frame:
+                tensor = frame.torch()
+                assert tensor.data_ptr() == frame.address and frame.torch() is not tensor
+            assert np.array_equal(tensor.cpu().numpy(), sample(number, "int16"))
+            tensor.unsqueeze_(0)  # which must not show in the slot's next tensor
+            if number in (20, 25):
+                kept[number] = tensor[0]
+            del tensor
+        publisher.publish(sample(40, "int16"), timeout=PATIENCE)
+        last = subscriber.receive(PATIENCE)
+        subscriber.close()
+    kept[40] = last.torch()
+    last.close()
+    for number, tensor in kept.items():
+        assert np.array_equal(tensor.cpu().numpy(), sample(number, "int16"))
+
+
+def test_a_known_slots_tensor_is_there_before_its_frame(torch, publisher, subscriber):
+    def tensor_and_calls():
+        publisher.publish(sample())
+        frame, calls = subscriber.receive(PATIENCE), []
+        sys.setprofile(lambda code, *_: calls.append(code.f_code.co_name))
+        tensor = frame.torch()
+        sys.setprofile(None)
+        return tensor.data_ptr(), "from_dlpack" in calls
+
+    seen = set()
+    for _ in range(12):
+        address, is_made_now = tensor_and_calls()
+        assert is_made_now == (address not in seen)
+        seen.add(address)
+
+
 def test_a_producer_computes_straight_into_a_slot(torch, name):
     with cuvis_cuda.Publisher(name, SHAPE, torch.float32, DEVICE) as publisher:
         slot = publisher.acquire()

@@ -1,0 +1,61 @@
+#include "spare_tensors.hpp"
+
+#include <algorithm>
+
+#include "interpreter.hpp"
+
+namespace cuvis_cuda::python {
+namespace {
+
+nb::object torch_from_dlpack(nb::handle source) {
+  return in_python([&] {
+    // No initialiser: its lock would be held across an import, which lets other threads in.
+    static constinit nb::handle function;
+    if (!function.is_valid()) {
+      function = nb::getattr(nb::module_::import_("torch"), "from_dlpack").release();
+    }
+    return function(source);
+  });
+}
+
+// Given a capsule, PyTorch skips asking for the device and looking up its current stream.
+nb::object unordered_tensor(Memory& memory) {
+  const Memory::Reference buffer = memory.lend();
+  return torch_from_dlpack(legacy_capsule(buffer->data(), elements_of(memory), buffer));
+}
+
+}  // namespace
+
+nb::object SpareTensors::take(Memory& frame) {
+  const void* address = frame.get()->data();
+  const auto found = std::ranges::find(spares_, address, &Spare::address);
+  if (found == spares_.end()) {
+    nb::object tensor = unordered_tensor(frame);
+    wanted_.push_back(address);
+    return tensor;
+  }
+  wanted_.push_back(address);
+  Spare spare = std::move(*found);
+  spares_.erase(found);
+  *spare.frame = frame.lend();
+  return std::move(spare.tensor);
+}
+
+// PyTorch lets other threads in, so no iterator is kept across its call.
+void SpareTensors::replenish(const Elements& elements) {
+  while (!wanted_.empty()) {
+    const void* address = wanted_.back();
+    wanted_.pop_back();
+    auto frame = std::make_shared<Memory::Reference>();
+    nb::object tensor = torch_from_dlpack(legacy_capsule(address, elements, frame));
+    spares_.push_back({address, std::move(frame), std::move(tensor)});
+  }
+}
+
+nb::object to_torch(nb::pointer_and_handle<Memory> memory) {
+  if (!memory.p->is_idle()) return torch_from_dlpack(memory.h);
+  const auto spares = memory.p->foresight().spares.lock();
+  return spares ? spares->take(*memory.p) : unordered_tensor(*memory.p);
+}
+
+}  // namespace cuvis_cuda::python
