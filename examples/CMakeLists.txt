@@ -4,7 +4,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
 add_compile_options(-pedantic-errors)
 
-foreach(name producer consumer publisher subscriber)
+foreach(name producer consumer publisher subscriber convert)
   add_executable(example-${name} ${name}.c)
   target_link_libraries(example-${name} PRIVATE cuvis_cuda::cuvis_cuda)
 endforeach()

@@ -12,6 +12,7 @@ add_executable(cuvis-cuda
   base/sha256.cpp
   base/text.cpp
   command_line.cpp
+  commands/convert.cpp
   commands/demo.cpp
   commands/doctor.cpp
   commands/list.cpp
@@ -21,6 +22,8 @@ add_executable(cuvis-cuda
   commands/share.cpp
   commands/trial.cpp
   commands/watch.cpp
+  conversion/converter.cpp
+  conversion/request.cpp
   cube/contents.cpp
   cube/description.cpp
   cube/library.cpp

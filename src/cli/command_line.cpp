@@ -15,6 +15,8 @@ constexpr const char* kExamples = R"(Examples:
   cuvis-cuda demo                       share a generated scene between two processes
   cuvis-cuda share scan.hdr             load a cube and print its token
   cuvis-cuda open TOKEN --png scan.png  open it from another terminal
+  cuvis-cuda convert a.hdr b.hdr --white white.hdr
+                                        turn a raw cube into reflectance
   cuvis-cuda publish cam *.hdr --loop   stream cubes as a camera would
   cuvis-cuda watch cam --png live.png   follow the stream from another terminal
 

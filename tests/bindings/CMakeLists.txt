@@ -20,7 +20,7 @@ target_compile_definitions(wrapper_tests PRIVATE
 cuvis_cuda_add_suite(example_tests
   SOURCES examples/channel_test.cpp examples/ndvi_test.cpp examples/programs_test.cpp)
 add_dependencies(example_tests
-  example-camera-client example-consumer example-dlopen example-ndvi example-producer
-  example-publisher example-subscriber)
+  example-camera-client example-consumer example-convert example-dlopen example-ndvi
+  example-producer example-publisher example-subscriber)
 
 add_subdirectory(embedding)

@@ -13,8 +13,8 @@ add_library(cli_test_support OBJECT channel.cpp program.cpp)
 target_link_libraries(cli_test_support PUBLIC cuvis_cuda_test_support cuvis_cuda::cpp PNG::PNG)
 
 cuvis_cuda_add_suite(cli_tests
-  SOURCES demo_test.cpp doctor_test.cpp open_test.cpp picture_test.cpp replay_test.cpp
-    share_test.cpp)
+  SOURCES convert_test.cpp demo_test.cpp doctor_test.cpp open_test.cpp picture_test.cpp
+    replay_test.cpp share_test.cpp)
 # These ask nothing of a real GPU that replay_test.cpp does not, and start many processes.
 cuvis_cuda_add_suite(cli_channel_tests
   SOURCES list_test.cpp publish_test.cpp record_test.cpp watch_test.cpp TARGETS host simulated)

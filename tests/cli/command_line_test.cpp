@@ -7,7 +7,7 @@ TEST_CASE("the program and each of its commands have help with examples") {
   CHECK_HOLDS(help, "Examples:");
   CHECK_FALSE(holds(help, "importer"));
   for (const std::string command :
-       {"doctor", "share", "open", "publish", "list", "watch", "record", "demo"}) {
+       {"doctor", "share", "open", "convert", "publish", "list", "watch", "record", "demo"}) {
     CHECK_HOLDS(help, "\n  " + command + " ");
     CHECK_HOLDS(output_of({command, "--help"}), "Examples:\n  cuvis-cuda " + command);
   }
@@ -36,6 +36,17 @@ TEST_CASE("a wrong command line exits with 2 and one line that names the cause")
       {{"open", "00", "--jpeg"}, "--jpeg"},
       {{"open", "00", "--png", "x.raw"}, "ends in .png, not x.raw"},
       {{"demo", "absent.hdr", "--png", "x.png.hdr"}, "ends in .png, not x.png.hdr"},
+      {{"convert", "a.hdr"}, "OUTPUT is required"},
+      {{"convert", "a", "b", "--bands", "0-3"}, "numbers from 1"},
+      {{"convert", "a", "b", "--bands", "5-3"}, "not 5-3"},
+      {{"convert", "a", "b", "--bands", "1,"}, "not 1,"},
+      {{"convert", "a", "b", "--lines", "1,2"}, "FIRST-LAST, counted from 1, not 1,2"},
+      {{"convert", "a", "b", "--range", "900-450"}, "not 900-450"},
+      {{"convert", "a", "b", "--scale", "nan"}, "not nan"},
+      {{"convert", "a", "b", "--clamp", "1"}, "MIN,MAX"},
+      {{"convert", "a", "b", "--format", "int8"}, "not int8"},
+      {{"convert", "a", "b", "--average"}, "needs a reference"},
+      {{"publish", "cam", "a", "--bands=1", "--range=1-2"}, "--bands and --range both"},
       {{"publish", "cam"}, "FILE is required"},
       {{"publish", "cam", "a.hdr", ""}, "FILE is empty"},
       {{"publish", "cam", "a.hdr", "--fps", "0"}, "or max, not 0"},

@@ -120,10 +120,18 @@ TEST_CASE("publish refuses a file that is missing or does not match, before its 
   CHECK_REFUSED(outcome("1"), 1, "3.hdr is 5 x 7 x 3 uint16");
   cubes.folder.write("3.hdr", same_size + "samples = 7\nlines = 5\nwavelength = {460, 550, 640}\n");
   CHECK_REFUSED(outcome("1"), 1, "3.hdr has other wavelengths");
+  CHECK_REFUSED(outcome("0"), 1, "3.hdr has other wavelengths");
+}
 
-  const Outcome in_its_turn = run(cubes.publish({"--cache=0", "--fps=max"}));
-  CHECK_EQ(in_its_turn.status, 1);
-  CHECK_HOLDS(in_its_turn.err, "all have the same (after 2 frames)");
+TEST_CASE("publish refuses in its turn a file that has changed since it was checked") {
+  const Cubes cubes(3);
+  Process publish(cubes.publish({"--cache=0", "--fps=max", "--wait=1"}));
+  await_channel();
+  cubes.folder.write("3.hdr", "ENVI\nsamples = 12\nlines = 10\nbands = 1\ndata type = 1\n");
+  CHECK((frames_until_end(take_every_frame()) == frames_numbered({1, 2})));
+  const Outcome outcome = publish.finish();
+  CHECK_EQ(outcome.status, 1);
+  CHECK_HOLDS(outcome.err, "have one shape (after 2 frames)");
 }
 
 TEST_CASE("publish refuses a recording whose notes are damaged") {

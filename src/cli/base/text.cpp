@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cctype>
 #include <locale>
 
 namespace cli {
@@ -74,6 +76,11 @@ std::string hexadecimal(std::span<const uint8_t> bytes) {
 
 std::string joined(std::span<const std::string> words) {
   return text("{}", fmt::join(words, ", "));
+}
+
+bool is_word(std::string_view given, std::string_view word) {
+  return std::ranges::equal(given, word, {},
+                            [](unsigned char letter) { return std::tolower(letter); });
 }
 
 std::string printable(std::string_view bytes) { return escaped(bytes, U""); }

@@ -24,6 +24,8 @@ std::string counted(uint64_t count, std::string_view noun);
 // Two lower-case digits for each byte.
 std::string hexadecimal(std::span<const uint8_t> bytes);
 std::string joined(std::span<const std::string> words);
+// The word is in lower case, and what was given in any.
+bool is_word(std::string_view given, std::string_view word);
 
 // Both give one line of valid UTF-8 that cannot steer a terminal, whatever the bytes: control
 // characters are spelled as \u001b, and a byte that is not UTF-8 becomes U+FFFD.

@@ -8,6 +8,7 @@ namespace cli {
 Command doctor_command();
 Command share_command();
 Command open_command();
+Command convert_command();
 Command publish_command();
 Command list_command();
 Command watch_command();

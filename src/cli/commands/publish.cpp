@@ -4,7 +4,6 @@
 #include "base/console.hpp"
 #include "base/interrupt.hpp"
 #include "commands/commands.hpp"
-#include "cuvis_cuda/transfer.hpp"
 #include "live/pace.hpp"
 #include "live/playlist.hpp"
 #include "live/waiting.hpp"
@@ -79,11 +78,12 @@ void play(Playlist& playlist, const Publisher& publisher, const Plan& plan, Sent
   Pace pace(plan.period);
   auto next_status = Clock::now();
   while (sent.frames != plan.frames) {
-    const auto [bytes, stamp] = playlist.at(sent.frames % playlist.length());
+    const Playlist::Entry entry = playlist.at(sent.frames % playlist.length());
+    const Stamp& stamp = entry.stamp;
     Buffer slot;
     wait_for("a subscriber that takes every frame and is behind", plan.timeout,
              [&] { slot = publisher.acquire(kGlance); });
-    cuvis_cuda::copy(slot, bytes);
+    playlist.put(entry, slot);
     interrupt::sleep_until(pace.next(Clock::now()));
     interrupt::throw_if_caught();
     publisher.publish(
@@ -99,8 +99,9 @@ void play(Playlist& playlist, const Publisher& publisher, const Plan& plan, Sent
 void publish(const Arguments& arguments) {
   const std::string& name = arguments.required("NAME");
   const Plan plan(arguments);
+  const Request request(arguments);
   const Placement placement = choose_placement(arguments);
-  Playlist playlist(arguments.list("FILE"), placement.device, plan.cache_bytes);
+  Playlist playlist(arguments.list("FILE"), request, placement.device, plan.cache_bytes);
   Publisher publisher(name, placement.device, playlist.description(),
                       {.slots = plan.slots, .backend = placement.backend});
   const cuvis_cuda::ChannelInfo channel = publisher.info();
@@ -139,23 +140,25 @@ void publish(const Arguments& arguments) {
 Command publish_command() {
   return {.name = "publish",
           .summary = "Stream ENVI cubes through a channel, as a camera would",
-          .options = {{"NAME", "", "The channel's name: letters, digits, _, . and -", true},
-                      {.name = "FILE",
-                       .help = "ENVI files of one shape, with the same wavelengths",
-                       .required = true,
-                       .is_list = true},
-                      {"--fps", "RATE|max", "Frames a second; by default 10"},
-                      {"--loop", "", "Go round the files until interrupted"},
-                      {"--count", "N", "Go round the files until N frames are published"},
-                      {"--wait", "N", "Start once N subscribers are attached"},
-                      {"--timeout", "SECONDS", "Fail if subscribers keep it waiting for this long"},
-                      {"--slots", "N", "Frames that the channel has memory for; by default 10"},
-                      {"--cache", "MB", "Files that stay on the device; by default up to 1000 MB"},
-                      device_option(),
-                      backend_option()},
+          .options = with_conversion_options(
+              {{"NAME", "", "The channel's name: letters, digits, _, . and -", true},
+               {.name = "FILE",
+                .help = "ENVI files of one shape, with the same wavelengths",
+                .required = true,
+                .is_list = true},
+               {"--fps", "RATE|max", "Frames a second; by default 10"},
+               {"--loop", "", "Go round the files until interrupted"},
+               {"--count", "N", "Go round the files until N frames are published"},
+               {"--wait", "N", "Start once N subscribers are attached"},
+               {"--timeout", "SECONDS", "Fail if subscribers keep it waiting for this long"},
+               {"--slots", "N", "Frames that the channel has memory for; by default 10"},
+               {"--cache", "MB", "Files that stay on the device; by default up to 1000 MB"},
+               device_option(),
+               backend_option()}),
           .examples = R"(Examples:
   cuvis-cuda publish cam scan.hdr --loop
   cuvis-cuda publish cam run/*.hdr --fps 30 --wait 1
+  cuvis-cuda publish cam run/*.hdr --white white.hdr --format float16 --layout bsq
   cuvis-cuda publish cam scan.hdr --fps max --count 1000 --json)",
           .run = publish};
 }

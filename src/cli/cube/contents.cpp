@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/interrupt.hpp"
 #include "base/progress.hpp"
 #include "base/sha256.hpp"
-#include "cuvis_cuda/measurement.hpp"
+#include "cube/library.hpp"
 #include "cuvis_cuda/transfer.hpp"
 
 namespace cli {
@@ -22,6 +23,21 @@ cuvis_cuda::ProgressCallback shown_on(ProgressBar& bar) {
   };
 }
 
+// A load checks the header and tells the size before it reads any data.
+uint64_t size_of_cube_in(const std::string& path) {
+  uint64_t size = 0;
+  const auto cancel = [&](uint64_t /*done*/, uint64_t total) {
+    size = total;
+    return false;
+  };
+  try {
+    Measurement::load(path, kHostDevice, {.progress = cancel});
+  } catch (const cuvis_cuda::Error& error) {
+    if (error.kind() != cuvis_cuda::ErrorKind::kCancelled) throw;
+  }
+  return size;
+}
+
 }  // namespace
 
 void read_in_pieces(const Buffer& buffer, const PieceObserver& observer) {
@@ -32,6 +48,28 @@ void read_in_pieces(const Buffer& buffer, const PieceObserver& observer) {
     cuvis_cuda::download(buffer, piece.data(), piece.size(), offset);
     observer(piece);
   }
+}
+
+cuvis_cuda::Description describe_file(const std::string& path) {
+  const uint64_t size = size_of_cube_in(path);
+  interrupt::throw_if_caught();
+  const Buffer line = load_quietly(path, kHostDevice, {.lines = 1});
+  cuvis_cuda::Description whole = line.description();
+  whole.geometry.height = size / line.size();
+  return whole;
+}
+
+Buffer load_quietly(const std::string& path, int device, const cuvis_cuda::LoadOptions& part) {
+  show_library_warnings(false);
+  Buffer cube = Measurement::load(path, device, part).image();
+  show_library_warnings(true);
+  return cube;
+}
+
+Buffer load_part(const std::string& path, int device, cuvis_cuda::LoadOptions part) {
+  ProgressBar bar("Loading");
+  part.progress = shown_on(bar);
+  return load_quietly(path, device, part);
 }
 
 Buffer load_cube(const std::string& path, Placement placement) {

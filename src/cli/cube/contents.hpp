@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cube/placement.hpp"
-#include "cuvis_cuda/buffer.hpp"
+#include "cuvis_cuda/measurement.hpp"
 
 // Work on all of a cube's bytes.
 namespace cli {
@@ -17,8 +17,15 @@ using cuvis_cuda::Buffer;
 using PieceObserver = std::function<void(std::span<const std::byte>)>;
 void read_in_pieces(const Buffer& buffer, const PieceObserver& observer);
 
+// As a load would describe the whole cube. It reads one line, and shows the header's warnings.
+cuvis_cuda::Description describe_file(const std::string& path);
+// For a file that has been described: it does not show the warnings again.
+Buffer load_quietly(const std::string& path, int device, const cuvis_cuda::LoadOptions& part);
+
 // Each of these shows its progress, and throws if the user interrupts it.
 Buffer load_cube(const std::string& path, Placement placement);
+// As load_quietly().
+Buffer load_part(const std::string& path, int device, cuvis_cuda::LoadOptions part);
 void save_cube(const Buffer& cube, const std::string& path);
 // The SHA-256 of the bytes as they lie.
 std::string checksum(const Buffer& buffer, const PieceObserver& observer = {});

@@ -30,12 +30,12 @@ double read_float16(const std::byte* bytes) {
   return bits >= 0x8000 ? -size : size;
 }
 
+}  // namespace
+
 std::string_view layout_name(Layout layout) {
   constexpr std::array kNames{"bip", "bil", "bsq"};
   return kNames.at(static_cast<size_t>(layout));
 }
-
-}  // namespace
 
 ElementType element_type(Format format) {
   switch (format) {

@@ -19,6 +19,7 @@ struct ElementType {
   double (*read)(const std::byte* element);
 };
 ElementType element_type(cuvis_cuda::Format format);
+std::string_view layout_name(cuvis_cuda::Layout layout);
 
 // The position of a sample among the image's elements.
 uint64_t element_index(const Geometry& geometry, uint64_t x, uint64_t y, uint64_t band);

@@ -1,8 +1,6 @@
 #include "cube/placement.hpp"
 
-#include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <string_view>
 
@@ -13,11 +11,6 @@ namespace {
 
 // In the order of their values.
 constexpr std::array<std::string_view, 5> kBackends{"auto", "pool", "legacy", "vmm", "host"};
-
-bool is_word(std::string_view given, std::string_view word) {
-  return std::ranges::equal(given, word, {},
-                            [](unsigned char letter) { return std::tolower(letter); });
-}
 
 Backend named_backend(const Arguments& arguments) {
   const std::string given = arguments.optional("--backend").value_or("auto");

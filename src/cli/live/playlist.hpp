@@ -5,42 +5,45 @@
 #include <string>
 #include <vector>
 
-#include "cube/contents.hpp"
+#include "conversion/converter.hpp"
 #include "live/frame_notes.hpp"
 
 namespace cli {
 
-// Files that make the frames of one channel. The first few stay on the device, and each of the
-// others is loaded whenever its turn comes.
+// Files that make the frames of one channel. The first few stay on the device, converted, and each
+// of the others is loaded whenever its turn comes.
 class Playlist {
  public:
   struct Entry {
     Buffer bytes;
     Stamp stamp;
+    bool is_converted = false;
   };
 
-  // Loads as many files as fit in the cache, and at least one. Of the rest it checks the headers.
-  Playlist(std::vector<std::string> paths, int device, std::optional<uint64_t> cache_bytes);
+  // Checks every header. Loads as many files as fit in the cache, and at least one.
+  Playlist(std::vector<std::string> paths, const Request& request, int device,
+           std::optional<uint64_t> cache_bytes);
 
-  // The first file's.
-  const Description& description() const { return description_; }
-  uint64_t frame_size() const { return frame_size_; }
+  // Of the first file's frame.
+  const Description& description() const { return converter_.result(); }
+  uint64_t frame_size() const { return converter_.result_size(); }
   size_t length() const { return paths_.size(); }
   Entry at(size_t index);
+  // Writes the entry's frame.
+  void put(const Entry& entry, const Buffer& target) const;
 
  private:
-  void keep(const Entry& entry);
-  Entry checked(Buffer cube, const std::string& path);
-  Entry load(const std::string& path);
+  void check_headers() const;
+  Entry loaded(Buffer part, size_t index);
 
   std::vector<std::string> paths_;
   int device_;
-  Description description_;
-  uint64_t frame_size_ = 0;
+  Description scene_;
+  Converter converter_;
+  Description first_part_;
   // One allocation, since each would be rounded up to megabytes.
   Buffer cache_;
   std::vector<Stamp> cached_stamps_;
-  bool has_noted_other_keys_ = false;
 };
 
 }  // namespace cli

@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "sharing.hpp"
 
@@ -40,6 +41,19 @@ TEST_CASE("the producer and consumer examples name a file that they cannot use")
                 absent);
   check_refused(test::run_example("consumer", {absent}), absent);
   check_refused(test::run_example("consumer", {cut_short}), cut_short);
+}
+
+TEST_CASE("the convert example writes the reflectance of its bands, channels first") {
+  const test::TemporaryFolder folder;
+  const test::TemporaryFolder other;
+  const test::Outcome outcome = test::run_example(
+      "convert", {test::write_small_cube(folder, {9, 10, 20, 9, 30, 40}, "400, 500, 800"),
+                  test::write_small_cube(other, {1, 40, 40, 1, 40, 20}), folder / "out.hdr"});
+  REQUIRE_EQ(outcome.err, "");
+  CHECK_EQ(outcome.status, 0);
+  const std::vector<float> expected{0.25, 0.75, 0.5, 2};
+  CHECK((test::read_file(folder / "out.raw") ==
+         std::string(reinterpret_cast<const char*>(expected.data()), 4 * sizeof(float))));
 }
 
 TEST_CASE("the dlopen example shares a buffer without linking the library") {

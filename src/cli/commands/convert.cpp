@@ -1,0 +1,99 @@
+#include <filesystem>
+#include <optional>
+
+#include "base/console.hpp"
+#include "commands/commands.hpp"
+#include "conversion/converter.hpp"
+#include "cuvis_cuda/memory.hpp"
+
+namespace cli {
+namespace {
+
+namespace fs = std::filesystem;
+using console::row;
+using cuvis_cuda::Format;
+
+// The path, and the other names that its cube's files may have.
+std::vector<fs::path> names_of_cube(const fs::path& path) {
+  fs::path data = path;
+  if (is_word(path.extension().string(), ".hdr")) data.replace_extension();
+  std::vector<fs::path> names{path, data};
+  for (const char* extension : {".hdr", ".HDR"}) {
+    names.emplace_back(data.string() + extension);
+    // The dot in scan.1.hdr starts no extension, unless there is a file scan.1.
+    std::error_code unknown;
+    if (fs::is_regular_file(data, unknown)) {
+      names.push_back(fs::path(data).replace_extension(extension));
+    }
+  }
+  return names;
+}
+
+// A conversion cannot be undone. A new name needs no check: a save takes no other cube's files.
+void refuse_to_replace(const std::optional<std::string>& source, std::string_view role,
+                       const std::string& output) {
+  std::error_code unknown;
+  if (!source || !fs::exists(output, unknown)) return;
+  for (const fs::path& ours : names_of_cube(output)) {
+    for (const fs::path& theirs : names_of_cube(*source)) {
+      if (!fs::is_regular_file(ours, unknown) || !fs::equivalent(ours, theirs, unknown)) continue;
+      throw Failure("argument", text("writing {} could replace the {} {}; name another output",
+                                     output, role, *source));
+    }
+  }
+}
+
+void convert(const Arguments& arguments) {
+  const std::string& input = arguments.required("INPUT");
+  const std::string& output = arguments.required("OUTPUT");
+  const Request request(arguments);
+  const int device = choose_placement(arguments).device;
+  refuse_to_replace(input, "input", output);
+  refuse_to_replace(request.dark, "dark reference", output);
+  refuse_to_replace(request.white, "white reference", output);
+
+  const Converter converter(request, input, describe_file(input), device);
+  Description saved = converter.result();
+  const Buffer result = cuvis_cuda::allocate_image(device, saved);
+  converter.run(load_part(input, device, converter.part()), result);
+  save_cube(result, output);
+
+  uint64_t bytes = result.size();
+  if (saved.geometry.format == Format::kFloat16) {
+    console::note("ENVI has no float16, so the file holds the rounded values as float32.");
+    saved.geometry.format = Format::kFloat32;
+    bytes *= 2;
+  }
+  auto lines = lines_about(saved);
+  if (const auto factor = header_value(saved, "reflectance scale factor"); !factor.empty()) {
+    lines.push_back(row("reflectance", factor + " is 100%"));
+  }
+  lines.push_back(row("saved", text("{}, {}", output, readable_size(bytes))));
+  console::report(Json::object({{"device", device_json(device)},
+                                {"bytes", bytes},
+                                {"saved", output},
+                                {"image", json_about(saved)}}),
+                  lines);
+}
+
+}  // namespace
+
+Command convert_command() {
+  return {.name = "convert",
+          .summary = "Calibrate, crop, pick bands of and reorder an ENVI cube",
+          .options = with_conversion_options(
+              {{"INPUT", "", "The ENVI header or data file", true},
+               {"OUTPUT", "", "The ENVI header or data file to write", true},
+               device_option()}),
+          .examples =
+              R"(The format is the input's, or float32 with a reference, a scale or an offset.
+ENVI has no float16, so those values are written as float32.
+
+Examples:
+  cuvis-cuda convert scan.hdr out.hdr --dark dark.hdr --white white.hdr --format uint16
+  cuvis-cuda convert scan.hdr out.hdr --white white.hdr --range 450-900 --clamp 0,1 --layout bsq
+  cuvis-cuda convert scan.hdr out.hdr --wavelengths 640,550,460 --columns 101-300 --lines 1-200)",
+          .run = convert};
+}
+
+}  // namespace cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "conversion/request.hpp"
+#include "cube/contents.hpp"
+#include "cube/description.hpp"
+#include "cuvis_cuda/measurement.hpp"
+
+namespace cli {
+
+// A request, planned for the files that are like one scene. The load picks the bands and lines, so
+// that little else is read, and the library's conversion does the rest.
+class Converter {
+ public:
+  // Checks the request against the scene's header, and loads the references.
+  Converter(const Request& request, const std::string& path, const Description& scene, int device);
+
+  // What to load of a scene.
+  const cuvis_cuda::LoadOptions& part() const { return part_; }
+  // Describes what becomes of a part.
+  const Description& result() const { return result_; }
+  uint64_t result_size() const;
+  void run(const Buffer& part, const Buffer& target) const;
+
+ private:
+  cuvis_cuda::LoadOptions part_;
+  // Empty if nothing was asked for.
+  cuvis_cuda::Conversion conversion_;
+  Description result_;
+};
+
+}  // namespace cli
