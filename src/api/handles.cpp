@@ -12,19 +12,19 @@ constexpr size_t kMostSpareNodes = 1024;
 
 // It outlasts a fork, so the child does not give out its parent's numbers. It starts at a random
 // point, so neither does a second copy of this library that an SDK has embedded.
-CUVIS_HANDLE next_number() {
+CUVIS_HANDLE next_number(uint32_t numbers) {
   static std::atomic<uint32_t> counter = read_as<uint32_t>(random_id().data());
-  return CUVIS_CUDA_FIRST_HANDLE + static_cast<CUVIS_HANDLE>(counter++ % CUVIS_CUDA_FIRST_HANDLE);
+  return CUVIS_CUDA_FIRST_HANDLE + static_cast<CUVIS_HANDLE>(counter++ & (numbers - 1));
 }
 
 }  // namespace
 
-Handles::Handles() { spare_nodes_.reserve(kMostSpareNodes); }
+Handles::Handles(uint32_t numbers) : numbers_(numbers) { spare_nodes_.reserve(kMostSpareNodes); }
 
 CUVIS_HANDLE Handles::add_entry(Entry entry) {
   const std::lock_guard lock(mutex_);
-  CUVIS_HANDLE handle = next_number();
-  while (entries_.contains(handle)) handle = next_number();
+  CUVIS_HANDLE handle = next_number(numbers_);
+  while (entries_.contains(handle)) handle = next_number(numbers_);
   if (spare_nodes_.empty()) {
     entries_[handle] = std::move(entry);
     return handle;

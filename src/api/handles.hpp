@@ -44,7 +44,8 @@ inline constexpr std::string_view kHandleKind<Conversion> = "a conversion";
 // The objects that callers hold, by number. A stale number, or one of another kind, is an error.
 class Handles {
  public:
-  Handles();
+  // It goes round that many numbers, which is a power of two.
+  explicit Handles(uint32_t numbers = CUVIS_CUDA_FIRST_HANDLE);
 
   template <class Object>
   CUVIS_HANDLE add(std::shared_ptr<Object> object) {
@@ -74,6 +75,7 @@ class Handles {
   std::shared_ptr<void> take_entry(CUVIS_HANDLE& handle, const std::string_view* kind);
   Entries::iterator find(CUVIS_HANDLE handle, const std::string_view* kind);
 
+  uint32_t numbers_;
   std::mutex mutex_;
   Entries entries_;
   std::vector<Entries::node_type> spare_nodes_;  // so that a frame's handle allocates nothing
