@@ -15,6 +15,12 @@ struct GpuList {
   std::vector<std::unique_ptr<Gpu>> gpus;
 };
 
+// A free has no one to tell, and without its context it would leak or skip its wait for the GPU.
+CUresult push_insistently(CUcontext context) {
+  const CUresult first = driver().cuCtxPushCurrent.attempt(context);
+  return first == CUDA_SUCCESS ? first : driver().cuCtxPushCurrent.attempt(context);
+}
+
 }  // namespace
 
 std::string spell(const Uuid& uuid) {
@@ -130,7 +136,7 @@ Contexts active_contexts() {
 }
 
 ContextGuard::ContextGuard(CUcontext context, std::nothrow_t /*tag*/) noexcept
-    : pushed_(driver().cuCtxPushCurrent.attempt(context)),
+    : pushed_(push_insistently(context)),
       exchanged_(driver().cuThreadExchangeStreamCaptureMode.attempt(&mode_) == CUDA_SUCCESS) {}
 
 ContextGuard::ContextGuard(CUcontext context) : ContextGuard(context, std::nothrow) {
