@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "os/file_descriptor.hpp"
 #include "os/process.hpp"
 #include "os/shared_library.hpp"
 
@@ -19,6 +20,14 @@ struct Start {
   std::mutex mutex;
   std::atomic<bool> done = false;
 };
+
+// The driver has no error for this, and its own would pass for a missing GPU or backend.
+void blame_descriptors_if_short(const std::string& failure) {
+  if (!are_descriptors_running_out()) return;
+  fail(CUVIS_CUDA_ERROR_SYSTEM,
+       "{}, and this process is running out of file descriptors; raise the limit with ulimit -n",
+       failure);
+}
 
 template <class Pointer>
 void resolve(PFN_cuGetProcAddress_v12000 lookup, DriverCall<Pointer>& call, int version,
@@ -41,6 +50,7 @@ void resolve_calls() try {
   CUVIS_CUDA_OPTIONAL_DRIVER_CALLS(CUVIS_CUDA_TRY)
   is_resolved = true;
 } catch (const Error& error) {
+  blame_descriptors_if_short(text("the CUDA driver does not load ({})", error.what()));
   fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
        "there is no usable CUDA driver ({}); install NVIDIA's driver for CUDA 12.0 or later, or "
        "use the host device",
@@ -73,7 +83,9 @@ std::string describe(CUresult result) {
 }
 
 void fail_driver(const char* call, CUresult result) {
-  fail(kind_of(result), "the driver's {} failed with {}", call, describe(result));
+  const std::string failure = text("the driver's {} failed with {}", call, describe(result));
+  blame_descriptors_if_short(failure);
+  throw Error(kind_of(result), failure);
 }
 
 void start_driver() {
@@ -90,7 +102,9 @@ void start_driver() {
          "spawn the process instead, or fork before the first CUDA call");
   }
   if (result != CUDA_SUCCESS) {
-    fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE, "the CUDA driver does not start: {}{}", describe(result),
+    const std::string failure = "the CUDA driver does not start: " + describe(result);
+    blame_descriptors_if_short(failure);
+    fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE, "{}{}", failure,
          result == CUDA_ERROR_NO_DEVICE ? "; check CUDA_VISIBLE_DEVICES" : "");
   }
   started_here_or_before_fork = true;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -84,6 +85,21 @@ FileDescriptor FileDescriptor::take_from_process(uint64_t pid, int number) {
       from([&] { return static_cast<int>(syscall(SYS_pidfd_getfd, process.get(), number, 0)); });
   if (!copy) fail_system("cannot take file descriptor {} from process {}", number, pid);
   return copy;
+}
+
+int64_t descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return static_cast<int64_t>(limit.rlim_cur);
+}
+
+// A call that needed several has given back those that it got, so a few free ones prove nothing.
+bool are_descriptors_running_out() {
+  constexpr int kFew = 8;
+  const int lowest_free = open("/", O_PATH | O_CLOEXEC);
+  if (lowest_free < 0) return errno == EMFILE;
+  close(lowest_free);
+  return lowest_free + kFew >= descriptor_limit();
 }
 
 }  // namespace cuvis_cuda::impl

@@ -46,4 +46,8 @@ class FileDescriptor {
   int number_ = -1;
 };
 
+// As `ulimit -n` gives it.
+int64_t descriptor_limit();
+bool are_descriptors_running_out();
+
 }  // namespace cuvis_cuda::impl
