@@ -44,6 +44,11 @@ std::shared_ptr<Export> export_buffer(const std::shared_ptr<Buffer>& buffer, int
   const bool in_place = own != nullptr && own->id() == key.second;
   const auto storage = in_place ? buffer->parts().storage : snapshot_of(*buffer, key);
   const SharedMemory& memory = storage->share();
+  if (!memory.handle.file && key.second != CUVIS_CUDA_IPC_BACKEND_LEGACY) {
+    fail(CUVIS_CUDA_ERROR_SYSTEM,
+         "the import kept no file descriptor to export, since half of this process's were in use "
+         "when it was opened; export a copy, or raise the limit with ulimit -n");
+  }
   mappings().insert({memory.id, this_process_id(), storage->device().ordinal(),
                      storage->traits().write_protected},
                     storage);

@@ -81,6 +81,14 @@ class Alias : public Allocation {
   PeerGrant access_;
 };
 
+// An import needs its file only to be exported onwards. Half of the process's are left for its other
+// work, however many imports it holds.
+void spare_descriptors(Allocation& import, NativeHandle& handle) {
+  if (handle.file && handle.file->get() >= descriptor_limit() / 2 && import.drop_file()) {
+    handle.file.reset();
+  }
+}
+
 // Where the memory is mapped already, the grant's lease is not needed and ends with the grant.
 std::shared_ptr<Storage> storage_for(Grant& grant, const RandomId& exporter,
                                      const cuvis_cuda_open_options_t& options, bool read_only) {
@@ -106,6 +114,7 @@ std::shared_ptr<Storage> storage_for(Grant& grant, const RandomId& exporter,
                          ? std::make_unique<Alias>(std::move(original), *onto.gpu())
                          : backend.open(read_handle(descriptor, std::move(grant.file)), placement);
   SharedMemory memory{grant.terms.memory_id, &home, block.allocation->share()};
+  if (!is_own) spare_descriptors(*block.allocation, memory.handle);
   const Storage::Traits traits{.origin = CUVIS_CUDA_MEM_IMPORTED,
                                .write_protected = placement.write_protected};
   return mappings().insert(

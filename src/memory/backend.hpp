@@ -26,6 +26,8 @@ class Allocation : Immovable {
   virtual AddressRange range() const = 0;
   // Not thread-safe.
   virtual NativeHandle share() = 0;
+  // For an import that will not be shared again. False if it has no file of its own to let go of.
+  virtual bool drop_file() { return false; }
 };
 
 // Where an import lies and how it is mapped. Both GPUs are null on the host device.

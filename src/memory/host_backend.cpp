@@ -17,6 +17,7 @@ class HostAllocation : public Allocation {
 
   AddressRange range() const override { return {address_of(mapping_.data()), handle_.size}; }
   NativeHandle share() override { return handle_; }
+  bool drop_file() override { return std::exchange(handle_.file, nullptr) != nullptr; }
 
  protected:
   std::byte* data() const { return mapping_.data(); }

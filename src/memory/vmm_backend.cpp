@@ -84,6 +84,7 @@ class VmmAllocation : public Allocation {
     if (!handle_.file) handle_.file = export_file(memory_);
     return handle_;
   }
+  bool drop_file() override { return std::exchange(handle_.file, nullptr) != nullptr; }
 
  private:
   NativeHandle handle_;
