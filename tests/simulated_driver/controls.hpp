@@ -21,5 +21,7 @@ void simulated_cuda_stop_failing();
 uint64_t simulated_cuda_calls(const char* call);
 uint64_t simulated_cuda_live_allocations();
 uint64_t simulated_cuda_live_modules();
+uint64_t simulated_cuda_live_streams();
+uint64_t simulated_cuda_live_events();
 CUmemAccess_flags simulated_cuda_access(int device, const void* pointer);
 }

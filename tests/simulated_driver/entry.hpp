@@ -81,6 +81,8 @@ struct Call {
 void add_call(const Call& call, void* address);
 // Takes the lock, and throws if the call is to fail or its needs are not met.
 std::unique_lock<std::mutex> enter(const Call& call);
+// Success, unless a call that gives something back is to report a failure.
+CUresult result_of_finished_call();
 
 template <auto body>
 struct Entry;
@@ -93,7 +95,7 @@ struct Entry<body> {
     try {
       const auto lock = enter(call);
       body(arguments...);
-      return CUDA_SUCCESS;
+      return result_of_finished_call();
     } catch (const Failure& failure) {
       return failure.result;
     }

@@ -1,4 +1,5 @@
 #include "contexts.hpp"
+#include "controls.hpp"
 #include "streams.hpp"
 
 namespace simulated {
@@ -74,3 +75,8 @@ SIMULATE(cuStreamWaitEvent, 3020, kStarted, CUstream stream_handle, CUevent hand
 
 }  // namespace
 }  // namespace simulated
+
+uint64_t simulated_cuda_live_events() {
+  const std::lock_guard lock(simulated::driver_lock());
+  return simulated::events.size();
+}

@@ -1,5 +1,7 @@
 #include "faults.hpp"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdlib>
 #include <string>
@@ -30,6 +32,14 @@ std::vector<std::string_view> setting_items(const char* variable) {
   return items;
 }
 
+thread_local CUresult late_failure = CUDA_SUCCESS;
+
+bool gives_back(std::string_view call) {
+  return std::ranges::any_of(
+      std::array{"Free", "Destroy", "Release", "Unmap", "Unload", "Unregister", "Close", "Pop"},
+      [&](const char* verb) { return call.find(verb) != std::string_view::npos; });
+}
+
 int number_of(std::string_view text) {
   int number = -1;
   std::from_chars(text.data(), text.data() + text.size(), number);
@@ -41,14 +51,14 @@ int number_of(std::string_view text) {
 void count_and_inject_faults(std::string_view call) {
   ++counts[call];
   ++counts["*"];
-  CUresult result = CUDA_SUCCESS;
+  CUresult result = late_failure = CUDA_SUCCESS;
   for (auto& fault : faults) {
     if (fault.call != call && fault.call != "*") continue;
     if (fault.skip > 0) {
       --fault.skip;
     } else if (fault.times > 0) {
       --fault.times;
-      result = fault.result;
+      (fault.call == "*" && gives_back(call) ? late_failure : result) = fault.result;
     }
   }
   for (const auto item : setting_items("SIMULATED_CUDA_FAIL")) {
@@ -58,6 +68,8 @@ void count_and_inject_faults(std::string_view call) {
   }
   require(result == CUDA_SUCCESS, result);
 }
+
+CUresult result_of_finished_call() { return late_failure; }
 
 std::vector<int> setting_numbers(const char* variable) {
   std::vector<int> numbers;

@@ -1,6 +1,7 @@
 #include "streams.hpp"
 
 #include "contexts.hpp"
+#include "controls.hpp"
 
 namespace simulated {
 namespace {
@@ -94,3 +95,8 @@ std::shared_ptr<Stream> stream_of(CUstream handle) {
 }
 
 }  // namespace simulated
+
+uint64_t simulated_cuda_live_streams() {
+  const std::lock_guard lock(simulated::driver_lock());
+  return simulated::streams.size();
+}

@@ -42,7 +42,8 @@ class HeldStream {
 // any. Those that are environment variables are listed in simulated_driver/controls.hpp.
 namespace simulator {
 
-// Lets `skip` such calls pass, then fails the next `times`.
+// Lets `skip` such calls pass, then fails the next `times`. Where "*" meets a call that gives
+// something back, it does so and then reports the failure, as close() does.
 void fail(const char* call, CUresult result, unsigned skip = 0, unsigned times = 1);
 void stop_failing();
 uint64_t calls(const char* call);
@@ -51,6 +52,8 @@ uint64_t calls(const char* call);
 // registrations; not pinned allocations, streams or events.
 uint64_t live_allocations();
 uint64_t live_modules();
+uint64_t live_streams();
+uint64_t live_events();
 
 // Whether a kernel on that device could read, or write, there.
 bool can_reach(int device, const void* pointer);
