@@ -5,7 +5,6 @@
 #include <latch>
 #include <random>
 
-
 #include "survival/baseline.hpp"
 #include "survival/scale.hpp"
 #include "survival/scenarios.hpp"
@@ -24,7 +23,8 @@ class Commons {
   Commons() {
     const std::string channel = "survival-commons-" + std::to_string(getpid());
     const cuvis_cuda_publisher_options_t slots{sizeof slots, 4 * kThreads};
-    const cuvis_cuda_subscriber_options_t quota{sizeof quota, 0, CUVIS_CUDA_POLICY_LATEST, kThreads};
+    const cuvis_cuda_subscriber_options_t quota{sizeof quota, 0, CUVIS_CUDA_POLICY_LATEST,
+                                                kThreads};
     check(cuvis_cuda_publisher_create(channel.c_str(), device(), &kCube, &slots, publisher_.out()));
     check(cuvis_cuda_subscriber_create(channel.c_str(), &quota, subscriber_.out()));
     check(cuvis_cuda_measurement_create(measurement_.out()));
@@ -66,18 +66,28 @@ class Commons {
     expect_cube(mem, 1);
   }
 
+  // The two ends map the control pages at different addresses, so ThreadSanitizer cannot see them
+  // order a slot's uses. The counter shows it the order, and excludes no one.
+  void touch_slot(const std::function<void()>& touch) {
+    ++touches_;
+    touch();
+    ++touches_;
+  }
+
   void pass_frame() {
     const uint64_t seed = ++frames_;
     const cuvis_cuda_publish_options_t options{sizeof options, 0, sizeof seed, &seed};
-    check(cuvis_cuda_publisher_publish_from(publisher_, cube(seed).data(), kCubeBytes, 30000,
-                                            &options));
+    Mem slot;
+    check(cuvis_cuda_publisher_acquire(publisher_, 30000, slot.out()));
+    touch_slot([&] { check(cuvis_cuda_mem_upload(slot, 0, cube(seed).data(), kCubeBytes)); });
+    check(cuvis_cuda_publisher_publish(publisher_, slot.out(), &options));
     Mem frame;
     const CUVIS_STATUS status = cuvis_cuda_subscriber_receive(subscriber_, 0, frame.out());
     if (status == status_timeout) return;  // another thread was first
     check(status);
     auto info = sized<cuvis_cuda_frame_info_t>();
     check(cuvis_cuda_frame_get_info(frame, &info));
-    expect_cube(frame, *static_cast<const uint64_t*>(info.user_data));
+    touch_slot([&] { expect_cube(frame, *static_cast<const uint64_t*>(info.user_data)); });
   }
 
   void look_around() {
@@ -100,6 +110,7 @@ class Commons {
   Mesu measurement_;
   std::atomic<CUVIS_CUDA_MEM> image_ = 0;
   std::atomic<uint64_t> frames_ = 0;
+  std::atomic<uint64_t> touches_ = 0;
 };
 
 // Each thread runs every scenario, in an order of its own.
