@@ -69,7 +69,10 @@ class Exporter : public Player {
   void step() override {
     const uint64_t number = board().posted + 1;
     // Staying close behind, the importer never reads a descriptor that is being overwritten.
-    if (!exports_.empty() && number > board().tried + 2) return rest();
+    if (!exports_.empty() && number > board().tried + 2) {
+      rest();
+      return;
+    }
     board().descriptors[number % board().descriptors.size()] =
         exports_.emplace_back(cast().backend, number).descriptor;
     board().posted = number;
@@ -86,7 +89,10 @@ class Importer : public Reader {
 
   void step() override {
     const uint64_t newest = board().posted;
-    if (newest == 0) return rest();
+    if (newest == 0) {
+      rest();
+      return;
+    }
     const uint64_t number = newest - dice().below(std::min<uint64_t>(newest, 4));
     const auto descriptor = board().descriptors[number % board().descriptors.size()];
     board().tried = newest;
@@ -95,7 +101,8 @@ class Importer : public Reader {
     Mem mem;
     if (!went_well(cuvis_cuda_ipc_open(&descriptor, &options, mem.out()),
                    {CUVIS_CUDA_ERROR_ENDED, CUVIS_CUDA_ERROR_UNREACHABLE})) {
-      return rest();
+      rest();
+      return;
     }
     check_now_or_later(std::move(mem), number);
   }
