@@ -60,7 +60,9 @@ TEST_CASE("survival: a million frames leave memory and files flat" * doctest::te
     }
   };
   stream(2000);
-  const std::string baseline = footprint();
+  // No frame passes through the two ends' threads, so on a busy machine they may not have begun.
+  std::string baseline;
+  REQUIRE(eventually([&] { return has(baseline = footprint(), " 3 passing threads"); }));
   const uint64_t resident = resident_bytes();
   const uint64_t on_device = gpu_bytes_in_use();
   const uint64_t frames = scaled(1000000);
