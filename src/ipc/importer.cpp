@@ -81,8 +81,8 @@ class Alias : public Allocation {
   PeerGrant access_;
 };
 
-// An import needs its file only to be exported onwards. Half of the process's are left for its other
-// work, however many imports it holds.
+// An import needs its file only to be exported onwards. Half of the process's are left for its
+// other work, however many imports it holds.
 void spare_descriptors(Allocation& import, NativeHandle& handle) {
   if (handle.file && handle.file->get() >= descriptor_limit() / 2 && import.drop_file()) {
     handle.file.reset();

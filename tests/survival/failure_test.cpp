@@ -57,8 +57,9 @@ std::string baseline_of(const Scenario& scenario, const Start& start) {
 }
 
 // "right", "refused", or what was amiss. `relent` ends the trouble, and says if any came.
-std::string trial(const Scenario& scenario, const Calls& troubled, const std::function<bool()>& relent,
-                  const Words& causes, const std::string& baseline) {
+std::string trial(const Scenario& scenario, const Calls& troubled,
+                  const std::function<bool()>& relent, const Words& causes,
+                  const std::string& baseline) {
   std::optional<std::string> refusal;
   try {
     scenario.run(troubled);
@@ -134,7 +135,8 @@ void fail_each_driver_call(const Scenarios& scenarios) {
 class Hoard {
  public:
   explicit Hoard(unsigned spare) {
-    for (int file = 0; (file = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) >= 0;) files_.push_back(file);
+    for (int file = 0; (file = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) >= 0;)
+      files_.push_back(file);
     for (; spare > 0; --spare, files_.pop_back()) close(files_.back());
   }
   Hoard(const Hoard&) = delete;

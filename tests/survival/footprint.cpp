@@ -30,7 +30,8 @@ long threads() {
 long shared_mappings() {
   std::ifstream maps("/proc/self/maps");
   long count = 0;
-  for (std::string line; std::getline(maps, line);) count += line.find("/memfd:") == std::string::npos ? 0 : 1;
+  for (std::string line; std::getline(maps, line);)
+    count += line.find("/memfd:") == std::string::npos ? 0 : 1;
   return count;
 }
 
@@ -46,9 +47,10 @@ uint64_t bytes_held_after_trim(int on_device) {
 std::string footprint() {
   uint64_t bytes = bytes_held_after_trim(CUVIS_CUDA_DEVICE_HOST);
   if (!on_host()) bytes += bytes_held_after_trim(device());
-  std::string line = std::to_string(names_in("/proc/self/fd").size()) + " fds, " + std::to_string(threads()) +
-                     " passing threads, " + std::to_string(shared_mappings()) + " mappings, " +
-                     std::to_string(bytes) + " bytes";
+  std::string line = std::to_string(names_in("/proc/self/fd").size()) + " fds, " +
+                     std::to_string(threads()) + " passing threads, " +
+                     std::to_string(shared_mappings()) + " mappings, " + std::to_string(bytes) +
+                     " bytes";
   if (!on_simulator()) return line;
   return line + ", " + std::to_string(simulator::live_allocations()) + " driver allocations, " +
          std::to_string(simulator::live_modules()) + " modules, " +
