@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cuvis_cuda.h"
+#include "cuvis_cuda.hpp"
 #include "support/buffers.hpp"
 #include "support/driver.hpp"
 #include "support/files.hpp"
@@ -17,6 +17,7 @@ namespace bench {
 // The cube of a Cubert ULTRIS X20, in uint16.
 constexpr uint64_t kSide = 410;
 constexpr uint64_t kBands = 164;
+constexpr cuvis_cuda::Geometry kCube{kSide, kSide, kBands, cuvis_cuda::Format::kUint16};
 constexpr uint64_t kCubeBytes = kSide * kSide * kBands * 2;
 
 inline void check(CUVIS_STATUS status) {

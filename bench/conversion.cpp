@@ -9,7 +9,7 @@ namespace {
 
 using namespace cuvis_cuda;
 
-constexpr int kRuns = 21;
+constexpr int kConversionRuns = 21;
 // Work goes round sets of buffers that together are far larger than any GPU's cache.
 constexpr uint64_t kBytesInRound = 1024 * test::kMiB;
 constexpr std::array<const char*, 3> kLayoutNames{"BIP", "BIL", "BSQ"};
@@ -114,9 +114,10 @@ void measure_shape(Report& report, const Rounds& rounds, const Shape& shape) {
       if (from == to) continue;
       const std::string name = shape.name() + " " + kLayoutNames.at(static_cast<size_t>(from)) +
                                " to " + kLayoutNames.at(static_cast<size_t>(to));
-      report.add({name, "device copy",
-                  compare(rounds.converting(2 * shape.bytes(), shape, from, to), copy, kRuns),
-                  shape.has_targets ? 1.25 : 0, 0, name});
+      report.add(
+          {name, "device copy",
+           compare(rounds.converting(2 * shape.bytes(), shape, from, to), copy, kConversionRuns),
+           shape.has_targets ? 1.25 : 0, 0, name});
     }
   }
   const auto reflectance = [&](const std::string& kind, uint64_t lines, uint64_t moved,
@@ -124,7 +125,7 @@ void measure_shape(Report& report, const Rounds& rounds, const Shape& shape) {
     const std::string name = shape.name() + " reflectance, " + kind;
     report.add({name, "device copy of as many bytes",
                 compare(rounds.converting(moved, shape, Layout::kBip, Layout::kBsq, lines),
-                        rounds.copying(moved), kRuns),
+                        rounds.copying(moved), kConversionRuns),
                 most_ratio, 0, name});
   };
   reflectance("full-size references", shape.height, 5 * shape.bytes(),
@@ -146,9 +147,10 @@ void measure_conversion(Report& report) {
   const auto reflectance_of = [&](const Shape& shape) {
     return rounds.converting(5 * shape.bytes(), shape, Layout::kBip, Layout::kBsq, shape.height);
   };
-  report.add({"reflectance of ten times the cube", "of the cube",
-              compare(reflectance_of({kSide, 10 * kSide, kBands}), reflectance_of(cube), kRuns),
-              11.0});
+  report.add(
+      {"reflectance of ten times the cube", "of the cube",
+       compare(reflectance_of({kSide, 10 * kSide, kBands}), reflectance_of(cube), kConversionRuns),
+       11.0});
 }
 
 }  // namespace bench

@@ -12,10 +12,9 @@ namespace {
 using namespace cuvis_cuda;
 
 constexpr size_t kProcesses = 8;
-constexpr int kRuns = 301;
-constexpr Geometry kCube{kSide, kSide, kBands, Format::kUint16};
+constexpr int kCrowdRuns = 301;
 // Long enough for all the subscribers to take a frame, free it and fall asleep again.
-constexpr std::chrono::milliseconds kPause{2};
+constexpr std::chrono::milliseconds kCrowdPause{2};
 
 double used_mib(int device) {
   const uint64_t used = device_properties(device).total_memory - available_memory(device);
@@ -46,7 +45,7 @@ void measure_publishers_cost(Report& report, int device, std::deque<Reader>& rea
   const Publisher publisher(name, device, {{1000, 1000, 1, Format::kUint8}}, {.slots = 2 + 2 * 64});
   const auto after_pause = [](auto work) {
     return [work] {
-      pass_time(kPause);
+      pass_time(kCrowdPause);
       return microseconds_of(work);
     };
   };
@@ -59,7 +58,7 @@ void measure_publishers_cost(Report& report, int device, std::deque<Reader>& rea
     for (; attached < wanted; ++attached) readers[attached % kProcesses].ask("crowd", name, 1);
     report.add({"acquire and publish, " + std::to_string(wanted) + " asleep",
                 "futex wake of as many",
-                compare(after_pause(publish), after_pause([&] { flag.raise(true); }), kRuns)});
+                compare(after_pause(publish), after_pause([&] { flag.raise(true); }), kCrowdRuns)});
   }
 }
 

@@ -8,9 +8,9 @@ namespace {
 
 using namespace cuvis_cuda;
 
-constexpr int kRuns = 1001;
+constexpr int kLatencyRuns = 1001;
 // Long enough for a reader to fall asleep, and for the GPU to go idle.
-constexpr std::chrono::microseconds kPause{500};
+constexpr std::chrono::microseconds kLatencyPause{500};
 
 // A channel to the reader, which subscribes with the default policy.
 struct Line {
@@ -77,7 +77,7 @@ class Handover {
          flags_.reader_is_waiting.value != waits_;) {
       if (now_ns() > limit) throw std::runtime_error("the reader says: " + reader_.read_line());
     }
-    pass_time(kPause);
+    pass_time(kLatencyPause);
     const int64_t start = now_ns();
     send();
     return static_cast<double>(reader_.answer() - start) / 1000;
@@ -91,12 +91,10 @@ class Handover {
   uint32_t word_ = 0;
 };
 
-constexpr Geometry kCube{kSide, kSide, kBands, Format::kUint16};
-
 void measure_complete_slots(Report& report, Handover& handover) {
   const auto against_flag = [&](bool spins) {
     const Line line = handover.connect(kCube, spins);
-    return compare(handover.complete_slot(line), handover.bare_flag(spins), kRuns);
+    return compare(handover.complete_slot(line), handover.bare_flag(spins), kLatencyRuns);
   };
   report.add({"complete slot to frame in hand, spinning", "shared flag", against_flag(true), 5.0});
   report.add({"complete slot to frame in hand, asleep", "futex wake", against_flag(false), 1.3});
@@ -104,7 +102,8 @@ void measure_complete_slots(Report& report, Handover& handover) {
   const Line large = handover.connect({1000, 1000, 1000, Format::kUint8}, true);
   const Line small = handover.connect({1000, 1000, 1, Format::kUint8}, true);
   report.add({"1 GB slot to frame in hand, spinning", "1 MB slot",
-              compare(handover.complete_slot(large), handover.complete_slot(small), kRuns), 1.1});
+              compare(handover.complete_slot(large), handover.complete_slot(small), kLatencyRuns),
+              1.1});
 }
 
 void measure_kernels(Report& report, Handover& handover, int device) {
@@ -120,7 +119,7 @@ void measure_kernels(Report& report, Handover& handover, int device) {
   const auto against_event = [&](bool spins) {
     const Line line = handover.connect(kCube, spins);
     return compare(handover.kernels_through(line, kernels),
-                   handover.bare_kernels(memory.data(), event, kernels, spins), kRuns);
+                   handover.bare_kernels(memory.data(), event, kernels, spins), kLatencyRuns);
   };
   report.add({"kernel launch to the subscriber's kernel done, spinning", "IPC event and flag",
               against_event(true), 1.05});

@@ -97,6 +97,7 @@ set_source_files_properties(image/convert/embedded_kernels.cpp PROPERTIES
 
 add_subdirectory(image/convert)
 add_subdirectory(image/envi)
+cuvis_cuda_compile_by_folder(cuvis_cuda_objects)
 set_target_properties(cuvis_cuda_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden

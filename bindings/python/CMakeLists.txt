@@ -18,6 +18,7 @@ nanobind_add_module(cuvis_cuda_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN c
   native/sharing.cpp
   native/spare_tensors.cpp
   native/views.cpp)
+cuvis_cuda_compile_by_folder(cuvis_cuda_python)
 target_compile_options(nanobind-static PRIVATE -w)
 target_link_libraries(cuvis_cuda_python PRIVATE cuvis_cuda::cpp cuvis_cuda::cuvis_cuda_static)
 # An environment such as conda's may have loaded an older libstdc++.

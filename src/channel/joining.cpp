@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 // Opening the slots cannot be interrupted, so in the background it is tried a little at a time.
 constexpr auto kLongestOpenInBackground = 1s;
 // A process that is killed loses its memory and its sockets one after another.
-constexpr auto kLongestDeath = 1s;
+constexpr auto kLongestHangUp = 1s;
 
 // Nothing if the publisher has hung up.
 std::optional<Socket::Message> receive(const Socket& socket, Patience patience) {
@@ -74,7 +74,7 @@ std::optional<Import> open_slots(const Visit& visit, cuvis_cuda_open_options_t m
     const bool may_be_death = error.kind() == CUVIS_CUDA_ERROR_ENDED ||
                               error.kind() == CUVIS_CUDA_ERROR_UNREACHABLE ||
                               error.kind() == CUVIS_CUDA_ERROR_DRIVER;
-    const Deadline deadline = std::min(patience.deadline, Clock::now() + kLongestDeath);
+    const Deadline deadline = std::min(patience.deadline, Clock::now() + kLongestHangUp);
     if (may_be_death && visit.socket.wait_for_message(deadline, patience.interrupter)) {
       return std::nullopt;
     }

@@ -43,6 +43,7 @@ add_executable(cuvis-cuda
   main.cpp
   picture/bands.cpp
   picture/picture.cpp)
+cuvis_cuda_compile_by_folder(cuvis-cuda)
 target_include_directories(cuvis-cuda PRIVATE .)
 target_link_libraries(cuvis-cuda PRIVATE
   cuvis_cuda::cuvis_cuda cuvis_cuda::cpp CLI11::CLI11 PNG::PNG fmt::fmt-header-only)

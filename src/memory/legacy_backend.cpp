@@ -10,9 +10,9 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-class BorrowedAllocation : public Allocation {
+class BorrowedLegacy : public Allocation {
  public:
-  BorrowedAllocation(Gpu& gpu, AddressRange range) : gpu_(gpu), range_(range) {}
+  BorrowedLegacy(Gpu& gpu, AddressRange range) : gpu_(gpu), range_(range) {}
 
   AddressRange range() const override { return range_; }
 
@@ -28,12 +28,12 @@ class BorrowedAllocation : public Allocation {
   AddressRange range_;
 };
 
-class OwnAllocation : public BorrowedAllocation {
+class OwnLegacy : public BorrowedLegacy {
  public:
   using Memory = Owned<CUdeviceptr, &Driver::cuMemFree>;
 
-  OwnAllocation(Gpu& gpu, Memory memory, uint64_t size)
-      : BorrowedAllocation(gpu, {memory.get(), size}), memory_(std::move(memory)) {}
+  OwnLegacy(Gpu& gpu, Memory memory, uint64_t size)
+      : BorrowedLegacy(gpu, {memory.get(), size}), memory_(std::move(memory)) {}
 
  private:
   Memory memory_;
@@ -42,9 +42,9 @@ class OwnAllocation : public BorrowedAllocation {
 // The driver counts the opens of one handle, but fails one that meets another open or a close.
 struct ImportLock : std::mutex {};
 
-class ImportedAllocation : public Allocation {
+class ImportedLegacy : public Allocation {
  public:
-  ImportedAllocation(Gpu& home, Gpu& onto, NativeHandle handle)
+  ImportedLegacy(Gpu& home, Gpu& onto, NativeHandle handle)
       : handle_(std::move(handle)), memory_(onto.context()) {
     // Left to the driver, the access would end with this import, though the caller had enabled it.
     if (&onto != &home) access_.emplace(onto, home);
@@ -66,7 +66,7 @@ class ImportedAllocation : public Allocation {
     handle_.size = whole.start + whole.size - memory_.get();
   }
 
-  ~ImportedAllocation() override {
+  ~ImportedLegacy() override {
     const std::lock_guard lock(per_process<ImportLock>());
     const auto closed_here = std::move(memory_);
   }
@@ -103,14 +103,14 @@ class LegacyBackend : public Backend {
 
   std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {
     const ContextGuard guard(*gpu);
-    OwnAllocation::Memory memory(gpu->context());
+    OwnLegacy::Memory memory(gpu->context());
     driver().cuMemAlloc(memory.out(), size);
-    return std::make_unique<OwnAllocation>(*gpu, std::move(memory), size);
+    return std::make_unique<OwnLegacy>(*gpu, std::move(memory), size);
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
                                    const Placement& placement) const override {
-    return std::make_unique<ImportedAllocation>(*placement.home, *placement.onto, handle);
+    return std::make_unique<ImportedLegacy>(*placement.home, *placement.onto, handle);
   }
 };
 
@@ -119,7 +119,7 @@ class LegacyBackend : public Backend {
 const Backend& legacy_backend() { return per_process<LegacyBackend>(); }
 
 std::unique_ptr<Allocation> borrow_legacy(Gpu& gpu, AddressRange range) {
-  return std::make_unique<BorrowedAllocation>(gpu, range);
+  return std::make_unique<BorrowedLegacy>(gpu, range);
 }
 
 }  // namespace cuvis_cuda::impl

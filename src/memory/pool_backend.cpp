@@ -28,11 +28,11 @@ std::shared_ptr<Pool> own_pool(Gpu& gpu) {
   return pools.insert(&gpu, std::make_shared<Pool>(gpu, std::move(handle), nullptr));
 }
 
-class OwnAllocation : public Allocation {
+class OwnFromPool : public Allocation {
  public:
-  OwnAllocation(Gpu& gpu, uint64_t size)
+  OwnFromPool(Gpu& gpu, uint64_t size)
       : gpu_(gpu), pool_(own_pool(gpu)), range_{pool_->allocate(size), size} {}
-  ~OwnAllocation() override { pool_->free(range_.start); }
+  ~OwnFromPool() override { pool_->free(range_.start); }
 
   AddressRange range() const override { return range_; }
 
@@ -47,9 +47,9 @@ class OwnAllocation : public Allocation {
   AddressRange range_;
 };
 
-class BorrowedAllocation : public Allocation {
+class BorrowedFromPool : public Allocation {
  public:
-  BorrowedAllocation(Gpu& gpu, AddressRange range, CUmemoryPool pool)
+  BorrowedFromPool(Gpu& gpu, AddressRange range, CUmemoryPool pool)
       : gpu_(gpu), range_(range), pool_(pool) {}
 
   AddressRange range() const override { return range_; }
@@ -73,9 +73,9 @@ struct Imports {
   WeakMap<Address, void> pointers;
 };
 
-class ImportedAllocation : public Allocation {
+class ImportedFromPool : public Allocation {
  public:
-  ImportedAllocation(NativeHandle handle, Gpu& onto) : handle_(std::move(handle)), onto_(onto) {}
+  ImportedFromPool(NativeHandle handle, Gpu& onto) : handle_(std::move(handle)), onto_(onto) {}
 
   // Apart from the constructor, so that the destructor undoes an import that fails half-way.
   void import_from(Gpu& home) {
@@ -98,7 +98,7 @@ class ImportedAllocation : public Allocation {
     handle_.size = allocation_around(address_).size;
   }
 
-  ~ImportedAllocation() override {
+  ~ImportedFromPool() override {
     const std::lock_guard lock(per_process<Imports>().mutex);
     pointer_.reset();
     try {
@@ -156,12 +156,12 @@ class PoolBackend : public Backend {
   }
 
   std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {
-    return std::make_unique<OwnAllocation>(*gpu, size);
+    return std::make_unique<OwnFromPool>(*gpu, size);
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
                                    const Placement& placement) const override {
-    auto allocation = std::make_unique<ImportedAllocation>(handle, *placement.onto);
+    auto allocation = std::make_unique<ImportedFromPool>(handle, *placement.onto);
     allocation->import_from(*placement.home);
     return allocation;
   }
@@ -172,7 +172,7 @@ class PoolBackend : public Backend {
 const Backend& pool_backend() { return per_process<PoolBackend>(); }
 
 std::unique_ptr<Allocation> borrow_pool(Gpu& gpu, AddressRange range, CUmemoryPool pool) {
-  return std::make_unique<BorrowedAllocation>(gpu, range, pool);
+  return std::make_unique<BorrowedFromPool>(gpu, range, pool);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -94,9 +94,9 @@ class VmmAllocation : public Allocation {
   std::optional<PeerSubscription> peers_;
 };
 
-class BorrowedAllocation : public Allocation {
+class BorrowedVmm : public Allocation {
  public:
-  BorrowedAllocation(Gpu& gpu, AddressRange range) : gpu_(gpu), range_(range) {}
+  BorrowedVmm(Gpu& gpu, AddressRange range) : gpu_(gpu), range_(range) {}
 
   AddressRange range() const override { return range_; }
 
@@ -158,7 +158,7 @@ class VmmBackend : public Backend {
 const Backend& vmm_backend() { return per_process<VmmBackend>(); }
 
 std::unique_ptr<Allocation> borrow_vmm(Gpu& gpu, AddressRange range) {
-  return std::make_unique<BorrowedAllocation>(gpu, range);
+  return std::make_unique<BorrowedVmm>(gpu, range);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -7,8 +7,6 @@ using namespace test;
 
 namespace {
 
-constexpr int kAuto = CUVIS_CUDA_IPC_BACKEND_AUTO;
-
 bool is_available(int backend) {
   int available = -1;
   REQUIRE_OK(cuvis_cuda_ipc_backend_available(backend, &available));

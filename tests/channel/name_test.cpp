@@ -7,7 +7,6 @@ using namespace test;
 namespace {
 
 constexpr int kHost = CUVIS_CUDA_DEVICE_HOST;
-constexpr int kAuto = CUVIS_CUDA_IPC_BACKEND_AUTO;
 
 bool is_failure(const std::string& answer, int kind) {
   return answer.starts_with(std::to_string(kind) + " ");

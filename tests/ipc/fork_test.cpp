@@ -10,39 +10,38 @@ using namespace test;
 
 namespace {
 
-constexpr int kAuto = CUVIS_CUDA_IPC_BACKEND_AUTO;
-constexpr uint64_t kSize = 4 * kMiB;
+constexpr uint64_t kInheritedSize = 4 * kMiB;
 
 }  // namespace
 
 TEST_CASE("a child forked before the first call can use the library") {
   Remote remote;
   REQUIRE(remote.ask("fork") == "ok");
-  CHECK((contents(open(remote.share(kAuto, kSize, 1))) == pattern(kSize, 1)));
+  CHECK((contents(open(remote.share(kAuto, kInheritedSize, 1))) == pattern(kInheritedSize, 1)));
   CHECK(remote.ask("leave") == "left with 0");
 }
 
 TEST_CASE("a child forked after use has no handles, and is told to spawn for a GPU") {
   Remote remote;
-  const Descriptor parents = remote.share(kAuto, kSize, 1);
+  const Descriptor parents = remote.share(kAuto, kInheritedSize, 1);
   REQUIRE(remote.ask("fork") == "ok");
   CHECK(has(remote.ask("device"), "do not survive a fork"));
-  if (!on_host()) CHECK(has(remote.ask("share", device(), kAuto, kSize, 2), "spawn"));
+  if (!on_host()) CHECK(has(remote.ask("share", device(), kAuto, kInheritedSize, 2), "spawn"));
 
-  const Descriptor childs = remote.share(kAuto, kSize, 3, CUVIS_CUDA_DEVICE_HOST);
-  CHECK((contents(open(childs)) == pattern(kSize, 3)));
+  const Descriptor childs = remote.share(kAuto, kInheritedSize, 3, CUVIS_CUDA_DEVICE_HOST);
+  CHECK((contents(open(childs)) == pattern(kInheritedSize, 3)));
   CHECK(remote.ask("leave") == "left with 0");
   CHECK_FAILS(try_open(childs), UNREACHABLE, "exited");
-  CHECK((contents(open(parents)) == pattern(kSize, 1)));
+  CHECK((contents(open(parents)) == pattern(kInheritedSize, 1)));
 }
 
 TEST_CASE("a forked child neither ends its parent's lease nor keeps it alive") {
   Remote importer;
-  REQUIRE(importer.open(Exported(buffer_of(pattern(kSize, 1))).descriptor) == "ok");
+  REQUIRE(importer.open(Exported(buffer_of(pattern(kInheritedSize, 1))).descriptor) == "ok");
   REQUIRE(importer.ask("fork") == "ok");
   CHECK(importer.ask("free") != "ok");
   REQUIRE(importer.ask("leave") == "left with 0");
-  CHECK(counters().leased_bytes == kSize);
+  CHECK(counters().leased_bytes == kInheritedSize);
   CHECK(importer.holds(1));
 
   const pid_t sleeper = std::stoi(importer.ask("fork_sleeper"));

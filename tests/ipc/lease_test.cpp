@@ -11,7 +11,7 @@ using namespace test;
 
 namespace {
 
-constexpr uint64_t kSize = 2 * kMiB;
+constexpr uint64_t kLeasedSize = 2 * kMiB;
 
 void trim() { REQUIRE_OK(cuvis_cuda_mem_trim(device())); }
 
@@ -39,26 +39,27 @@ TEST_CASE("an import outlives its exporter's handles, and its memory is not reus
   Remote importer;
   for (const int backend : backends()) {
     CAPTURE(backend);
-    REQUIRE(importer.open(Exported(buffer_of(pattern(kSize, 1), backend)).descriptor) == "ok");
-    CHECK(counters().leased_bytes == kSize);
+    REQUIRE(importer.open(Exported(buffer_of(pattern(kLeasedSize, 1), backend)).descriptor) ==
+            "ok");
+    CHECK(counters().leased_bytes == kLeasedSize);
     trim();
-    const Mem next = buffer_of(pattern(kSize, 2), backend);
+    const Mem next = buffer_of(pattern(kLeasedSize, 2), backend);
     CHECK(importer.holds(1));
     REQUIRE(importer.ask("free") == "ok");
-    CHECK(eventually([] { return counters().live_bytes == kSize; }));
+    CHECK(eventually([] { return counters().live_bytes == kLeasedSize; }));
     CHECK(counters().leased_bytes == 0);
     // A LEGACY handle would open whatever the memory held next.
-    const uint64_t kept = backend == CUVIS_CUDA_IPC_BACKEND_LEGACY ? 0 : kSize;
+    const uint64_t kept = backend == CUVIS_CUDA_IPC_BACKEND_LEGACY ? 0 : kLeasedSize;
     CHECK(eventually([&] { return counters().cached_bytes == kept; }));
   }
 }
 
 TEST_CASE("an import outlives its exporter") {
   Remote exporter;
-  const Descriptor descriptor = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kSize, 1);
+  const Descriptor descriptor = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kLeasedSize, 1);
   const Mem mem = open(descriptor);
   exporter.kill();
-  CHECK((contents(mem) == pattern(kSize, 1)));
+  CHECK((contents(mem) == pattern(kLeasedSize, 1)));
   CHECK_FAILS(try_open(descriptor), UNREACHABLE, "exited");
 }
 
@@ -66,13 +67,13 @@ TEST_CASE("a descriptor of an ended export never opens the memory's next content
   for (const int backend : backends()) {
     CAPTURE(backend);
     Remote exporter;
-    const Descriptor old = exporter.share(backend, kSize, 1);
+    const Descriptor old = exporter.share(backend, kLeasedSize, 1);
     REQUIRE(exporter.ask("free") == "ok");
-    const Descriptor next = exporter.share(backend, kSize, 2);
+    const Descriptor next = exporter.share(backend, kLeasedSize, 2);
     CHECK_FAILS(try_open(old), ENDED, "export has ended");
-    CHECK((contents(open(next)) == pattern(kSize, 2)));
+    CHECK((contents(open(next)) == pattern(kLeasedSize, 2)));
 
-    const Mem own = allocate(kSize, backend);
+    const Mem own = allocate(kLeasedSize, backend);
     const Descriptor ended = Exported(own).descriptor;
     const Exported again(own);
     CHECK_FAILS(try_open(ended), ENDED, "export has ended");
@@ -85,12 +86,12 @@ TEST_CASE("counts balance when a descriptor is opened zero, one or two times") {
     for (int opens = 0; opens <= 2; ++opens) {
       CAPTURE(backend);
       CAPTURE(opens);
-      Exported exported(allocate(kSize, backend));
+      Exported exported(allocate(kLeasedSize, backend));
       for (int done = 0; done < opens; ++done) REQUIRE(importer.open(exported.descriptor) == "ok");
       CUVIS_CUDA_IPC stale = exported.ipc;
       exported.ipc.reset();
       CHECK_FAILS(cuvis_cuda_ipc_handle_free(&stale), HANDLE, "freed");
-      CHECK(counters().leased_bytes == (opens == 0 ? 0 : kSize));
+      CHECK(counters().leased_bytes == (opens == 0 ? 0 : kLeasedSize));
       REQUIRE(importer.ask("free") == "ok");
       trim();
       const auto after = counters();
@@ -103,7 +104,7 @@ TEST_CASE("memory whose importer was killed is destroyed rather than recycled") 
   for (const int backend : backends()) {
     CAPTURE(backend);
     Remote importer;
-    REQUIRE(importer.open(Exported(allocate(kSize, backend)).descriptor) == "ok");
+    REQUIRE(importer.open(Exported(allocate(kLeasedSize, backend)).descriptor) == "ok");
     importer.kill();
     CHECK(eventually([] { return counters().live_bytes == 0; }));
     CHECK(counters().cached_bytes == 0);
@@ -143,24 +144,24 @@ TEST_CASE("a freed import keeps its mapping and its lease until the GPU has done
   Remote exporter;
   for (const int backend : backends()) {
     CAPTURE(backend);
-    Mem import = open(exporter.share(backend, kSize, 1));
+    Mem import = open(exporter.share(backend, kLeasedSize, 1));
     REQUIRE(exporter.ask("free") == "ok");
-    const Mem target = allocate(kSize);
+    const Mem target = allocate(kLeasedSize);
     HeldStream stream;
-    REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, import, 0, kSize, stream.get()));
+    REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, import, 0, kLeasedSize, stream.get()));
     import.reset();
-    exporter.share(backend, kSize, 2);
-    CHECK(counters().imported_bytes == kSize);
+    exporter.share(backend, kLeasedSize, 2);
+    CHECK(counters().imported_bytes == kLeasedSize);
     stream.release();
-    CHECK((contents(target) == pattern(kSize, 1)));
+    CHECK((contents(target) == pattern(kLeasedSize, 1)));
     CHECK(eventually([] { return counters().imported_bytes == 0; }));
   }
 }
 
 TEST_CASE("an open of a stopped exporter times out, and the next one works") {
   Remote exporter;
-  const Descriptor held = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kSize, 1);
-  const Descriptor wanted = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kSize, 2);
+  const Descriptor held = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kLeasedSize, 1);
+  const Descriptor wanted = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kLeasedSize, 2);
   const auto stop = [&] {
     exporter.signal(SIGSTOP);
     siginfo_t stopped{};
@@ -176,8 +177,8 @@ TEST_CASE("an open of a stopped exporter times out, and the next one works") {
   stop();
   CHECK_FAILS(try_open(wanted, &impatient), TIMEOUT, "did not answer");
   exporter.signal(SIGCONT);
-  CHECK((contents(open(held)) == pattern(kSize, 1)));
-  CHECK((contents(open(wanted)) == pattern(kSize, 2)));
+  CHECK((contents(open(held)) == pattern(kLeasedSize, 1)));
+  CHECK((contents(open(wanted)) == pattern(kLeasedSize, 2)));
 }
 
 TEST_CASE("releases that outrun a stopped exporter all arrive") {
@@ -219,7 +220,7 @@ TEST_CASE("an importer with no file descriptor left is told so, and the next ope
   SKIP_UNLESS(dlsym(RTLD_DEFAULT, "__ubsan_handle_dynamic_type_cache_miss") == nullptr,
               "UBSan needs file descriptors of its own");
   Remote exporter;
-  const Descriptor descriptor = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kSize, 1);
+  const Descriptor descriptor = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kLeasedSize, 1);
   open(descriptor);
   rlimit usual{};
   REQUIRE(getrlimit(RLIMIT_NOFILE, &usual) == 0);
@@ -228,18 +229,18 @@ TEST_CASE("an importer with no file descriptor left is told so, and the next ope
   const CUVIS_STATUS status = try_open(descriptor);
   REQUIRE(setrlimit(RLIMIT_NOFILE, &usual) == 0);
   CHECK_FAILS(status, SYSTEM, "ulimit -n");
-  CHECK((contents(open(descriptor)) == pattern(kSize, 1)));
+  CHECK((contents(open(descriptor)) == pattern(kLeasedSize, 1)));
 }
 
 TEST_CASE("an import keeps a lease of its own when the same memory also came through a relay") {
   Remote relay;
   Remote importer;
-  Exported exported(buffer_of(pattern(kSize, 1)));
+  Exported exported(buffer_of(pattern(kLeasedSize, 1)));
   REQUIRE(relay.open(exported.descriptor) == "ok");
   REQUIRE(importer.open(from_hex<Descriptor>(relay.ask("export"))) == "ok");
   REQUIRE(importer.open(exported.descriptor) == "ok");
   relay.kill();
   exported.ipc.reset();
-  CHECK(counters().leased_bytes == kSize);
+  CHECK(counters().leased_bytes == kLeasedSize);
   CHECK(importer.holds(1));
 }

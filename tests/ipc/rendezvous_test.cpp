@@ -7,7 +7,6 @@ using namespace test;
 namespace {
 
 constexpr int kHost = CUVIS_CUDA_DEVICE_HOST;
-constexpr int kAuto = CUVIS_CUDA_IPC_BACKEND_AUTO;
 
 std::string kind(int number) { return std::to_string(number) + " "; }
 

@@ -10,7 +10,7 @@ using namespace test;
 
 namespace {
 
-constexpr uint64_t kSize = 3 * kMiB + 5;
+constexpr uint64_t kOddSize = 3 * kMiB + 5;
 
 bool can_protect(int backend) {
   return backend == CUVIS_CUDA_IPC_BACKEND_VMM || backend == CUVIS_CUDA_IPC_BACKEND_HOST;
@@ -22,15 +22,15 @@ TEST_CASE("another process sees the same memory, and each sees the other's write
   Remote importer;
   for (const int backend : backends()) {
     CAPTURE(backend);
-    const Mem mem = buffer_of(pattern(kSize, 1), backend);
+    const Mem mem = buffer_of(pattern(kOddSize, 1), backend);
     const Exported exported(mem);
     CHECK(exported.descriptor.backend == backend);
     CHECK_FALSE(exported.is_snapshot());
     REQUIRE(importer.open(exported.descriptor) == "ok");
     CHECK(importer.holds(1));
     REQUIRE(importer.ask("write", 2) == "ok");
-    CHECK((contents(mem) == pattern(kSize, 2)));
-    REQUIRE_OK(cuvis_cuda_mem_upload(mem, 0, pattern(kSize, 3).data(), kSize));
+    CHECK((contents(mem) == pattern(kOddSize, 2)));
+    REQUIRE_OK(cuvis_cuda_mem_upload(mem, 0, pattern(kOddSize, 3).data(), kOddSize));
     CHECK(importer.holds(3));
   }
 }
@@ -38,14 +38,14 @@ TEST_CASE("another process sees the same memory, and each sees the other's write
 TEST_CASE("a descriptor is laid out as the vendor's is") {
   for (const int backend : backends()) {
     CAPTURE(backend);
-    const Exported exported(allocate(kSize, backend), backend);
+    const Exported exported(allocate(kOddSize, backend), backend);
     const Descriptor& descriptor = exported.descriptor;
     const bool legacy = backend == CUVIS_CUDA_IPC_BACKEND_LEGACY;
     CHECK(descriptor.device_ordinal == device());
     CHECK(descriptor.handle_type == (legacy ? 0 : 3));
     CHECK(descriptor.blob_len == (legacy ? 64 : 4));
     CHECK(descriptor.ptr_blob_len == (backend == CUVIS_CUDA_IPC_BACKEND_POOL ? 64 : 0));
-    CHECK(descriptor.size - descriptor.offset == kSize);
+    CHECK(descriptor.size - descriptor.offset == kOddSize);
     CHECK(descriptor.alloc_size >= descriptor.size);
     CHECK(descriptor.exporter_pid == getpid());
     CHECK(descriptor._pad == 0);
@@ -53,7 +53,7 @@ TEST_CASE("a descriptor is laid out as the vendor's is") {
 }
 
 TEST_CASE("64 exports of a buffer have 64 handles, one descriptor and no more memory") {
-  const Mem mem = allocate(kSize, backends().front());
+  const Mem mem = allocate(kOddSize, backends().front());
   for (const int backend : backends()) {
     CAPTURE(backend);
     std::vector<Exported> exports;
@@ -72,10 +72,10 @@ TEST_CASE("64 exports of a buffer have 64 handles, one descriptor and no more me
 TEST_CASE("an export opens in its own process, at the same address") {
   for (const int backend : backends()) {
     CAPTURE(backend);
-    const Mem mem = buffer_of(pattern(kSize, 1), backend);
+    const Mem mem = buffer_of(pattern(kOddSize, 1), backend);
     const Mem opened = open(Exported(mem).descriptor);
     CHECK(view_of(opened).device_ptr == view_of(mem).device_ptr);
-    CHECK(view_of(opened).size == kSize);
+    CHECK(view_of(opened).size == kOddSize);
   }
 }
 
@@ -83,7 +83,7 @@ TEST_CASE("opens of one export share a mapping, which lasts until the last is fr
   Remote exporter;
   for (const int backend : backends()) {
     CAPTURE(backend);
-    const Descriptor descriptor = exporter.share(backend, kSize, 1);
+    const Descriptor descriptor = exporter.share(backend, kOddSize, 1);
     Mem first = open(descriptor);
     const uint64_t imported = counters().imported_bytes;
     Mem second = open(descriptor);
@@ -91,7 +91,7 @@ TEST_CASE("opens of one export share a mapping, which lasts until the last is fr
     CHECK(counters().imported_bytes == imported);
     CHECK(info_of(first).origin == CUVIS_CUDA_MEM_IMPORTED);
     first.reset();
-    CHECK((contents(second) == pattern(kSize, 1)));
+    CHECK((contents(second) == pattern(kOddSize, 1)));
     second.reset();
     REQUIRE_OK(cuvis_cuda_mem_trim(device()));
     CHECK(counters().imported_bytes == 0);
@@ -102,10 +102,10 @@ TEST_CASE("a read-only import refuses writes, and is protected where the backend
   Remote exporter;
   for (const int backend : backends()) {
     CAPTURE(backend);
-    const Mem own = buffer_of(pattern(kSize, 1), backend);
+    const Mem own = buffer_of(pattern(kOddSize, 1), backend);
     const Exported own_export(own);
     for (const Descriptor& descriptor :
-         {exporter.share(backend, kSize, 1), own_export.descriptor}) {
+         {exporter.share(backend, kOddSize, 1), own_export.descriptor}) {
       const Mem mem = open(descriptor, CUVIS_CUDA_OPEN_READ_ONLY);
       Mem slice;
       REQUIRE_OK(cuvis_cuda_mem_slice(mem, 4, 4, slice.out()));
@@ -115,12 +115,12 @@ TEST_CASE("a read-only import refuses writes, and is protected where the backend
       CHECK_FAILS(cuvis_cuda_mem_fill(slice, 0, 0, 1, 1), PERMISSION, "read-only");
       CHECK_FAILS(cuvis_cuda_mem_copy(mem, 0, allocate(8), 0, 8), PERMISSION, "read-only");
       CHECK(info_of(open(Exported(mem).descriptor)).read_only == 1);
-      CHECK((contents(mem) == pattern(kSize, 1)));
+      CHECK((contents(mem) == pattern(kOddSize, 1)));
       if (on_simulator()) {
         CHECK(simulator::can_write(0, view_of(mem).device_ptr) != can_protect(backend));
       }
-      REQUIRE_OK(cuvis_cuda_mem_upload(open(descriptor), 0, pattern(kSize, 2).data(), kSize));
-      CHECK((contents(mem) == pattern(kSize, 2)));
+      REQUIRE_OK(cuvis_cuda_mem_upload(open(descriptor), 0, pattern(kOddSize, 2).data(), kOddSize));
+      CHECK((contents(mem) == pattern(kOddSize, 2)));
     }
   }
 }
@@ -143,11 +143,11 @@ TEST_CASE("another backend exports a snapshot, frozen while an export or a lease
       if (own == asked) continue;
       CAPTURE(own);
       CAPTURE(asked);
-      const Mem mem = buffer_of(pattern(kSize, 1), own);
+      const Mem mem = buffer_of(pattern(kOddSize, 1), own);
       Exported first(mem, asked);
       CHECK(first.is_snapshot());
       CHECK(first.descriptor.backend == asked);
-      REQUIRE_OK(cuvis_cuda_mem_upload(mem, 0, pattern(kSize, 2).data(), kSize));
+      REQUIRE_OK(cuvis_cuda_mem_upload(mem, 0, pattern(kOddSize, 2).data(), kOddSize));
       REQUIRE(importer.open(Exported(mem, asked).descriptor) == "ok");
       CHECK(importer.holds(1));
       first.ipc.reset();
@@ -173,20 +173,20 @@ TEST_CASE("two slices of one allocation each open at their own bytes") {
   Remote importer;
   for (const int backend : backends()) {
     CAPTURE(backend);
-    const Mem whole = buffer_of("pad" + pattern(1000, 1) + pattern(kSize, 2) + "pad", backend);
+    const Mem whole = buffer_of("pad" + pattern(1000, 1) + pattern(kOddSize, 2) + "pad", backend);
     Mem first;
     Mem second;
     REQUIRE_OK(cuvis_cuda_mem_slice(whole, 3, 1000, first.out()));
-    REQUIRE_OK(cuvis_cuda_mem_slice(whole, 1003, kSize, second.out()));
+    REQUIRE_OK(cuvis_cuda_mem_slice(whole, 1003, kOddSize, second.out()));
     const Exported exported(second);
     CHECK(exported.descriptor.offset == 1003);
-    CHECK(exported.descriptor.size == 1003 + kSize);
+    CHECK(exported.descriptor.size == 1003 + kOddSize);
     REQUIRE(importer.open(Exported(first).descriptor) == "ok");
     CHECK(importer.holds(1));
     REQUIRE(importer.open(exported.descriptor) == "ok");
     CHECK(importer.holds(2));
     REQUIRE(importer.ask("write", 3) == "ok");
-    CHECK((contents(whole) == "pad" + pattern(1000, 1) + pattern(kSize, 3) + "pad"));
+    CHECK((contents(whole) == "pad" + pattern(1000, 1) + pattern(kOddSize, 3) + "pad"));
   }
 }
 
@@ -195,12 +195,12 @@ TEST_CASE("an import is exported onwards without a copy, even back to where it c
   Remote third;
   for (const int backend : backends()) {
     CAPTURE(backend);
-    const Mem mem = buffer_of(pattern(kSize, 1), backend);
+    const Mem mem = buffer_of(pattern(kOddSize, 1), backend);
     REQUIRE(relay.open(Exported(mem).descriptor) == "ok");
     const auto relayed = from_hex<Descriptor>(relay.ask("export"));
     REQUIRE(third.open(relayed) == "ok");
     REQUIRE(third.ask("write", 2) == "ok");
-    CHECK((contents(mem) == pattern(kSize, 2)));
+    CHECK((contents(mem) == pattern(kOddSize, 2)));
     CHECK(view_of(open(relayed)).device_ptr == view_of(mem).device_ptr);
   }
 }

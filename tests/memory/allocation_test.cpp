@@ -5,7 +5,6 @@ using namespace test;
 
 namespace {
 
-constexpr int kAuto = CUVIS_CUDA_IPC_BACKEND_AUTO;
 constexpr uint64_t kSize = 4 * kMiB;
 
 }  // namespace

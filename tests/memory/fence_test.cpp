@@ -7,28 +7,28 @@ using namespace test;
 
 namespace {
 
-constexpr uint64_t kSize = 2 * kMiB;
+constexpr uint64_t kFencedSize = 2 * kMiB;
 
 // Starts a read of `source` that is held back, lets `free` give the memory up, and then writes to
 // the next buffer of its kind.
 template <class Free>
 void check_read_survives(Mem source, int backend, Free free) {
   const void* address = view_of(source).device_ptr;
-  const Mem target = allocate(kSize);
+  const Mem target = allocate(kFencedSize);
   HeldStream stream;
-  REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, source, 0, kSize, stream.get()));
+  REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, source, 0, kFencedSize, stream.get()));
   free(source, stream);
-  const Mem next = buffer_of(pattern(kSize, 2), backend);
+  const Mem next = buffer_of(pattern(kFencedSize, 2), backend);
   CHECK(view_of(next).device_ptr != address);
   stream.release();
-  CHECK((contents(target) == pattern(kSize, 1)));
+  CHECK((contents(target) == pattern(kFencedSize, 1)));
 }
 
 template <class Free>
 void check_each_backend(Free free) {
   for (const int backend : backends()) {
     CAPTURE(backend);
-    check_read_survives(buffer_of(pattern(kSize, 1), backend), backend, free);
+    check_read_survives(buffer_of(pattern(kFencedSize, 1), backend), backend, free);
   }
 }
 
@@ -74,27 +74,27 @@ TEST_CASE("memory that is not cached is unmapped only when the GPU has done with
 
 TEST_CASE("a free on one stream does not wait for another") {
   NEEDS_CUDA();
-  Mem mem = allocate(kSize);
+  Mem mem = allocate(kFencedSize);
   const void* address = view_of(mem).device_ptr;
   const HeldStream other;
   REQUIRE_OK(cuvis_cuda_mem_free_async(mem.out(), nullptr));
   REQUIRE_OK(cuvis_cuda_stream_synchronize(0, nullptr));
-  CHECK(view_of(allocate(kSize)).device_ptr == address);
+  CHECK(view_of(allocate(kFencedSize)).device_ptr == address);
 }
 
 TEST_CASE("a pinned buffer is not reused while an upload from it is pending") {
   NEEDS_CUDA();
   Mem pinned;
   Mem spare;
-  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, pinned.out()));
-  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, spare.out()));
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kFencedSize, pinned.out()));
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kFencedSize, spare.out()));
   const void* spares_address = view_of(spare).device_ptr;
   spare.reset();
-  const Mem target = allocate(kSize);
+  const Mem target = allocate(kFencedSize);
   const HeldStream stream;
-  REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, pinned, 0, kSize, stream.get()));
+  REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, pinned, 0, kFencedSize, stream.get()));
   pinned.reset();
-  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, pinned.out()));
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kFencedSize, pinned.out()));
   CHECK(view_of(pinned).device_ptr == spares_address);
 }
 
@@ -110,26 +110,26 @@ TEST_CASE("with a driver before 12.5, a free waits for the context instead") {
 
 TEST_CASE("a free on the default stream waits for that of every GPU") {
   NEEDS_SIMULATOR();
-  Mem source = buffer_of(pattern(kSize, 1));
+  Mem source = buffer_of(pattern(kFencedSize, 1));
   const void* address = view_of(source).device_ptr;
-  const Mem target = allocate(kSize, CUVIS_CUDA_IPC_BACKEND_AUTO, 1);
+  const Mem target = allocate(kFencedSize, CUVIS_CUDA_IPC_BACKEND_AUTO, 1);
   HeldStream stream(1);
   hold_default_stream(stream, 1);
-  REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, source, 0, kSize, nullptr));
+  REQUIRE_OK(cuvis_cuda_mem_copy_async(target, 0, source, 0, kFencedSize, nullptr));
   REQUIRE_OK(cuvis_cuda_mem_free_async(source.out(), nullptr));
-  CHECK(view_of(allocate(kSize)).device_ptr != address);
+  CHECK(view_of(allocate(kFencedSize)).device_ptr != address);
   stream.release();
-  CHECK((contents(target) == pattern(kSize, 1)));
+  CHECK((contents(target) == pattern(kFencedSize, 1)));
 }
 
 TEST_CASE("a free also waits for a GPU that only the program has started") {
   NEEDS_SIMULATOR();
   Mem pinned;
-  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, pinned.out()));
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kFencedSize, pinned.out()));
   const void* address = view_of(pinned).device_ptr;
   const HeldStream programs_work(1);
   pinned.reset();
-  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kSize, pinned.out()));
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, kFencedSize, pinned.out()));
   CHECK(view_of(pinned).device_ptr != address);
 }
 

@@ -7,7 +7,6 @@ using namespace test;
 
 namespace {
 
-constexpr int kAuto = CUVIS_CUDA_IPC_BACKEND_AUTO;
 constexpr int kHost = CUVIS_CUDA_DEVICE_HOST;
 
 void check_copies(int from, int to) {

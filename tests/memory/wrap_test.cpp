@@ -8,7 +8,7 @@ using namespace test;
 
 namespace {
 
-constexpr uint64_t kSize = 2 * kMiB;
+constexpr uint64_t kForeignSize = 2 * kMiB;
 
 struct Releases {
   std::atomic<int> count = 0;
@@ -41,7 +41,7 @@ TEST_CASE("wrapped memory is shared without a copy, and released once after the 
   Remote importer;
   for (const int backend : backends()) {
     CAPTURE(backend);
-    const ForeignMemory memory(backend, kSize);
+    const ForeignMemory memory(backend, kForeignSize);
     Releases releases;
     Mem mem = wrap(memory.at(1000), 5000, releases);
     CHECK(info_of(mem).origin == CUVIS_CUDA_MEM_WRAPPED);
@@ -85,16 +85,16 @@ TEST_CASE("small wrapped allocations that share a block each open at their own b
 }
 
 TEST_CASE("wrapped memory that the driver cannot share is exported as a snapshot") {
-  std::string host(kSize, '\0');
+  std::string host(kForeignSize, '\0');
   std::vector<void*> pointers{host.data()};
   if (!on_host()) {
-    pointers = {ForeignMemory(CUVIS_CUDA_IPC_BACKEND_POOL, kSize, false).at(0),
-                ForeignMemory(CUVIS_CUDA_IPC_BACKEND_VMM, kSize, false).at(0)};
+    pointers = {ForeignMemory(CUVIS_CUDA_IPC_BACKEND_POOL, kForeignSize, false).at(0),
+                ForeignMemory(CUVIS_CUDA_IPC_BACKEND_VMM, kForeignSize, false).at(0)};
   }
   Remote importer;
   for (void* pointer : pointers) {
     Releases releases;
-    Mem mem = wrap(pointer, kSize, releases);
+    Mem mem = wrap(pointer, kForeignSize, releases);
     CHECK(info_of(mem).backend == CUVIS_CUDA_IPC_BACKEND_AUTO);
     Exported exported(mem);
     CHECK(exported.is_snapshot());
@@ -109,7 +109,8 @@ TEST_CASE("wrapped memory that the driver cannot share is exported as a snapshot
 TEST_CASE("wrapped memory is released only when the GPU has done with it") {
   NEEDS_CUDA();
   Releases releases;
-  Mem mem = wrap(ForeignMemory(CUVIS_CUDA_IPC_BACKEND_LEGACY, kSize).at(0), kSize, releases);
+  Mem mem = wrap(ForeignMemory(CUVIS_CUDA_IPC_BACKEND_LEGACY, kForeignSize).at(0), kForeignSize,
+                 releases);
   HeldStream stream;
   mem.reset();
   CHECK(releases.count == 0);
@@ -127,8 +128,9 @@ TEST_CASE("a pointer that is not what it is said to be is not wrapped, and not r
   std::string host = "host";
   CHECK_FAILS(attempt(0, host.data(), 4), ARGUMENT, "is not device memory");
   for (const int backend : backends()) {
-    const ForeignMemory memory(backend, kSize);
-    CHECK_FAILS(attempt(0, memory.at(8), kSize), ARGUMENT, "pass the end of their allocation");
+    const ForeignMemory memory(backend, kForeignSize);
+    CHECK_FAILS(attempt(0, memory.at(8), kForeignSize), ARGUMENT,
+                "pass the end of their allocation");
     CHECK_FAILS(attempt(0, memory.at(0), 0), ARGUMENT, "0 is no size");
     CHECK_FAILS(attempt(CUVIS_CUDA_DEVICE_HOST, memory.at(0), 8), ARGUMENT, "memory of device 0");
     if (on_simulator()) CHECK_FAILS(attempt(1, memory.at(0), 8), ARGUMENT, "not of device 1");
@@ -138,10 +140,10 @@ TEST_CASE("a pointer that is not what it is said to be is not wrapped, and not r
 
 TEST_CASE("wrapped memory whose backend turns out not to work is exported as a snapshot") {
   NEEDS_SIMULATOR();
-  const ForeignMemory memory(CUVIS_CUDA_IPC_BACKEND_LEGACY, kSize);
+  const ForeignMemory memory(CUVIS_CUDA_IPC_BACKEND_LEGACY, kForeignSize);
   simulator::fail("cuIpcGetMemHandle", CUDA_ERROR_NOT_SUPPORTED, 0, 1000);
   Mem mem;
-  REQUIRE_OK(cuvis_cuda_mem_wrap(0, memory.at(0), kSize, nullptr, nullptr, mem.out()));
+  REQUIRE_OK(cuvis_cuda_mem_wrap(0, memory.at(0), kForeignSize, nullptr, nullptr, mem.out()));
   CHECK(Exported(mem).is_snapshot());
 }
 
@@ -152,8 +154,9 @@ TEST_CASE("an export does not wait for a release callback that wants the caller'
     const std::lock_guard lock(*static_cast<std::mutex*>(mutex));
   };
   Mem wrapped;
-  REQUIRE_OK(cuvis_cuda_mem_wrap(0, ForeignMemory(CUVIS_CUDA_IPC_BACKEND_LEGACY, kSize).at(0),
-                                 kSize, release, &sdks_lock, wrapped.out()));
+  REQUIRE_OK(cuvis_cuda_mem_wrap(0,
+                                 ForeignMemory(CUVIS_CUDA_IPC_BACKEND_LEGACY, kForeignSize).at(0),
+                                 kForeignSize, release, &sdks_lock, wrapped.out()));
   const Mem cube = buffer_of("cube");
   const Mem frozen = open(Exported(cube, CUVIS_CUDA_IPC_BACKEND_POOL).descriptor);
   {

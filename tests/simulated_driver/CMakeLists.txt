@@ -7,6 +7,7 @@ add_library(cuvis_cuda_simulated_driver SHARED
 set_source_files_properties(library_kernels.cpp PROPERTIES
   INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/src;${PROJECT_SOURCE_DIR}/include"
   COMPILE_OPTIONS -O1)
+cuvis_cuda_compile_by_folder(cuvis_cuda_simulated_driver)
 target_link_libraries(cuvis_cuda_simulated_driver PRIVATE cuvis_cuda_toolkit_headers Threads::Threads)
 target_link_options(cuvis_cuda_simulated_driver PRIVATE
   LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

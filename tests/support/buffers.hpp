@@ -11,6 +11,7 @@
 namespace test {
 
 constexpr uint64_t kMiB = uint64_t{1} << 20;
+constexpr int kAuto = CUVIS_CUDA_IPC_BACKEND_AUTO;
 
 // Frees a handle at the end of its scope; converts to the handle, and out() receives one.
 template <CUVIS_STATUS (*Free)(CUVIS_HANDLE*)>

@@ -9,8 +9,6 @@ using namespace test;
 namespace survival {
 namespace {
 
-constexpr int kAuto = CUVIS_CUDA_IPC_BACKEND_AUTO;
-
 struct Stream {
   void* handle = nullptr;
 

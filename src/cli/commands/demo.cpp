@@ -21,7 +21,7 @@ namespace {
 
 using console::row;
 
-constexpr const char* kImporter = "demo-importer";
+constexpr const char* kDemoImporter = "demo-importer";
 // A longer load would only try the user's patience a second time.
 constexpr double kLongestRepeatedMs = 1000;
 
@@ -132,7 +132,7 @@ void demo(const Arguments& arguments) {
   }
 
   Child importer("importing",
-                 {kImporter, "--device=" + device_word(placement.device), "--png=" + png_path});
+                 {kDemoImporter, "--device=" + device_word(placement.device), "--png=" + png_path});
   importer.send(token_of(shared.payload()));
   const auto next_time = [&] { return std::stod(importer.receive()); };
   timings.push_back({"importer", "start CUDA", next_time()});
@@ -197,7 +197,7 @@ Command demo_command() {
 }
 
 Command demo_importer_command() {
-  return {.name = kImporter,
+  return {.name = kDemoImporter,
           .options = {device_option(), {.name = "--png", .value_name = "X.png", .required = true}},
           .run = import_and_draw};
 }

@@ -15,7 +15,7 @@ namespace cli {
 namespace {
 
 constexpr const char* kExporter = "trial-exporter";
-constexpr const char* kImporter = "trial-importer";
+constexpr const char* kTrialImporter = "trial-importer";
 // More than one of the driver's 2 MiB pages, and no multiple of anything.
 constexpr size_t kSize = (size_t{2} << 20) + 4099;
 
@@ -75,7 +75,7 @@ void exchange_bytes(Child& exporter, Seconds limit) {
   exporter.send(outward);
   const std::string token = exporter.receive(limit);
 
-  Child importer("importing", {kImporter});
+  Child importer("importing", {kTrialImporter});
   importer.send(token);
   importer.send(outward);
   importer.send(homeward);
@@ -108,6 +108,6 @@ Command trial_exporter_command() {
   return {.name = kExporter, .options = {device_option(), backend_option()}, .run = run_exporter};
 }
 
-Command trial_importer_command() { return {.name = kImporter, .run = run_importer}; }
+Command trial_importer_command() { return {.name = kTrialImporter, .run = run_importer}; }
 
 }  // namespace cli

@@ -11,7 +11,6 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kMaxStrays = 64;
 // The keys that are not metadata come on top of its limit.
 constexpr size_t kMaxEntries = kMaxMetadataEntries + 64;

@@ -10,6 +10,7 @@
 namespace cuvis_cuda::impl::envi {
 
 constexpr uint64_t kMaxHeaderBytes = 16 * kMiB;
+constexpr size_t kNowhere = std::string_view::npos;
 
 // The comment with which a saved header tells its data file from others of the same name.
 constexpr std::string_view kDataExtensionNote = "; data file extension:";

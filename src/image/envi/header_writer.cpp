@@ -13,7 +13,6 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
 // GDAL stops reading a header at a line of 10,000 bytes.
 constexpr size_t kLongestLine = 9990;
 

@@ -7,13 +7,13 @@
 
 namespace {
 
-const std::vector<uint16_t> kValues{1, 2, 3, 4, 5, 6};
+const std::vector<uint16_t> kPixels{1, 2, 3, 4, 5, 6};
 
 cc::Measurement with_cube_under(const std::string& key) {
   auto measurement = cc::Measurement::create();
   measurement.put(
       key, cc::allocate_image(test::device(), {{3, 1, 2, cc::Format::kUint16}, {500.4, 600.6}},
-                              kValues.data()));
+                              kPixels.data()));
   return measurement;
 }
 
@@ -30,7 +30,7 @@ TEST_CASE("C++: a measurement lists its keys, and its images outlive it") {
   CHECK_EQ(white.fields.handle, white.buffer.get());
   CHECK_EQ(white.fields.length, 12);
   CHECK_EQ(white.fields.wavelength[1], 601);
-  CHECK(cc::download<uint16_t>(white.buffer) == kValues);
+  CHECK(cc::download<uint16_t>(white.buffer) == kPixels);
 }
 
 TEST_CASE("C++: a saved image loads again, with progress both ways") {
@@ -44,7 +44,7 @@ TEST_CASE("C++: a saved image loads again, with progress both ways") {
   const auto backend = static_cast<cc::Backend>(test::backends().front());
   const cc::Buffer cube =
       cc::Measurement::load(folder / "x.hdr", test::device(), {backend, progress}).image();
-  CHECK(cc::download<uint16_t>(cube) == kValues);
+  CHECK(cc::download<uint16_t>(cube) == kPixels);
   CHECK(cube.info().backend == backend);
   CHECK(heard == std::vector<uint64_t>{0, 12, 0, 12});
 }

@@ -9,19 +9,20 @@ using namespace test;
 
 namespace {
 
-const cc::Description kScene{{8, 6, 3, Format::kUint16}, {400, 405, 410}};
+const cc::Description kSource{{8, 6, 3, Format::kUint16}, {400, 405, 410}};
 
 cc::Buffer blank(const cc::Geometry& geometry, int on_device = device()) {
   return cc::allocate_image(on_device, {geometry}, cc::Backend::kAuto);
 }
 
-std::string planning(const cc::ConversionOptions& options, const cc::Description& scene = kScene) {
+std::string planning(const cc::ConversionOptions& options, const cc::Description& scene = kSource) {
   return refusal_of([&] { cc::Conversion(device(), scene, options); });
 }
 
 std::string running(const cc::Buffer& source, const cc::Buffer& target) {
-  return refusal_of(
-      [&] { cc::Conversion(device(), kScene, {.layout = Layout::kBsq}).run_into(source, target); });
+  return refusal_of([&] {
+    cc::Conversion(device(), kSource, {.layout = Layout::kBsq}).run_into(source, target);
+  });
 }
 
 }  // namespace
@@ -55,7 +56,7 @@ TEST_CASE("a wavelength is refused where there are none, or far outside them") {
   CHECK_SAYS(planning({.bands = {.wavelengths = {NAN}}}), "nan nm");
   CHECK_SAYS(planning({.bands = {.range = {{401, 404}}}}),
              "no band lies from 401 to 404 nm; the image has 3 from 400 to 410 nm");
-  CHECK_SAYS(planning({.bands = {.wavelengths = {400}}}, {kScene.geometry}), "has no wavelengths");
+  CHECK_SAYS(planning({.bands = {.wavelengths = {400}}}, {kSource.geometry}), "has no wavelengths");
   CHECK_SAYS(planning({.bands = {{0}, {400}}}), "not by two");
 }
 
@@ -90,20 +91,20 @@ TEST_CASE("options in C need their flags, counts and pointers") {
 }
 
 TEST_CASE("a source or target of another shape, size or device is refused with both") {
-  const cc::Buffer source = blank(kScene.geometry);
+  const cc::Buffer source = blank(kSource.geometry);
   const cc::Buffer target = cc::allocate(device(), 288);
   CHECK(running(source, target) == "");
   CHECK_SAYS(
       running(blank({6, 8, 3, Format::kUint16}), target),
       "source is 6 x 8 x 3 uint16 bip, and the conversion was planned for 8 x 6 x 3 uint16 bip");
   CHECK_SAYS(
-      running(source, blank(kScene.geometry)),
+      running(source, blank(kSource.geometry)),
       "target is 8 x 6 x 3 uint16 bip, and the conversion was planned for 8 x 6 x 3 uint16 bsq");
   CHECK_SAYS(running(source, cc::allocate(device(), 290)),
              "target holds 290 bytes, and the conversion was planned for 288");
   CHECK_SAYS(running(source, cc::allocate(device(), 290).slice(1, 288)), "not aligned");
   if (!on_host())
-    CHECK_SAYS(running(blank(kScene.geometry, cc::kHostDevice), target),
+    CHECK_SAYS(running(blank(kSource.geometry, cc::kHostDevice), target),
                "and the conversion on device 0");
 }
 
@@ -114,5 +115,5 @@ TEST_CASE("a target that overlaps the source or is read-only is refused") {
   const cc::Export exported(memory);
   const cc::Buffer mapped = cc::open_descriptor(exported.descriptor(), {.read_only = true});
   CHECK_SAYS(running(mapped.slice(2, 288), memory.slice(0, 288)), "overlaps the source");
-  CHECK_SAYS(running(blank(kScene.geometry), mapped.slice(0, 288)), "read-only");
+  CHECK_SAYS(running(blank(kSource.geometry), mapped.slice(0, 288)), "read-only");
 }
