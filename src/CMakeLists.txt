@@ -79,6 +79,7 @@ add_library(cuvis_cuda_objects OBJECT
   os/folder.cpp
   os/futex.cpp
   os/input_file.cpp
+  os/kernel_table.cpp
   os/listener.cpp
   os/output_file.cpp
   os/process.cpp

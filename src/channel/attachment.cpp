@@ -124,10 +124,7 @@ void Attachment::end(End reason) {
     }
   }
   // The futex is not this process's to change, so a thread that is about to sleep misses a wake.
-  while (sleepers_ > 0) {
-    futex_wake_all(board_.head().news);
-    std::this_thread::yield();
-  }
+  for (Backoff backoff; sleepers_ > 0; backoff.pause()) futex_wake_all(board_.head().news);
 }
 
 void Attachment::release_if_idle(size_t hold) {

@@ -5,6 +5,13 @@
 #include "base/log.hpp"
 
 namespace cuvis_cuda::impl {
+namespace {
+
+std::string caveat_on(uint32_t user) {
+  return names_one_user(user) ? "" : ", which admits every user from outside this user namespace";
+}
+
+}  // namespace
 
 std::optional<Socket> accept_and_greet(const Listener& listener, const TrustedUsers& trusted,
                                        const Dialect& dialect) {
@@ -13,8 +20,8 @@ std::optional<Socket> accept_and_greet(const Listener& listener, const TrustedUs
   const uint32_t user = socket->peer_user();
   const bool admitted = trusted.contains(user);
   if (!admitted) {
-    log_warning(text("refused {} of user {}, since this is user {}; to admit it, list it in {}",
-                     dialect.client, user, this_user(), kTrustedUsersVariable));
+    log_warning(text("refused {} of user {}, since this is user {}; to admit it, list it in {}{}",
+                     dialect.client, user, this_user(), kTrustedUsersVariable, caveat_on(user)));
   }
   socket->send(bytes_of(Greeting{dialect.magic, dialect.version, admitted ? 1U : 0U}));
   if (!admitted) socket.reset();
@@ -25,8 +32,8 @@ void check_server(const Socket& socket, const TrustedUsers& trusted, const Diale
   const uint32_t user = socket.peer_user();
   if (!trusted.contains(user)) {
     fail(CUVIS_CUDA_ERROR_PERMISSION,
-         "{} runs as user {}, whom this process of user {} does not trust; add {} to {}",
-         dialect.server, user, this_user(), user, kTrustedUsersVariable);
+         "{} runs as user {}, whom this process of user {} does not trust; add {} to {}{}",
+         dialect.server, user, this_user(), user, kTrustedUsersVariable, caveat_on(user));
   }
 }
 

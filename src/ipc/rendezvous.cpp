@@ -31,7 +31,8 @@ TrustedUsers::TrustedUsers() {
 }
 
 bool TrustedUsers::contains(uint32_t user) const {
-  return user == 0 || user == this_user() || std::ranges::find(listed_, user) != listed_.end();
+  return user == 0 || (user == this_user() && names_one_user(user)) ||
+         std::ranges::find(listed_, user) != listed_.end();
 }
 
 }  // namespace cuvis_cuda::impl

@@ -26,7 +26,7 @@ class Server {
     // Read here, since getenv on the server's thread would race with the program's setenv.
     trusted_.emplace();
     if (!listener_) listen();
-    start_thread("cuvis-export", [this] { run(); }).detach();
+    start_lasting_thread("cuvis-export", [this] { run(); });
     started_ = true;
   }
 

@@ -56,9 +56,7 @@ class Queue {
 
   void start() {
     if (started_) return;
-    start_thread(kLane == Lane::kFrees ? "cuvis-free" : "cuvis-release", [this] {
-      run();
-    }).detach();
+    start_lasting_thread(kLane == Lane::kFrees ? "cuvis-free" : "cuvis-release", [this] { run(); });
     started_ = true;
     if (std::atexit([] { per_process<Queue>().stop(); }) != 0) {
       log_warning("cannot register for exit; memory may be freed while the driver shuts down");

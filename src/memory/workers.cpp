@@ -72,7 +72,7 @@ class Workers {
  private:
   void start_threads(unsigned wanted) {
     try {
-      for (; threads_ < wanted; ++threads_) start_thread("cuvis-copy", [this] { help(); }).detach();
+      for (; threads_ < wanted; ++threads_) start_lasting_thread("cuvis-copy", [this] { help(); });
     } catch (const std::system_error& error) {
       log_info(std::string("copying with fewer threads: ") + error.what());
     }

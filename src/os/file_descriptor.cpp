@@ -40,10 +40,16 @@ ForkBarrier hold_off_forks() { return ForkBarrier(per_process<Owned>().fork_lock
 
 FileDescriptor::FileDescriptor(int number, const ForkBarrier& /*held*/) : number_(number) {
   if (number < 0) return;
-  fcntl(number, F_SETFD, FD_CLOEXEC);
+  // In the place of a closed standard stream, the file would take whatever the program prints.
+  if (number <= STDERR_FILENO) {
+    number_ = fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(number);
+    if (number_ < 0) fail_system("cannot open another file");
+  }
+  fcntl(number_, F_SETFD, FD_CLOEXEC);
   auto& owned = per_process<Owned>();
   const std::lock_guard lock(owned.mutex);
-  owned.numbers.insert(number);
+  owned.numbers.insert(number_);
 }
 
 FileDescriptor::~FileDescriptor() {

@@ -8,15 +8,19 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <fstream>
 #include <set>
+#include <sstream>
 #include <thread>
 
 #include "os/folder.hpp"
+#include "os/kernel_table.hpp"
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
+
+// The sticky bit keeps systemd-tmpfiles from removing a socket that has been quiet for days.
+constexpr mode_t kSocketMode = S_ISVTX | 0666;
 
 FileDescriptor new_socket() {
   auto descriptor = FileDescriptor::from(
@@ -38,7 +42,7 @@ int attach(int (*call)(int, const sockaddr*, socklen_t), const FileDescriptor& s
     folder = FileDescriptor::from(
         [&] { return open(address.folder->c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC); });
     if (!folder) return errno;
-    path = text("/proc/self/fd/{}/{}", folder.get(), address.name);
+    path = path_in_proc(text("fd/{}/{}", folder.get(), address.name));
   }
   const size_t length = path.copy(native.sun_path, sizeof native.sun_path - 1);
   const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + length);
@@ -57,8 +61,9 @@ bool is_listened_on(const SocketAddress& address) {
 
 // The kernel lists each socket on a line that ends with its name, an abstract one's after an @.
 std::set<std::string> abstract_names(const std::string& start) {
-  std::ifstream table("/proc/net/unix");
-  if (!table) fail_system("cannot read /proc/net/unix");
+  const auto lines = read_kernel_table("net/unix");
+  if (!lines) fail_system("cannot read {}", path_in_proc("net/unix"));
+  std::istringstream table(*lines);
   std::set<std::string> names;
   for (std::string line; std::getline(table, line);) {
     const size_t found = line.find(" @" + start);
@@ -76,7 +81,7 @@ Listener::Listener(SocketAddress address)
   int error = attach(bind, descriptor_, first);
   if (error == 0 && listen(number(), SOMAXCONN) != 0) error = errno;
   if (error == 0 && address_.folder &&
-      (chmod(first.spelled().c_str(), 0666) != 0 ||
+      (chmod(first.spelled().c_str(), kSocketMode) != 0 ||
        rename(first.spelled().c_str(), address_.spelled().c_str()) != 0)) {
     error = errno;
   }

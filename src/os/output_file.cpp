@@ -1,7 +1,9 @@
 #include "os/output_file.hpp"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -10,6 +12,7 @@
 #include "base/bytes.hpp"
 #include "base/log.hpp"
 #include "os/folder.hpp"
+#include "os/kernel_table.hpp"
 #include "os/process.hpp"
 #include "os/system_error.hpp"
 
@@ -26,8 +29,18 @@ std::string hidden_path_beside(const std::string& path, std::string_view extensi
               extension);
 }
 
-std::string path_in_proc(const FileDescriptor& file) {
-  return text("/proc/self/fd/{}", file.get());
+std::string path_of(const FileDescriptor& file) { return path_in_proc(text("fd/{}", file.get())); }
+
+// With an access list, the mode's group bits are only its mask, and alone would grant too much.
+void copy_access_list(const std::string& from, const FileDescriptor& to) {
+  constexpr const char* kName = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  const ssize_t size = getxattr(from.c_str(), kName, list.data(), list.size());
+  if (size <= 0) {
+    fremovexattr(to.get(), kName);  // the folder's default
+  } else if (fsetxattr(to.get(), kName, list.data(), static_cast<size_t>(size), 0) != 0) {
+    fail_system("cannot keep the access list of {}", from);
+  }
 }
 
 }  // namespace
@@ -57,9 +70,11 @@ OutputFile::OutputFile(std::string path, uint64_t size) : path_(std::move(path))
         fchown(descriptor_.get(), former.st_uid, former.st_gid) == 0 ||
         fchown(descriptor_.get(), static_cast<uid_t>(-1), former.st_gid) == 0;
     fchmod(descriptor_.get(), former.st_mode & 0777);
+    copy_access_list(path_, descriptor_);
   }
-  const auto reserve = [&] { return fallocate(descriptor_.get(), 0, 0, static_cast<off_t>(size)); };
-  if (uninterrupted(reserve) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+  // Not repeated after a signal: tmpfs then starts from nothing, and under a timer would never end.
+  if (fallocate(descriptor_.get(), 0, 0, static_cast<off_t>(size)) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
     const int code = errno;
     throw system_error(code, text("cannot write the {} bytes of {}", grouped(size), path_));
   }
@@ -69,7 +84,7 @@ OutputFile::OutputFile(std::string path, uint64_t size) : path_(std::move(path))
 // them, and naming one later takes /proc.
 void OutputFile::create(unsigned mode) {
   descriptor_ = open_path(folder_of(path_), O_TMPFILE | O_WRONLY, mode);
-  if (descriptor_ && access(path_in_proc(descriptor_).c_str(), F_OK) == 0) return;
+  if (descriptor_ && access(path_of(descriptor_).c_str(), F_OK) == 0) return;
   std::string draft = hidden_path_beside(path_, "new");
   auto created = open_path(draft, O_CREAT | O_EXCL | O_WRONLY, mode);
   if (!created) fail_system("cannot create {}", path_);
@@ -95,7 +110,7 @@ void OutputFile::finish_writing() {
   }
   if (!draft_.path.empty()) return;
   std::string draft = hidden_path_beside(path_, "new");
-  const std::string unnamed = path_in_proc(descriptor_);
+  const std::string unnamed = path_of(descriptor_);
   if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) {
     fail_system("cannot create {}", path_);
   }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "base/log.hpp"
+#include "os/kernel_table.hpp"
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
@@ -25,8 +26,8 @@ class SignalsBlocked : Immovable {
   SignalsBlocked() {
     sigset_t all;
     sigfillset(&all);
-    // A fault must still reach the host program's crash handler.
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
+    // A fault must still reach the host program's crash handler, and SIGSYS its sandbox.
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS}) sigdelset(&all, fault);
     pthread_sigmask(SIG_SETMASK, &all, &former_);
   }
   ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &former_, nullptr); }
@@ -34,6 +35,17 @@ class SignalsBlocked : Immovable {
  private:
   sigset_t former_{};
 };
+
+// What the kernel refuses stays as it was inherited.
+void schedule_as_main_thread() {
+  const pid_t main_thread = getpid();
+  if (cpu_set_t cores; sched_getaffinity(main_thread, sizeof cores, &cores) == 0) {
+    sched_setaffinity(0, sizeof cores, &cores);
+  }
+  if (sched_param priority{}; sched_getparam(main_thread, &priority) == 0) {
+    sched_setscheduler(0, sched_getscheduler(main_thread), &priority);
+  }
+}
 
 }  // namespace
 
@@ -58,6 +70,12 @@ uint64_t this_pid() { return static_cast<uint64_t>(getpid()); }
 
 uint32_t this_user() { return geteuid(); }
 
+bool names_one_user(uint32_t user) {
+  if (user != kUnmappedUser) return true;
+  // Only a map of all 2^32 - 1 users leaves none out.
+  return read_kernel_table("uid_map").value_or("").find(" 4294967295") != std::string::npos;
+}
+
 std::optional<std::string> environment_variable(const char* name) {
   const char* value = secure_getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
@@ -79,7 +97,7 @@ CancellationHeld::~CancellationHeld() { pthread_setcancelstate(former_, nullptr)
 unsigned usable_cores() {
   cpu_set_t cores;
   // Fails only where there are more cores than the set can hold.
-  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return CPU_SETSIZE;
+  if (sched_getaffinity(getpid(), sizeof cores, &cores) != 0) return CPU_SETSIZE;
   return static_cast<unsigned>(CPU_COUNT(&cores));
 }
 
@@ -89,6 +107,13 @@ std::thread start_thread(const char* name, std::function<void()> body) {
     pthread_setname_np(pthread_self(), name);
     body();
   });
+}
+
+void start_lasting_thread(const char* name, std::function<void()> body) {
+  start_thread(name, [body = std::move(body)] {
+    schedule_as_main_thread();
+    body();
+  }).detach();
 }
 
 }  // namespace cuvis_cuda::impl

@@ -46,6 +46,10 @@ const RandomId& this_process_id();
 uint64_t this_pid();
 uint32_t this_user();
 
+// In a user namespace, the kernel gives this number for every user that it does not map.
+constexpr uint32_t kUnmappedUser = 65534;
+bool names_one_user(uint32_t user);
+
 // Nothing if the variable is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 
@@ -67,5 +71,8 @@ unsigned usable_cores();
 
 // Starts a thread that takes none of the host program's signals.
 std::thread start_thread(const char* name, std::function<void()> body);
+// The same for one that serves the whole process until its end. It has the main thread's cores and
+// priority, not those of whichever thread first needed it.
+void start_lasting_thread(const char* name, std::function<void()> body);
 
 }  // namespace cuvis_cuda::impl

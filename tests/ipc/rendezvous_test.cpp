@@ -69,7 +69,9 @@ TEST_CASE("a socket folder may have a long path, and keeps no sockets of ended p
   Remote importer(shared);
   REQUIRE(importer.open(exporter.share(kAuto, 8, 2, kHost)) == "ok");
   CHECK(importer.holds(2));
-  CHECK(names_in(folder).size() == 1);
+  REQUIRE(names_in(folder).size() == 1);
+  CHECK(std::filesystem::status(folder + "/" + names_in(folder)[0]).permissions() ==
+        std::filesystem::perms{01666});
   CHECK(exporter.finish().status == 0);
   CHECK(names_in(folder).empty());
 }

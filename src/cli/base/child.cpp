@@ -45,7 +45,9 @@ bool readable_within(int socket, std::optional<Seconds> limit) {
 // Nothing after a hang-up.
 std::optional<std::string> receive_message(int socket) {
   std::string packet(kLongestMessage, '\0');
-  const ssize_t length = recv(socket, packet.data(), packet.size(), 0);
+  ssize_t length = recv(socket, packet.data(), packet.size(), 0);
+  // A peer that left with input unread is reported once, ahead of its last words.
+  if (length < 0 && errno == ECONNRESET) length = recv(socket, packet.data(), packet.size(), 0);
   if (length <= 0) return std::nullopt;
   std::string body = packet.substr(1, static_cast<size_t>(length) - 1);
   if (packet.front() == kMessage) return body;

@@ -1,5 +1,7 @@
 #include "base/files.hpp"
 
+#include <linux/limits.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -22,8 +24,18 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   draft_ = target_.parent_path() / text(".cuvis-cuda-{:08x}", std::random_device()());
   stream_ = std::fopen(draft_.c_str(), "wxe");
   if (stream_ == nullptr) fail_system("cannot write {}", path_);
+  if (!fs::exists(existing)) return;
   std::error_code ignored;
-  if (fs::exists(existing)) fs::permissions(draft_, existing.permissions(), ignored);
+  fs::permissions(draft_, existing.permissions(), ignored);
+  // Without its access list, the mode would grant the group what only listed users had.
+  constexpr const char* kAccessList = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  if (const ssize_t size = getxattr(path_.c_str(), kAccessList, list.data(), list.size());
+      size > 0) {
+    fsetxattr(fileno(stream_), kAccessList, list.data(), static_cast<size_t>(size), 0);
+  } else {
+    fremovexattr(fileno(stream_), kAccessList);
+  }
 }
 
 AtomicFile::~AtomicFile() {

@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -148,6 +149,24 @@ TEST_CASE("saved files have the permissions of the umask, or of the files that t
     CHECK_EQ(mode_of(folder / "x.raw"), 0600);
   }
   umask(former_mask);
+}
+
+TEST_CASE("a replaced file keeps its access list") {
+  constexpr const char* kName = "system.posix_acl_access";
+  // The version, then for each entry its tag and rights, and a user: the owner and user 1234 may
+  // read and write, and the group nothing.
+  constexpr uint32_t kNone = UINT32_MAX;
+  const std::array<uint32_t, 11> list{2,     0x60001, kNone, 0x60002, 1234, 0x4,
+                                      kNone, 0x60010, kNone, 0x20,    kNone};
+  const TemporaryFolder folder;
+  const std::string data = folder / "x.raw";
+  REQUIRE_OK(save(small_cube(), folder / "x.hdr"));
+  SKIP_UNLESS(setxattr(data.c_str(), kName, list.data(), sizeof list, 0) == 0,
+              "needs a file system with access lists");
+  REQUIRE_OK(save(small_cube(2), folder / "x.hdr"));
+  std::array<uint32_t, 11> kept{};
+  CHECK(getxattr(data.c_str(), kName, kept.data(), sizeof kept) == sizeof kept);
+  CHECK(kept == list);
 }
 
 TEST_CASE("a write-protected cube is not replaced") {

@@ -1,0 +1,29 @@
+#include "os/kernel_table.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "os/file_descriptor.hpp"
+#include "os/system_error.hpp"
+
+namespace cuvis_cuda::impl {
+
+std::string path_in_proc(std::string_view name) { return text("/proc/thread-self/{}", name); }
+
+std::optional<std::string> read_kernel_table(std::string_view name) {
+  const std::string path = path_in_proc(name);
+  const auto file = FileDescriptor::from([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC); });
+  if (!file) return std::nullopt;
+  std::string table;
+  for (std::array<char, 4096> piece{};;) {
+    const ssize_t count =
+        uninterrupted([&] { return read(file.get(), piece.data(), piece.size()); });
+    if (count < 0) return std::nullopt;
+    if (count == 0) return table;
+    table.append(piece.data(), static_cast<size_t>(count));
+  }
+}
+
+}  // namespace cuvis_cuda::impl
