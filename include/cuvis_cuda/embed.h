@@ -29,7 +29,8 @@ typedef CUVIS_STATUS (*cuvis_cuda_resolver_t)(CUVIS_MESU i_mesu, const CUVIS_CHA
  * Makes a handle to memory that the caller owns, on @p i_device, anywhere in an allocation.
  *
  * @p i_release may be NULL. It runs once, with no lock held, after the last handle, export and
- * import are gone and the GPU work before their free has ended; if this call fails, never.
+ * import are gone and the work of the primary contexts before their free has ended; if this call
+ * fails, never.
  *
  * An export shares the memory itself where the driver can, and then the importer maps the whole
  * allocation around it. Otherwise it is a snapshot: cuvis_cuda_mem_get_info() and

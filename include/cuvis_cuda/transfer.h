@@ -5,7 +5,8 @@
  * A plain call runs after the work on the default stream, as `cudaMemcpy` does, and has finished
  * when it returns. An `_async` call runs in the order of the given stream. It returns at once
  * unless pageable host memory takes part: then it may wait for the stream, and is done with that
- * memory when it returns. Pinned memory must stay untouched until the stream has passed the call.
+ * memory when it returns, so a stream that captures a graph refuses it. Pinned memory must stay
+ * untouched until the stream has passed the call.
  */
 #ifndef CUVIS_CUDA_TRANSFER_H
 #define CUVIS_CUDA_TRANSFER_H

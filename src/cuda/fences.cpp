@@ -1,5 +1,7 @@
 #include "cuda/fences.hpp"
 
+#include <algorithm>
+
 namespace cuvis_cuda::impl {
 namespace {
 
@@ -45,6 +47,10 @@ void Fences::add_stream(CUstream stream, CUcontext context) {
   driver().cuEventRecord(event.get(), stream);
   std::erase_if(events_, [](const Event& old) { return old.get() != nullptr && has_passed(old); });
   events_.push_back(std::move(event));
+}
+
+bool Fences::lacks_event() const {
+  return std::ranges::any_of(events_, [](const Event& event) { return event.get() == nullptr; });
 }
 
 bool Fences::passed() {

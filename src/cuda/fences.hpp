@@ -16,6 +16,9 @@ class Fences {
 
   // Does not wait, unless the driver has refused an event.
   bool passed();
+  bool is_empty() const { return events_.empty(); }
+  // Whether passed() would wait for a context, which invalidates a graph's capture.
+  bool lacks_event() const;
 
  private:
   // One without an event stands for all of its context's work.

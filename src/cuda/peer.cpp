@@ -37,7 +37,7 @@ void Peers::grant(Gpu& accessor, Gpu& owner) {
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
       fail_driver("cuCtxEnablePeerAccess", result);
     }
-    between.contexts_enabled_here = result == CUDA_SUCCESS;
+    between.contexts_enabled_here |= result == CUDA_SUCCESS;
     try {
       for (const auto* subscription : subscriptions) {
         if (&subscription->owner() == &owner) subscription->set_access(accessor, true);
@@ -62,9 +62,6 @@ void Peers::close(Gpu& accessor, Gpu& owner) {
     } catch (const Error& error) {
       log_warning(text("device {} keeps access to a buffer: {}", accessor.ordinal(), error.what()));
     }
-  }
-  if (link(accessor, owner).contexts_enabled_here) {
-    driver().cuCtxDisablePeerAccess.attempt(owner.context_if_started());
   }
 }
 
@@ -100,8 +97,12 @@ void disable_peer(Gpu& accessor, Gpu& owner) {
   }
   auto& peers = per_process<Peers>();
   const std::lock_guard lock(peers.mutex);
-  if (std::exchange(peers.link(accessor, owner).enabled_by_caller, false)) {
-    peers.revoke(accessor, owner);
+  Link& between = peers.link(accessor, owner);
+  if (std::exchange(between.enabled_by_caller, false)) peers.revoke(accessor, owner);
+  // Only on request: the driver's switch has no count, and other code may have come to rely on it.
+  if (between.grants == 0 && std::exchange(between.contexts_enabled_here, false)) {
+    const ContextGuard guard(accessor.context_if_started(), std::nothrow);
+    driver().cuCtxDisablePeerAccess.attempt(owner.context_if_started());
   }
 }
 

@@ -27,7 +27,7 @@ PointerFacts examine(Address address) {
   const CUresult result = driver().cuPointerGetAttributes.attempt(
       attributes.size(), attributes.data(), values.data(), address);
   if (result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_NO_DEVICE ||
-      result == CUDA_ERROR_STUB_LIBRARY) {
+      result == CUDA_ERROR_STUB_LIBRARY || result == CUDA_ERROR_DEINITIALIZED) {
     return {};
   }
   if (result != CUDA_SUCCESS) fail_driver("cuPointerGetAttributes", result);

@@ -27,7 +27,8 @@ std::optional<Block> Recycler::take(const Backend& backend, uint64_t size) {
 std::optional<Block> Recycler::take_idle(const Backend& backend, uint64_t size) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find_if(blocks_, [&](Block& block) {
-    return block.backend == &backend && size_of(block) == size && block.fences.passed();
+    return block.backend == &backend && size_of(block) == size && !block.fences.lacks_event() &&
+           block.fences.passed();
   });
   if (found == blocks_.end()) return std::nullopt;
   Block block = std::move(*found);
@@ -41,12 +42,14 @@ void Recycler::keep(Block block, Disposal disposal) {
     destroy(std::move(block), disposal);
     return;
   }
+  // The fences of the blocks that this one pushes out say nothing of what the GPU runs now.
+  const Disposal of_older = block.fences.is_empty() ? disposal : Disposal::kInBackground;
   {
     const std::lock_guard lock(mutex_);
     block.tally = Tally(cached_bytes_, size_of(block));
     blocks_.push_front(std::move(block));
   }
-  shrink_to(limit_, disposal);
+  shrink_to(limit_, of_older);
 }
 
 void Recycler::destroy(Block block, Disposal disposal) {

@@ -83,20 +83,20 @@ bool Storage::is_within_reach_of_gpus() const { return device_.gpu() != nullptr 
 
 void Storage::fence_contexts() {
   if (!is_within_reach_of_gpus()) return;
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(fences_mutex_);
   for (CUcontext context : active_contexts()) block_.fences.add_context(context);
   disposal_ = Disposal::kHere;
 }
 
 void Storage::fence_stream(CUstream stream) {
   if (!is_within_reach_of_gpus()) return;
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(fences_mutex_);
   for (CUcontext context : contexts_of(stream)) block_.fences.add_stream(stream, context);
   disposal_ = Disposal::kInBackground;
 }
 
 bool Storage::have_fences_passed() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(fences_mutex_);
   return block_.fences.passed();
 }
 

@@ -58,6 +58,8 @@ class Storage : Immovable {
   Traits traits_;
   AddressRange range_;
   std::mutex mutex_;
+  // Apart, since a fence may wait for the GPU, and the thread that grants leases must not.
+  std::mutex fences_mutex_;
   Block block_;
   std::optional<SharedMemory> shared_;
   bool reusable_;

@@ -23,18 +23,22 @@ void enqueue(Gpu& gpu, Order order, Calls calls) {
 
 enum class Route : uint8_t { kPinned, kDriver, kStaged };
 
-Route route_for(const Region& host) {
+Route route_for(const Region& host, Gpu& gpu, CUstream stream) {
   const PointerFacts facts = examine(host.start);
-  if (facts.kind == Kind::kPageable) {
-    return host.size < kSmallestStaged ? Route::kDriver : Route::kStaged;
-  }
+  const bool is_pageable = facts.kind == Kind::kPageable;
   // The driver refuses memory that is only partly pinned.
-  return facts.covers(host.start, host.size) ? Route::kPinned : Route::kStaged;
+  if (!is_pageable && facts.covers(host.start, host.size)) return Route::kPinned;
+  if (const ContextGuard guard(gpu); stream != nullptr && is_capturing(stream)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the stream is capturing a graph, which would use the pageable memory after this call; "
+         "use memory from cuvis_cuda_mem_alloc_pinned");
+  }
+  return is_pageable && host.size < kSmallestStaged ? Route::kDriver : Route::kStaged;
 }
 
 void upload(const Region& target, const Region& source, Order order) {
   Gpu& gpu = *target.device->gpu();
-  if (route_for(source) != Route::kStaged) {
+  if (route_for(source, gpu, order.stream) != Route::kStaged) {
     enqueue(gpu, order, [&] {
       driver().cuMemcpyHtoDAsync(target.start, pointer_to(source.start), source.size, order.stream);
     });
@@ -48,7 +52,7 @@ void upload(const Region& target, const Region& source, Order order) {
 
 void download(const Region& target, const Region& source, Order order) {
   Gpu& gpu = *source.device->gpu();
-  if (const Route route = route_for(target); route != Route::kStaged) {
+  if (const Route route = route_for(target, gpu, order.stream); route != Route::kStaged) {
     enqueue(gpu, {order.stream, order.must_finish || route == Route::kDriver}, [&] {
       driver().cuMemcpyDtoHAsync(pointer_to(target.start), source.start, source.size, order.stream);
     });
@@ -80,15 +84,6 @@ void copy_between_gpus(const Region& target, const Region& source, Order order) 
   });
 }
 
-// Before the CPU touches pinned memory, which work on the stream may still be reading or writing.
-void await_if_pinned(bool pinned, CUstream stream) {
-  if (!pinned) return;
-  for (CUcontext context : contexts_of(stream)) {
-    const ContextGuard guard(context);
-    driver().cuStreamSynchronize(stream);
-  }
-}
-
 void refuse_overlap(uint64_t one, uint64_t other, uint64_t size) {
   if (std::max(one, other) - std::min(one, other) < size) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
@@ -105,6 +100,14 @@ void fill_on_host(const Region& target, uint32_t value) {
 }
 
 }  // namespace
+
+void await_if_pinned(bool pinned, CUstream stream) {
+  if (!pinned) return;
+  for (CUcontext context : contexts_of(stream)) {
+    const ContextGuard guard(context);
+    driver().cuStreamSynchronize(stream);
+  }
+}
 
 void await_default_stream(const Region& region) {
   if (Gpu* gpu = region.device->gpu()) synchronize(*gpu, nullptr);

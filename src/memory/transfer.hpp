@@ -11,6 +11,8 @@ struct Order {
 };
 inline Order on_stream(void* stream) { return {static_cast<CUstream>(stream), false}; }
 
+// Before the CPU touches pinned memory, which work on the stream may still be reading or writing.
+void await_if_pinned(bool pinned, CUstream stream);
 // Waits for the work on the default stream, as a plain transfer does first.
 void await_default_stream(const Region& region);
 

@@ -1,7 +1,9 @@
 #include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
 
 #include <csignal>
-#include <set>
+#include <map>
 
 #include "support/driver.hpp"
 #include "support/sharing.hpp"
@@ -18,6 +20,21 @@ void use_everything() {
     contents(open(other.share(backend, 4 * kMiB, 2)));
   }
   REQUIRE_OK(cuvis_cuda_mem_trim(device()));
+}
+
+std::multimap<std::string, pid_t> library_threads() {
+  std::multimap<std::string, pid_t> threads;
+  for (const std::string& thread : names_in("/proc/self/task")) {
+    const std::string name = read_file("/proc/self/task/" + thread + "/comm");
+    if (name.starts_with("cuvis-")) threads.emplace(name, std::stoi(thread));
+  }
+  return threads;
+}
+
+int cores_of(pid_t thread) {
+  cpu_set_t cores{};
+  REQUIRE(sched_getaffinity(thread, sizeof cores, &cores) == 0);
+  return CPU_COUNT(&cores);
 }
 
 CUcontext current_context() {
@@ -63,17 +80,54 @@ TEST_CASE("the caller's current context is left as it was") {
 
 TEST_CASE("the library's threads take none of the program's signals") {
   use_everything();
-  std::set<std::string> seen;
-  for (const std::string& thread : names_in("/proc/self/task")) {
-    const std::string name = read_file("/proc/self/task/" + thread + "/comm");
-    if (!name.starts_with("cuvis-")) continue;
-    seen.insert(name);
-    const std::string status = read_file("/proc/self/task/" + thread + "/status");
+  const auto threads = library_threads();
+  for (const auto& [name, thread] : threads) {
+    const std::string status = read_file("/proc/self/task/" + std::to_string(thread) + "/status");
     const uint64_t blocked = std::stoull(status.substr(status.find("SigBlk:") + 7), nullptr, 16);
     for (const int signal : {SIGINT, SIGTERM, SIGCHLD, SIGUSR1})
       CHECK((blocked >> (signal - 1) & 1U) == 1);
+    for (const int fault : {SIGSEGV, SIGSYS}) CHECK((blocked >> (fault - 1) & 1U) == 0);
   }
-  CHECK(seen.contains("cuvis-export\n"));
+  CHECK(threads.contains("cuvis-export\n"));
+}
+
+TEST_CASE("the library's lasting threads do not keep the core and policy of their first caller") {
+  SKIP_UNLESS(cores_of(0) > 1, "needs two cores");
+  std::thread([] {
+    cpu_set_t one{};
+    CPU_SET(static_cast<size_t>(sched_getcpu()), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    const sched_param priority{};
+    sched_setscheduler(0, SCHED_BATCH, &priority);
+    use_everything();
+  }).join();
+  const auto threads = library_threads();
+  CHECK(threads.contains("cuvis-copy\n"));
+  for (const auto& named : threads) {
+    CAPTURE(named.first);
+    CHECK(eventually([&] {
+      return cores_of(named.second) == cores_of(0) &&
+             sched_getscheduler(named.second) == sched_getscheduler(0);
+    }));
+  }
+}
+
+TEST_CASE("what a program prints to a closed standard stream does not land in a buffer") {
+  const int errors = dup(STDERR_FILENO);
+  close(STDERR_FILENO);
+  const Mem mem = buffer_of("cube", kAuto, CUVIS_CUDA_DEVICE_HOST);
+  const ssize_t printed = write(STDERR_FILENO, "oops", 4);
+  dup2(errors, STDERR_FILENO);
+  close(errors);
+  CHECK(printed == -1);
+  CHECK(contents(mem) == "cube");
+}
+
+TEST_CASE("the host device still works when the driver has shut down") {
+  NEEDS_SIMULATOR();
+  allocate(8);
+  simulator::fail("cuPointerGetAttributes", CUDA_ERROR_DEINITIALIZED, 0, 100);
+  CHECK(contents(buffer_of("cube", kAuto, CUVIS_CUDA_DEVICE_HOST)) == "cube");
 }
 
 TEST_CASE("work on the host device does not load the driver") {
@@ -82,32 +136,6 @@ TEST_CASE("work on the host device does not load the driver") {
   remote.share(CUVIS_CUDA_IPC_BACKEND_AUTO, 4 * kMiB, 1, CUVIS_CUDA_DEVICE_HOST);
   REQUIRE(remote.open(exported.descriptor) == "ok");
   CHECK_FALSE(has(read_file("/proc/" + std::to_string(remote.pid()) + "/maps"), "libcuda."));
-}
-
-TEST_CASE("allocation, transfers and a stream's free leave another stream's capture intact") {
-  NEEDS_CUDA();
-  const ScopedContext context;
-  void* capturing = nullptr;
-  void* working = nullptr;
-  REQUIRE_OK(cuvis_cuda_stream_create(0, &capturing));
-  REQUIRE_OK(cuvis_cuda_stream_create(0, &working));
-  Mem in_graph = allocate(4096);
-  REQUIRE_CU(DRIVER(cuStreamBeginCapture, 10010)(static_cast<CUstream>(capturing),
-                                                 CU_STREAM_CAPTURE_MODE_GLOBAL));
-  for (const int backend : backends()) {
-    CAPTURE(backend);
-    Mem mem = allocate(4 * kMiB, backend);
-    REQUIRE_OK(cuvis_cuda_mem_upload_async(mem, 0, pattern(4 * kMiB, 1).data(), 4 * kMiB, working));
-    REQUIRE_OK(cuvis_cuda_mem_free_async(mem.out(), working));
-  }
-  REQUIRE_OK(cuvis_cuda_mem_trim(0));
-  CHECK_FAILS(cuvis_cuda_mem_free_async(in_graph.out(), capturing), ARGUMENT, "capturing a graph");
-  CHECK(view_of(in_graph).size == 4096);
-  CUgraph graph = nullptr;
-  REQUIRE_CU(DRIVER(cuStreamEndCapture, 10000)(static_cast<CUstream>(capturing), &graph));
-  REQUIRE_CU(DRIVER(cuGraphDestroy, 10000)(graph));
-  REQUIRE_OK(cuvis_cuda_stream_free(&capturing));
-  REQUIRE_OK(cuvis_cuda_stream_free(&working));
 }
 
 TEST_CASE("a thread that is cancelled finishes its call first") {

@@ -89,7 +89,7 @@ TEST_CASE("peer access covers every backend's buffers, old and new, in one direc
   }
 }
 
-TEST_CASE("an export opens onto a peer, whose access ends with the last mapping") {
+TEST_CASE("an export opens onto a peer, and the last mapping leaves only the driver's switch on") {
   NEEDS_PEERS();
   Remote exporter;
   for (const int backend : backends()) {
@@ -107,6 +107,11 @@ TEST_CASE("an export opens onto a peer, whose access ends with the last mapping"
       check_device_0_reaches(second);
       second.reset();
       REQUIRE_OK(cuvis_cuda_mem_trim(0));
+      if (backend == CUVIS_CUDA_IPC_BACKEND_LEGACY) {
+        // Other code may have found the driver's switch on, and rely on it.
+        check_device_0_reaches(own);
+        REQUIRE_OK(cuvis_cuda_peer_disable(0, 1));
+      }
       check_out_of_reach(0, own);
     }
   }

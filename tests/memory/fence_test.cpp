@@ -72,6 +72,22 @@ TEST_CASE("memory that is not cached is unmapped only when the GPU has done with
   CHECK(eventually([] { return counters().live_bytes == 0; }));
 }
 
+TEST_CASE("a free that pushes a buffer out of the cache does not wait for the GPU") {
+  NEEDS_CUDA();
+  REQUIRE_OK(cuvis_cuda_mem_set_cache_limit(0, kFencedSize));
+  for (const int backend : backends()) {
+    CAPTURE(backend);
+    Mem last = allocate(kFencedSize, backend);
+    allocate(kFencedSize, backend);
+    REQUIRE_OK(cuvis_cuda_stream_synchronize_all(0));
+    const ScopedContext context;
+    const HeldStream stream;
+    const auto query = DRIVER(cuStreamQuery, 2000);
+    last.reset();
+    CHECK(query(static_cast<CUstream>(stream.get())) == CUDA_ERROR_NOT_READY);
+  }
+}
+
 TEST_CASE("a free on one stream does not wait for another") {
   NEEDS_CUDA();
   Mem mem = allocate(kFencedSize);
