@@ -74,6 +74,7 @@ class Report {
     std::string peer_key{};
     std::string unit = "µs";
     double most = 0;  // a target that does not depend on the floor
+    bool must_match_peer = false;
   };
   void add(const Row& row);
 

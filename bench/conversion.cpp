@@ -123,10 +123,14 @@ void measure_shape(Report& report, const Rounds& rounds, const Shape& shape) {
   const auto reflectance = [&](const std::string& kind, uint64_t lines, uint64_t moved,
                                double most_ratio) {
     const std::string name = shape.name() + " reflectance, " + kind;
-    report.add({name, "device copy of as many bytes",
-                compare(rounds.converting(moved, shape, Layout::kBip, Layout::kBsq, lines),
-                        rounds.copying(moved), kConversionRuns),
-                most_ratio, 0, name});
+    report.add(
+        {.name = name,
+         .floor_name = "device copy of as many bytes",
+         .figures = compare(rounds.converting(moved, shape, Layout::kBip, Layout::kBsq, lines),
+                            rounds.copying(moved), kConversionRuns),
+         .most_ratio = most_ratio,
+         .peer_key = name,
+         .must_match_peer = most_ratio > 0});
   };
   reflectance("full-size references", shape.height, 5 * shape.bytes(),
               shape.has_targets ? 1.15 : 0);

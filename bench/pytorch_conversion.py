@@ -23,10 +23,11 @@ def report(key: str, moved: int, prepare: Callable[[], Launch]) -> None:
     for _ in range(RUNS):
         launches[-1]()
         start.record()
-        for launch in launches:
-            launch()
+        # Kept, or each launch would write to the same block, which may stay in the cache.
+        results = [launch() for launch in launches]
         end.record()
         end.synchronize()
+        results.clear()
         times.append(start.elapsed_time(end) * 1000 / len(launches))
     print(statistics.median(times), key, flush=True)
 

@@ -73,7 +73,10 @@ void Report::add(const Row& row) {
   print_target(row);
   std::printf(" | ");
   if (peer_.contains(row.peer_key)) {
-    std::printf("%.1f %s", peer_.at(row.peer_key), row.unit.c_str());
+    const double peer = peer_.at(row.peer_key);
+    std::printf("%.1f %s", peer, row.unit.c_str());
+    if (row.must_match_peer)
+      std::printf(", %s", row.figures.ours.median <= peer ? "met" : "MISSED");
   }
   std::puts(" |");
   std::fflush(stdout);

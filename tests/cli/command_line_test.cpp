@@ -44,6 +44,7 @@ TEST_CASE("a wrong command line exits with 2 and one line that names the cause")
       {{"convert", "a", "b", "--range", "900-450"}, "not 900-450"},
       {{"convert", "a", "b", "--scale", "nan"}, "not nan"},
       {{"convert", "a", "b", "--clamp", "1"}, "MIN,MAX"},
+      {{"convert", "a", "b", "--white=w", "--clamp=0,1", "--format=uint16"}, "100% is 10000"},
       {{"convert", "a", "b", "--format", "int8"}, "not int8"},
       {{"convert", "a", "b", "--average"}, "needs a reference"},
       {{"publish", "cam", "a", "--bands=1", "--range=1-2"}, "--bands and --range both"},

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cuvis_cuda/memory.hpp"
+#include "cuvis_cuda/stream.hpp"
 #include "cuvis_cuda/transfer.hpp"
 
 namespace cli {
@@ -157,6 +158,7 @@ uint64_t Converter::result_size() const {
 void Converter::run(const Buffer& part, const Buffer& target) const {
   if (conversion_) {
     conversion_.run_into(part, target);
+    cuvis_cuda::synchronize(target.device());
   } else {
     cuvis_cuda::copy(target, part);
   }

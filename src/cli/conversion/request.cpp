@@ -154,6 +154,11 @@ Request::Request(const Arguments& arguments)
                        .one_of({Layout::kBip, Layout::kBil, Layout::kBsq}, layout_name);
   if (white && options.format && options.scale.empty()) {
     options.scale = reflectance_scale(*options.format);
+    if (!options.scale.empty() && options.maximum <= 1) {
+      throw Failure("usage", text("--clamp limits the scaled values, and in {} 100% is {}; give "
+                                  "the limits in that unit",
+                                  cuvis_cuda::format_name(*options.format), options.scale.front()));
+    }
   }
 }
 

@@ -69,6 +69,14 @@ Geometry result_of(Geometry selected, const Options& options) {
   return selected;
 }
 
+bool holds_every_value(int32_t target, int32_t source) {
+  if (target == source) return true;
+  if (element_size(target) <= element_size(source)) return false;
+  if (target == CUVIS_CUDA_FORMAT_FLOAT32 || target == CUVIS_CUDA_FORMAT_FLOAT64) return true;
+  return source == CUVIS_CUDA_FORMAT_UINT8 || source == CUVIS_CUDA_FORMAT_UINT16 ||
+         (source == CUVIS_CUDA_FORMAT_INT16 && target == CUVIS_CUDA_FORMAT_INT32);
+}
+
 std::string spelled(const Geometry& geometry) {
   return text("{} {}", geometry.summary(), layout_name(geometry.layout));
 }
@@ -86,9 +94,7 @@ Conversion::Conversion(Device& device, const ImageDescription& source, const Opt
   references.always_averages = (options.flags & CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES) != 0;
   prepare_references(references, device, source_, selection, target, arithmetic);
 
-  const bool is_exact =
-      target.format == source_.format || target.format == CUVIS_CUDA_FORMAT_FLOAT64 ||
-      (target.format == CUVIS_CUDA_FORMAT_FLOAT32 && element_size(source_.format) < 4);
+  const bool is_exact = holds_every_value(target.format, source_.format);
   result_ = describe_part(source, selection, target, is_exact && !arithmetic.changes_values());
   pass_ = std::make_unique<Pass>(device, source_, selection, target, arithmetic);
 }
@@ -117,6 +123,7 @@ void Conversion::check_operand(const Buffer& buffer, const Geometry& planned,
 
 std::shared_ptr<Buffer> Conversion::run(const Buffer& source, CUstream stream) const {
   check_operand(source, source_, "source");
+  await_if_pinned(source.whole().pinned, stream);
   auto image = allocate_image(device_, backend_, result_);
   try {
     pass_->run(source.start(), image->start(), stream);
@@ -137,6 +144,7 @@ void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream s
          "other memory",
          grouped(target.size()), target.start(), grouped(source.size()), source.start());
   }
+  await_if_pinned(source.whole().pinned || target.whole().pinned, stream);
   pass_->run(source.start(), target.start(), stream);
 }
 

@@ -69,6 +69,10 @@ TEST_CASE("header keys follow the crop, and go where the values change") {
   CHECK(keys["y start"] == "14");
   CHECK(keys["data ignore value"] == "0");
   CHECK_FALSE(keys.contains("geo points"));
+  for (const Format wider : {Format::kUint32, Format::kInt32, Format::kFloat64})
+    CHECK(keys_of({.format = wider}).contains("data ignore value"));
+  for (const Format as_wide : {Format::kInt16, Format::kFloat16})
+    CHECK_FALSE(keys_of({.format = as_wide}).contains("data ignore value"));
   CHECK_FALSE(keys_of({.offset = {1}}).contains("data ignore value"));
   CHECK_FALSE(keys_of({.format = Format::kUint8}).contains("data ignore value"));
 }

@@ -106,6 +106,22 @@ TEST_CASE("a conversion runs in stream order, also after it and its source are f
   CHECK(Cube::of(target).values == Numbers{40, 30});
 }
 
+TEST_CASE("on the host device a conversion of pinned memory comes after the stream's work") {
+  NEEDS_CUDA();
+  const auto raw = spectrum({4, 3}).image();
+  const cc::Conversion conversion(CUVIS_CUDA_DEVICE_HOST, raw.description(), {.scale = {10}});
+  const auto pinned = cc::allocate_pinned(0, raw.size());
+  const auto target = spectrum({0, 0}).image(CUVIS_CUDA_DEVICE_HOST);
+  HeldStream held;
+  REQUIRE_OK(cuvis_cuda_mem_copy_async(pinned.get(), 0, raw.get(), 0, raw.size(), held.get()));
+  const std::jthread releaser([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    held.release();
+  });
+  conversion.run_into(pinned, target, held.get());
+  CHECK(Cube::of(target).values == Numbers{40, 30});
+}
+
 TEST_CASE("a conversion writes straight into a channel's slot") {
   const Cube raw{{2, 1, 2, Format::kUint16}, {1, 2, 3, 4}};
   const cc::Conversion conversion(device(), {raw.geometry},
