@@ -87,7 +87,8 @@ add_library(cuvis_cuda_objects OBJECT
   os/shared_memory.cpp
   os/small_objects.cpp
   os/socket.cpp
-  os/system_error.cpp)
+  os/system_error.cpp
+  os/thread.cpp)
 
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
 cuvis_cuda_compile_kernels(image/convert/kernels.cu ${kernels} -fatbin -arch=${CUVIS_CUDA_ARCHITECTURE})

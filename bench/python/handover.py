@@ -105,7 +105,7 @@ def print_row(*cells: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda:0", help="a GPU, or host")
-    parser.add_argument("--frames", type=int, default=501, help="timed frames for each row")
+    parser.add_argument("--frames", type=int, default=301, help="timed frames for each row")
     parser.add_argument("--patience", type=float, default=120, help="seconds for each row")
     options = parser.parse_args()
     print_row("", "median", "99th percentile", *[f"faster than {peer}" for peer in PEERS.values()])

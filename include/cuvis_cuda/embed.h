@@ -41,7 +41,8 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_wrap(int i_device, void* i_pMemory, u
                                                 void* i_pUser, CUVIS_CUDA_MEM* o_pMem);
 
 /**
- * Lets cuvis_measurement_get_data_image_cuda() and cuvis_cuda_measurement_get_image() take
+ * Lets cuvis_measurement_get_data_image_cuda(), cuvis_cuda_measurement_get_image() and
+ * cuvis_cuda_measurement_save() take
  * measurement handles from 1 to below #CUVIS_CUDA_FIRST_HANDLE. Two SDKs' numbers could not be told
  * apart, so a second resolver is refused. NULL removes the resolver, and waits for its calls.
  */

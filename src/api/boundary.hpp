@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "cuvis_cuda.h"
-#include "os/process.hpp"
+#include "os/thread.hpp"
 
 // What every entry point does with its arguments and its errors.
 namespace cuvis_cuda::impl {

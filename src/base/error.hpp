@@ -26,4 +26,10 @@ template <class... Args>
   throw Error(kind, text(format, std::forward<Args>(arguments)...));
 }
 
+inline void require_known_flags(uint32_t flags, uint32_t known) {
+  if ((flags & ~known) != 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the flags {:#x} are unknown to this call", flags & ~known);
+  }
+}
+
 }  // namespace cuvis_cuda::impl

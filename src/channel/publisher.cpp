@@ -31,10 +31,7 @@ std::shared_ptr<Buffer> allocate_slots(Device& device, const ImageDescription& f
 }
 
 void check_options(const cuvis_cuda_publish_options_t& options, uint32_t known_flags) {
-  if ((options.flags & ~known_flags) != 0) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the flags {:#x} hold one that is not for this call",
-         options.flags);
-  }
+  require_known_flags(options.flags, known_flags);
   if (options.user_size > CUVIS_CUDA_FRAME_MAX_USER_DATA) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "a frame carries up to {} bytes of user data, not {}",
          static_cast<int>(CUVIS_CUDA_FRAME_MAX_USER_DATA), grouped(options.user_size));

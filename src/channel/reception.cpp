@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "channel/directory.hpp"
 #include "channel/waiting.hpp"
+#include "os/thread.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {

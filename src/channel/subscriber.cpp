@@ -2,6 +2,7 @@
 
 #include "channel/waiting.hpp"
 #include "os/futex.hpp"
+#include "os/thread.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -25,9 +26,7 @@ Join terms_in(const cuvis_cuda_subscriber_options_t& options) {
 cuvis_cuda_open_options_t mapping_in(const cuvis_cuda_subscriber_options_t& options) {
   constexpr uint32_t kForMapping = CUVIS_CUDA_SUBSCRIBE_READ_ONLY | CUVIS_CUDA_SUBSCRIBE_DEVICE_SET;
   static_assert(kForMapping == (CUVIS_CUDA_OPEN_READ_ONLY | CUVIS_CUDA_OPEN_DEVICE_SET));
-  if ((options.flags & ~(kForMapping | CUVIS_CUDA_SUBSCRIBE_SPIN)) != 0) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the flags {:#x} hold one that is unknown", options.flags);
-  }
+  require_known_flags(options.flags, kForMapping | CUVIS_CUDA_SUBSCRIBE_SPIN);
   if (options.device != 0 && (options.flags & CUVIS_CUDA_SUBSCRIBE_DEVICE_SET) == 0) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "device needs its flag, CUVIS_CUDA_SUBSCRIBE_DEVICE_SET");
   }

@@ -12,9 +12,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr Deadline kNever = Deadline::max();
 
-// For a publisher to answer.
-constexpr int kDefaultTimeoutMs = 10000;
-
 // A negative timeout never ends.
 inline Deadline deadline_after(int milliseconds) {
   return milliseconds < 0 ? kNever : Clock::now() + std::chrono::milliseconds(milliseconds);

@@ -28,10 +28,7 @@ struct OptionList {
 void check(const cuvis_cuda_jit_options_t& options) {
   constexpr uint32_t kKnownFlags = CUVIS_CUDA_JIT_OPTIMIZATION_SET | CUVIS_CUDA_JIT_DEBUG_INFO |
                                    CUVIS_CUDA_JIT_LINE_INFO | CUVIS_CUDA_JIT_VERBOSE;
-  if ((options.flags & ~kKnownFlags) != 0) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the JIT flags {:#x} are unknown",
-         options.flags & ~kKnownFlags);
-  }
+  require_known_flags(options.flags, kKnownFlags);
   if (options.threads_per_block != 0 && options.target != 0) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the JIT options threads_per_block and target exclude each other; set one to 0");

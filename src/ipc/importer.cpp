@@ -7,17 +7,13 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr uint32_t kDefaultTimeoutMs = 10000;
-
 bool has(const cuvis_cuda_open_options_t& options, uint32_t flag) {
   return (options.flags & flag) != 0;
 }
 
 void check_options(const cuvis_cuda_open_options_t& options) {
-  if (has(options, ~uint32_t{CUVIS_CUDA_OPEN_READ_ONLY | CUVIS_CUDA_OPEN_DEVICE_SET |
-                             CUVIS_CUDA_OPEN_FD_SET})) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the flags {:#x} hold one that is unknown", options.flags);
-  }
+  require_known_flags(options.flags, CUVIS_CUDA_OPEN_READ_ONLY | CUVIS_CUDA_OPEN_DEVICE_SET |
+                                         CUVIS_CUDA_OPEN_FD_SET);
   if ((options.device != 0 && !has(options, CUVIS_CUDA_OPEN_DEVICE_SET)) ||
       (options.fd != 0 && !has(options, CUVIS_CUDA_OPEN_FD_SET))) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
@@ -127,7 +123,7 @@ Import open_descriptor(const Descriptor& descriptor, const cuvis_cuda_open_optio
   check_options(options);
   check_descriptor(descriptor);
   const auto ticket = read_ticket(descriptor);
-  const std::chrono::milliseconds timeout(options.timeout_ms == 0 ? kDefaultTimeoutMs
+  const std::chrono::milliseconds timeout(options.timeout_ms == 0 ? uint32_t{kDefaultTimeoutMs}
                                                                   : options.timeout_ms);
   Grant grant = ticket ? grant_by(*ticket, timeout) : grant_vendors(descriptor, options);
   if (!names_same_bytes(descriptor, grant.terms.descriptor)) {

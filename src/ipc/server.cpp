@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "ipc/client.hpp"
 #include "ipc/rendezvous.hpp"
+#include "os/thread.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {

@@ -11,6 +11,7 @@
 
 #include "base/log.hpp"
 #include "os/process.hpp"
+#include "os/thread.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {

@@ -7,7 +7,7 @@
 #include <ctime>
 
 #include "base/bytes.hpp"
-#include "os/process.hpp"
+#include "os/thread.hpp"
 
 namespace cuvis_cuda::impl {
 

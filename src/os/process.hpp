@@ -3,13 +3,9 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <thread>
-
-#include "base/immovable.hpp"
 
 namespace cuvis_cuda::impl {
 
@@ -55,24 +51,5 @@ std::optional<std::string> environment_variable(const char* name);
 
 // Throws where a file of this size would end the process with SIGXFSZ.
 void require_file_size_allowed(uint64_t size, const std::string& what);
-
-// Puts off a cancellation of this thread, which would unwind through destructors and workers' jobs.
-class CancellationHeld : Immovable {
- public:
-  CancellationHeld();
-  ~CancellationHeld();
-
- private:
-  int former_ = 0;
-};
-
-// The cores that this process may run on.
-unsigned usable_cores();
-
-// Starts a thread that takes none of the host program's signals.
-std::thread start_thread(const char* name, std::function<void()> body);
-// The same for one that serves the whole process until its end. It has the main thread's cores and
-// priority, not those of whichever thread first needed it.
-void start_lasting_thread(const char* name, std::function<void()> body);
 
 }  // namespace cuvis_cuda::impl

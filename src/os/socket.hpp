@@ -14,6 +14,9 @@ namespace cuvis_cuda::impl {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
+// For the other end to answer.
+constexpr int kDefaultTimeoutMs = 10000;
+
 // One end of a Unix connection that carries whole messages and never blocks.
 class Socket {
  public:

@@ -14,9 +14,7 @@ using Options = cuvis_cuda_conversion_options_t;
 void check_flags(const Options& options) {
   constexpr uint32_t kKnown = CUVIS_CUDA_CONVERT_LAYOUT_SET | CUVIS_CUDA_CONVERT_CLAMP |
                               CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES;
-  if ((options.flags & ~kKnown) != 0) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the flags {:#x} hold one that is unknown", options.flags);
-  }
+  require_known_flags(options.flags, kKnown);
   if (options.layout != 0 && (options.flags & CUVIS_CUDA_CONVERT_LAYOUT_SET) == 0) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "layout needs its flag, CUVIS_CUDA_CONVERT_LAYOUT_SET");
   }

@@ -151,7 +151,7 @@ def test_images_come_from_a_data_loaders_workers(torch):
 
 def test_the_two_examples_work_together(torch, cube, tmp_path):
     cube.save(tmp_path / "scene.hdr")
-    with tempfile.TemporaryDirectory() as sockets:  # a socket's path must be short
+    with tempfile.TemporaryDirectory() as sockets:
         variables = {"CUVIS_CUDA_SOCKET_DIR": sockets}
         variables |= {"CUDA_VISIBLE_DEVICES": ""} if TARGET == "host" else {}
 
