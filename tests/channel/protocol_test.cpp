@@ -1,14 +1,12 @@
 // Peers written from docs/channel-protocol.md, which break its rules.
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #include <array>
-#include <cstring>
 #include <future>
 
 #include "channel/channels.hpp"
+#include "support/raw_socket.hpp"
 
 using namespace test;
 
@@ -21,38 +19,9 @@ constexpr size_t kHolds = 140;
 
 using Words32 = std::array<uint32_t, 4>;
 
-class File {
- public:
-  explicit File(int number = -1) : number_(number) {}
-  File(File&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  File& operator=(File&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~File() { close(number_); }
-  operator int() const { return number_; }
-
- private:
-  int number_;
-};
-
 File socket_of_channel(int (*attach)(int, const sockaddr*, socklen_t)) {
-  File file(socket(AF_UNIX, SOCK_SEQPACKET, 0));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  const std::string name = std::string("cuvis_cuda.channel-") + channel();
-  const auto size = static_cast<socklen_t>(3 + name.copy(address.sun_path + 1, name.size()));
-  REQUIRE(attach(file, reinterpret_cast<sockaddr*>(&address), size) == 0);
-  return file;
+  return raw_socket(attach, std::string("cuvis_cuda.channel-") + channel());
 }
-
-// A message with room for one descriptor.
-struct Envelope {
-  Envelope(void* bytes, size_t size) : part{bytes, size} {}
-
-  iovec part;
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr header{nullptr, 0, &part, 1, control.data(), control.size()};
-};
 
 class RawSubscriber {
  public:
@@ -66,27 +35,12 @@ class RawSubscriber {
   // Gives the refusal, or nothing.
   std::string join(Words32 terms = {1, kEvery, 2, 0}, int seals = F_SEAL_SHRINK) {
     REQUIRE(fcntl(page_, F_ADD_SEALS, seals) == 0);
-    Envelope envelope(terms.data(), sizeof terms);
-    cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
-    *rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-    const int page = page_;
-    std::memcpy(CMSG_DATA(rights), &page, sizeof page);
-    REQUIRE(sendmsg(socket_, &envelope.header, 0) == sizeof terms);
+    REQUIRE(send_raw(socket_, raw_bytes(terms), {page_}));
     return read().substr(16);
   }
 
-  std::string read() {
-    std::string bytes(1000, '\0');
-    Envelope envelope(bytes.data(), bytes.size());
-    bytes.resize(static_cast<size_t>(std::max<ssize_t>(recvmsg(socket_, &envelope.header, 0), 0)));
-    if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
-        rights != nullptr && !bytes.empty()) {
-      int number = -1;
-      std::memcpy(&number, CMSG_DATA(rights), sizeof number);
-      board_ = File(number);
-    }
-    return bytes;
-  }
+  std::string read() { return receive_raw(socket_, &board_); }
+  int socket() const { return socket_; }
 
   void scribble(size_t offset, const std::string& bytes) const {
     REQUIRE(pwrite(page_, bytes.data(), bytes.size(), static_cast<off_t>(offset)) > 0);
@@ -137,6 +91,28 @@ TEST_CASE("channel: a bad request to join is refused with its cause, and silence
   const Sub honest = subscribe(kEvery);
   send(publisher);
   CHECK(is_frame(receive(honest), 1));
+}
+
+TEST_CASE("channel: stray files and a second message end a subscriber, and leave nothing open") {
+  SOCKETS_ALONE();
+  const Pub publisher = make_publisher(6);
+  const Sub honest = subscribe(kEvery);
+  const long files = open_files();
+  uint64_t sequence = 0;
+  for (const bool joins : {false, true}) {
+    for (const size_t count : {2U, 3U, 200U}) {
+      RawSubscriber wild;
+      if (joins) REQUIRE(wild.join() == "");
+      REQUIRE(send_raw(wild.socket(), raw_bytes(Words32{1, kEvery, 2, 0}),
+                       std::vector(count, STDERR_FILENO)));
+      while (!wild.read().empty()) {
+      }
+      send(publisher);
+      CHECK(is_frame(receive(honest), ++sequence));
+      CHECK(status_of(publisher).subscribers == 1);
+    }
+  }
+  CHECK(eventually([&] { return open_files() == files; }));
 }
 
 TEST_CASE("channel: a subscriber cannot write to the publisher's page") {

@@ -1,3 +1,4 @@
 cuvis_cuda_add_suite(ipc_tests SOURCES
-  descriptor_test.cpp fork_test.cpp lease_test.cpp rendezvous_test.cpp sharing_test.cpp)
+  descriptor_test.cpp fork_test.cpp lease_test.cpp protocol_test.cpp rendezvous_test.cpp
+  sharing_test.cpp)
 add_dependencies(ipc_tests test_remote)

@@ -103,6 +103,21 @@ TEST_CASE("each end refuses another user, until that user is listed") {
   CHECK(open_between("7, 4002", "4001") == "ok");
 }
 
+TEST_CASE("a process that runs as the unmapped user does not take strangers for itself") {
+  const Words as_nobody{"unshare", "--user", "--map-user=65534", "--map-group=65534"};
+  Words trial = as_nobody;
+  trial.emplace_back("true");
+  SKIP_UNLESS(geteuid() == 0 && run(trial).status == 0, "needs root, and user namespaces");
+  Remote stranger;
+  REQUIRE(stranger.ask("become", 4001) == "ok");
+  const Descriptor from_outside = stranger.share(kAuto, 8, 1, kHost);
+  CHECK(has(Remote({}, as_nobody).open(from_outside), "every user from outside"));
+  Remote wary({}, as_nobody);
+  CHECK(has(stranger.open(wary.share(kAuto, 8, 1, kHost)), "does not trust user 4001"));
+  Remote willing({"CUVIS_CUDA_TRUSTED_UIDS=65534"}, as_nobody);
+  CHECK(stranger.open(willing.share(kAuto, 8, 1, kHost)) == "ok");
+}
+
 TEST_CASE("an importer that numbers its GPUs differently finds the right one") {
   int count = 0;
   if (!on_host()) REQUIRE_OK(cuvis_cuda_device_get_count(&count));
