@@ -2,7 +2,7 @@
 # support would also want the runtime library, which nothing here links.
 find_program(CUVIS_CUDA_NVCC nvcc
   HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH
-  PATHS /usr/local/cuda /opt/cuda
+  PATHS /usr/local/cuda /opt/cuda ${PROJECT_SOURCE_DIR}/build/toolkit/nvidia/cu13
   PATH_SUFFIXES bin
   DOC "The CUDA compiler")
 if(NOT CUVIS_CUDA_NVCC)

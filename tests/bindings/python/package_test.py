@@ -54,9 +54,9 @@ def test_all_that_is_public_has_a_docstring():
 
 @only_on("host")
 def test_the_extension_calls_every_function_of_the_library_but_the_resolver():
-    folder = built("bindings/python/CMakeFiles/cuvis_cuda_python.dir/native")
+    folder = built("bindings/python/CMakeFiles/cuvis_cuda_python.dir")
     exported = symbols("--dynamic", "--defined-only", BUILD / "lib/libcuvis_cuda.so")
-    unused = exported - symbols("--undefined-only", *folder.glob("*.o"))
+    unused = exported - symbols("--undefined-only", *folder.rglob("*.o"))
     assert unused == {"cuvis_cuda_measurement_set_resolver"}
 
 
