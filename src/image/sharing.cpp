@@ -19,23 +19,6 @@ Payload payload_for(const ImageDescription* description, const Descriptor& descr
           .descriptor = descriptor};
 }
 
-Payload read_payload(std::string_view bytes) {
-  if (bytes.size() != sizeof(Payload)) {
-    fail(CUVIS_CUDA_ERROR_DAMAGED, "the payload holds {} bytes, and a whole one holds {}",
-         grouped(bytes.size()), sizeof(Payload));
-  }
-  const auto payload = read_as<Payload>(bytes.data());
-  if (payload.magic != Payload{}.magic) {
-    fail(CUVIS_CUDA_ERROR_DAMAGED, "the payload does not begin with CVIP");
-  }
-  if (payload.version != Payload{}.version) {
-    fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
-         "the payload has version {}, and this library reads version {}", payload.version,
-         Payload{}.version);
-  }
-  return payload;
-}
-
 // The description came from outside, so a misfit is damage rather than the caller's mistake.
 template <class Make>
 std::shared_ptr<Buffer> unless_damaged(const char* what, Make make) {
@@ -80,17 +63,37 @@ Payload payload_of(const Export& exported) {
   return payload_for(exported.buffer->description(), exported.terms.descriptor);
 }
 
-std::shared_ptr<Buffer> open_payload(std::string_view bytes,
-                                     const cuvis_cuda_open_options_t& options) {
-  const Payload payload = read_payload(bytes);
-  Import import = open_descriptor(payload.descriptor, options);
+Payload read_payload(std::string_view bytes) {
+  if (bytes.size() != sizeof(Payload)) {
+    fail(CUVIS_CUDA_ERROR_DAMAGED, "the payload holds {} bytes, and a whole one holds {}",
+         grouped(bytes.size()), sizeof(Payload));
+  }
+  const auto payload = read_as<Payload>(bytes.data());
+  if (payload.magic != Payload{}.magic) {
+    fail(CUVIS_CUDA_ERROR_DAMAGED, "the payload does not begin with CVIP");
+  }
+  if (payload.version != Payload{}.version) {
+    fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
+         "the payload has version {}, and this library reads version {}", payload.version,
+         Payload{}.version);
+  }
+  return payload;
+}
+
+std::shared_ptr<Buffer> image_of_payload(const Payload& payload, Import import) {
   if (import.is_vendors) return vendors_image(payload, std::move(import.parts));
   auto image = image_of(std::move(import));
   if (const Payload expected = payload_for(image->description(), payload.descriptor);
-      bytes_of(expected) != bytes) {
+      bytes_of(expected) != bytes_of(payload)) {
     fail(CUVIS_CUDA_ERROR_DAMAGED, "the payload is damaged: its geometry is not its exporter's");
   }
   return image;
+}
+
+std::shared_ptr<Buffer> open_payload(std::string_view bytes,
+                                     const cuvis_cuda_open_options_t& options) {
+  const Payload payload = read_payload(bytes);
+  return image_of_payload(payload, open_descriptor(payload.descriptor, options));
 }
 
 }  // namespace cuvis_cuda::impl

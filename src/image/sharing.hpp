@@ -28,4 +28,8 @@ Payload payload_of(const Export& exported);
 std::shared_ptr<Buffer> open_payload(std::string_view bytes,
                                      const cuvis_cuda_open_options_t& options);
 
+// The steps of open_payload() before and after the descriptor is opened.
+Payload read_payload(std::string_view bytes);
+std::shared_ptr<Buffer> image_of_payload(const Payload& payload, Import import);
+
 }  // namespace cuvis_cuda::impl

@@ -4,6 +4,7 @@ target_sources(cuvis_cuda_objects PRIVATE
   file_names.cpp
   header.cpp
   header_writer.cpp
+  metadata.cpp
   open.cpp
   pairing.cpp
   save.cpp

@@ -1,11 +1,10 @@
-#include <unordered_map>
-
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "image/envi/encoding.hpp"
 #include "image/envi/envi.hpp"
 #include "image/envi/file_names.hpp"
 #include "image/envi/header.hpp"
+#include "image/envi/metadata.hpp"
 #include "image/envi/pairing.hpp"
 #include "image/envi/values.hpp"
 #include "image/envi/wavelengths.hpp"
@@ -79,27 +78,6 @@ std::string data_of_header(Header& header, const Encoding& encoding) {
   for (const auto& file : found) names += text("{}{}", names.empty() ? "" : " or ", file.path);
   fail(CUVIS_CUDA_ERROR_ARGUMENT, "the data of {} could be {}; name the data file instead",
        header.path, names);
-}
-
-// Of a repeated key the last value counts, as in GDAL and Spectral Python.
-Metadata take_metadata(Header& header) {
-  Metadata metadata;
-  std::unordered_map<std::string_view, size_t> positions;
-  for (Entry& entry : header.entries) {
-    if (is_encoding_key(entry.key)) continue;
-    const auto [position, is_new] = positions.try_emplace(entry.key, metadata.size());
-    if (is_new) metadata.push_back({entry.key, ""});
-    std::string& value = metadata[position->second].value;
-    if (!is_new && value != entry.value) {
-      header.warnings.push_back(text("{}: {} is given again, and its former value {} is dropped",
-                                     header.place(entry), excerpt(entry.key), excerpt(value)));
-    }
-    value = std::move(entry.value);
-  }
-  std::erase_if(metadata, [](const MetadataEntry& entry) {
-    return is_key(entry.key, kFileTypeKey) && is_standard_file_type(entry.value);
-  });
-  return metadata;
 }
 
 void log_warnings(const Header& header, const Wavelengths& wavelengths) {

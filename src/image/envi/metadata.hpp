@@ -1,0 +1,11 @@
+#pragma once
+
+#include "image/description.hpp"
+#include "image/envi/header.hpp"
+
+namespace cuvis_cuda::impl::envi {
+
+// Moves out the values that do not describe the data, and adds a warning for each that is dropped.
+Metadata take_metadata(Header& header);
+
+}  // namespace cuvis_cuda::impl::envi
