@@ -14,6 +14,9 @@ cmake_path(GET nvcc_path PARENT_PATH nvcc_folder)
 find_path(CUVIS_CUDA_TOOLKIT_INCLUDE cuda.h HINTS ${nvcc_folder}/../include REQUIRED)
 
 set(CUVIS_CUDA_ARCHITECTURE all-major CACHE STRING "The GPUs to build kernels for, as nvcc's -arch")
+if(NOT CMAKE_CUDA_HOST_COMPILER)
+  set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+endif()
 
 add_library(cuvis_cuda_toolkit_headers INTERFACE)
 target_include_directories(cuvis_cuda_toolkit_headers SYSTEM INTERFACE ${CUVIS_CUDA_TOOLKIT_INCLUDE})
@@ -22,8 +25,8 @@ target_include_directories(cuvis_cuda_toolkit_headers SYSTEM INTERFACE ${CUVIS_C
 function(cuvis_cuda_compile_kernels source output)
   cmake_path(ABSOLUTE_PATH source)
   add_custom_command(OUTPUT ${output}
-    COMMAND ${CUVIS_CUDA_NVCC} -ccbin ${CMAKE_CXX_COMPILER} -std=c++17 -I${PROJECT_SOURCE_DIR}/src
-            -I${PROJECT_SOURCE_DIR}/include
+    COMMAND ${CUVIS_CUDA_NVCC} -ccbin ${CMAKE_CUDA_HOST_COMPILER} -std=c++17
+            -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
             $<$<BOOL:${CUVIS_CUDA_WARNINGS_AS_ERRORS}>:--Werror=all-warnings>
             ${ARGN} -MD -MF ${output}.d -o ${output} ${source}
     DEPENDS ${source}

@@ -1,0 +1,17 @@
+add_library(fuzz_targets STATIC descriptor.cpp header.cpp payload.cpp script.cpp socket.cpp)
+cuvis_cuda_compile_by_folder(fuzz_targets)
+target_include_directories(fuzz_targets PUBLIC .. ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_targets PUBLIC
+  cuvis_cuda::cuvis_cuda_static cuvis_cuda_toolkit_headers fmt::fmt-header-only)
+
+cuvis_cuda_add_suite(fuzz_tests SOURCES seeds_test.cpp TARGETS host)
+target_link_libraries(fuzz_tests PRIVATE fuzz_targets)
+
+# Only the build of scripts/fuzz has libFuzzer to link; the others see that this compiles.
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzzer libfuzzer.cpp)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzzer OBJECT libfuzzer.cpp)
+endif()
+target_link_libraries(fuzzer PRIVATE fuzz_targets)

@@ -1,0 +1,63 @@
+// An ENVI header is parsed and understood, and then written and read again.
+#include "image/envi/header.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "fuzz/targets.hpp"
+#include "image/envi/encoding.hpp"
+#include "image/envi/header_writer.hpp"
+#include "image/envi/metadata.hpp"
+#include "image/envi/values.hpp"
+#include "image/envi/wavelengths.hpp"
+
+namespace cuvis_cuda::impl::fuzz {
+namespace {
+
+ImageDescription understand(std::string_view contents) {
+  envi::Header header = envi::parse_header(std::string(contents), "x.hdr");
+  const Geometry geometry = envi::read_encoding(header).geometry;
+  Metadata metadata = envi::take_metadata(header);
+  auto wavelengths = envi::take_wavelengths(metadata, geometry.channels).nanometres;
+  return {geometry, std::move(wavelengths), std::move(metadata)};
+}
+
+// Without what a save may change: the order, the white space, and the spelling of the file type.
+std::map<std::string, std::string> gist_of(const Metadata& metadata) {
+  std::map<std::string, std::string> gist;
+  for (auto [key, value] : metadata) {
+    if (envi::is_key(key, envi::kFileTypeKey)) {
+      key = envi::kFileTypeKey;
+      value = std::string(envi::bare(value));
+    }
+    std::erase_if(value, [](char letter) { return letter == ' ' || letter == '\n'; });
+    gist[key] = value;
+  }
+  return gist;
+}
+
+void read_and_rewrite_header(std::string_view input) {
+  const ImageDescription loaded = understand(input);
+  const std::string saved = envi::spell_header(loaded, ".raw");
+  const ImageDescription again = without_refusal([&] { return understand(saved); });
+  promise(again.geometry() == loaded.geometry(), "the geometry reads back");
+  promise(again.wavelengths() == loaded.wavelengths(), "the wavelengths read back");
+  promise(gist_of(again.metadata()) == gist_of(loaded.metadata()), "the metadata reads back");
+}
+
+Inputs header_seeds() {
+  const std::string start = "ENVI\nsamples = 3\nlines = 2\nbands = 2\ndata type = 12\n";
+  return {"ENVI\nsamples=1\nlines=1\nbands=1\ndata type=1\n",
+          start + "interleave = bil\nbyte order = 1\nheader offset = 16\n; a comment\nstray\n" +
+              "description = {one {two}\n three = 4}\nfile type = ENVI Classification\n",
+          start + "interleave = BSQ\r\nwavelength units = Micrometers (um)\r\n" +
+              "wavelength = {\r\n 0.3765, 4.5e-1}\r\nfwhm = {0.005; 0.006}\r\n",
+          start + "interleave = bip\nband names = {Band 1 (0.45 um), 500 Nanometers}\n" +
+              "; data file extension: .raw\nnote = a\nnote = {b\n"};
+}
+
+}  // namespace
+
+const Target kHeader{"header", read_and_rewrite_header, header_seeds};
+
+}  // namespace cuvis_cuda::impl::fuzz

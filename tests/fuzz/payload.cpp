@@ -1,0 +1,49 @@
+// A payload, followed by the description that its exporter would send. Memory of the fuzzer's own
+// stands in for what the descriptor names.
+#include "fuzz/samples.hpp"
+#include "fuzz/targets.hpp"
+#include "image/sharing.hpp"
+#include "image/wire.hpp"
+
+namespace cuvis_cuda::impl::fuzz {
+namespace {
+
+void read_payload_and_description(std::string_view input) {
+  static const auto kMemory = allocate_buffer(device_at(CUVIS_CUDA_DEVICE_HOST), kSampleAllocation,
+                                              CUVIS_CUDA_IPC_BACKEND_HOST);
+  const Payload payload = read_payload(input.substr(0, sizeof(Payload)));
+  const std::string description(input.substr(sizeof(Payload)));
+  const std::string sent_on = encode(decode_description(description).get());
+  promise(without_refusal([&] { return encode(decode_description(sent_on).get()); }) == sent_on,
+          "the description reads back");
+
+  const Descriptor& descriptor = payload.descriptor;
+  check_descriptor(descriptor);
+  const auto named = kMemory->slice(descriptor.offset, descriptor.size - descriptor.offset);
+  const auto image =
+      image_of_payload(payload, {named->parts(), description, !read_ticket(descriptor)});
+  promise(image->start() == named->start() && image->size() <= named->size(),
+          "the image lies within the descriptor's data");
+  promise(
+      image->description() == nullptr || image->description()->geometry().bytes() == image->size(),
+      "the description fits the memory");
+}
+
+Inputs payload_seeds() {
+  const Descriptor ours = sample_descriptor(CUVIS_CUDA_IPC_BACKEND_VMM);
+  const auto of_image = [](const Descriptor& descriptor) {
+    return std::string(bytes_of(Payload{.width = kSampleGeometry.width,
+                                        .height = kSampleGeometry.height,
+                                        .channels = kSampleGeometry.channels,
+                                        .format = kSampleGeometry.format,
+                                        .descriptor = descriptor}));
+  };
+  return {of_image(ours) + encode(sample_description().get()), of_image(sample_without_ticket()),
+          std::string(bytes_of(Payload{.descriptor = ours}))};
+}
+
+}  // namespace
+
+const Target kPayload{"payload", read_payload_and_description, payload_seeds};
+
+}  // namespace cuvis_cuda::impl::fuzz

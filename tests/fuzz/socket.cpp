@@ -1,0 +1,178 @@
+// Each of the four ends of a socket meets a scripted peer. The input's first byte chooses the end.
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/scope_exit.hpp"
+#include "channel/attachment.hpp"
+#include "channel/directory.hpp"
+#include "channel/ring.hpp"
+#include "channel/waiting.hpp"
+#include "fuzz/samples.hpp"
+#include "fuzz/script.hpp"
+#include "fuzz/targets.hpp"
+#include "image/sharing.hpp"
+#include "image/wire.hpp"
+#include "ipc/client.hpp"
+#include "ipc/connection.hpp"
+#include "memory/deferred.hpp"
+
+namespace cuvis_cuda::impl::fuzz {
+namespace {
+
+constexpr uint32_t kSlotCount = 6;
+constexpr const char* kChannelName = "fuzz";
+
+// With all sockets in a new folder, no input can lead to another program's.
+class PrivateSockets : Immovable {
+ public:
+  PrivateSockets() : folder_(std::filesystem::temp_directory_path() / "cuvis_cuda-fuzz-XXXXXX") {
+    promise(mkdtemp(folder_.data()) != nullptr, "there is a folder for the sockets");
+    setenv(kSocketFolderVariable, folder_.c_str(), 1);
+  }
+  ~PrivateSockets() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+ private:
+  std::string folder_;
+};
+
+struct Stage {
+  Stage() { live_exports().insert(kSampleTicket.export_id, exported); }
+
+  PrivateSockets sockets;
+  std::shared_ptr<const ImageDescription> frame = sample_description();
+  std::shared_ptr<Buffer> slots =
+      allocate_buffer(device_at(CUVIS_CUDA_DEVICE_HOST), Slots::bytes_for(*frame, kSlotCount),
+                      CUVIS_CUDA_IPC_BACKEND_HOST);
+  std::shared_ptr<Export> exported =
+      export_buffer(slots, CUVIS_CUDA_IPC_BACKEND_HOST, encode(frame.get()));
+  Listener scripted_exporter{socket_of(kSampleTicket.process)};
+  Listener scripted_publisher{socket_of_channel(kChannelName)};
+};
+
+void play_exporter(const Stage& stage, Script& script) {
+  const auto owners = stage.slots->parts().storage.use_count();
+  auto [library, peer] = SocketPair::make();
+  Client client(std::move(library));
+  for (const Speech& speech : script.speeches) {
+    script.say(speech, peer);
+    client.serve(1);
+  }
+  const bool was_dropped = client.is_gone();
+  peer.hang_up();
+  client.serve(1);
+  finish_deferred();
+  promise(client.is_gone() && stage.slots->parts().storage.use_count() == owners,
+          "leases end with their connection");
+  if (was_dropped) fail(CUVIS_CUDA_ERROR_DAMAGED, "the exporter dropped the importer");
+}
+
+void play_importer(const Stage& stage, Script& script) {
+  const auto served = serve_script(stage.scripted_exporter, script);
+  const ScopeExit hang_up(close_idle_connections);
+  const auto image = open_image(sample_descriptor(CUVIS_CUDA_IPC_BACKEND_HOST), {});
+  promise(image->size() == kSampleGeometry.bytes(), "an import has its descriptor's size");
+  // Faults unless the peer's file has that byte.
+  std::ignore = *static_cast<volatile std::byte*>(pointer_to(image->start() + image->size() - 1));
+}
+
+// The first message is the Join. Each further one is written over the page, before a frame.
+void play_publisher(const Stage& stage, Script& script) {
+  if (script.speeches.empty()) return;
+  const auto [library, peer] = SocketPair::make();
+  script.say(script.speeches.front(), peer);
+  Socket::Message join;
+  library.receive(join);
+  Member member(library, join);
+  const auto ring = std::make_shared<Ring>(kChannelName, *stage.slots, stage.frame, kSlotCount);
+  ring->admit(member);
+  const SharedMapping page(join.descriptors.front(), sizeof(MemberPage), true);
+  for (const Speech& speech : std::span(script.speeches).subspan(1)) {
+    speech.bytes.copy(reinterpret_cast<char*>(page.data()), sizeof(MemberPage));
+    const auto slot = ring->try_acquire();
+    promise(slot || (member.wants_every_frame() && member.is_attached()),
+            "only a subscriber that is due every frame holds the publisher back");
+    if (slot) ring->publish(*slot, {}, true);
+  }
+  if (!member.is_attached()) fail(CUVIS_CUDA_ERROR_DAMAGED, "{}.", member.offence());
+}
+
+// An offer gets the descriptor of the stage's slots, whatever the input names there.
+void play_subscriber(const Stage& stage, Script& script) {
+  for (auto& [enclosures, bytes] : script.speeches) {
+    if (bytes.size() != sizeof(Offer)) continue;
+    bytes.replace(offsetof(Offer, slots), sizeof(Descriptor),
+                  bytes_of(stage.exported->terms.descriptor));
+  }
+  const auto served = serve_script(stage.scripted_publisher, script);
+  const Join terms{.policy = static_cast<uint32_t>(script.memory.size() % 2), .quota = 2};
+  auto membership = join_channel(Whereabouts(kChannelName), terms, {}, {kNever});
+  if (!membership) fail(CUVIS_CUDA_ERROR_CLOSED, "the publisher hung up");
+  const auto attachment = std::make_shared<Attachment>(kChannelName, std::move(*membership));
+  for (uint64_t last = 0; const auto frame = attachment->try_take().frame;) {
+    const auto info = Attachment::info_of(*frame);
+    promise(info.sequence > std::exchange(last, info.sequence), "frames come in order");
+    promise(info.user_size <= CUVIS_CUDA_FRAME_MAX_USER_DATA, "the user data lies on the board");
+    promise(fits(frame->start() - stage.slots->start(), frame->size(), stage.slots->size()),
+            "a frame lies within the slots");
+  }
+}
+
+constexpr std::array kEnds{play_exporter, play_importer, play_publisher, play_subscriber};
+
+void play_chosen_end(std::string_view input) {
+  static const Stage kStage;
+  if (input.empty()) return;
+  Script script = Script::parse(input.substr(1));
+  kEnds.at(static_cast<uint8_t>(input.front()) % kEnds.size())(kStage, script);
+}
+
+Speech speech_of(const auto& message, uint8_t enclosures = kNothing, const std::string& rest = "") {
+  return {enclosures, std::string(bytes_of(message)) + rest};
+}
+
+Inputs socket_seeds() {
+  const auto request = [](uint32_t kind, uint64_t lease, RandomId id = kSampleTicket.export_id) {
+    return speech_of(Request{.kind = kind, .lease = lease, .export_id = id});
+  };
+  const auto greeting = [](const Dialect& dialect) {
+    return speech_of(Greeting{dialect.magic, dialect.version, 1});
+  };
+  const std::string description = encode(sample_description().get());
+  const Terms terms{sample_descriptor(CUVIS_CUDA_IPC_BACKEND_HOST)};
+  const MemberPage holding{.wants_doorbell = 1, .taken = 1, .holds{1}};
+  const Speech page{kNothing, {reinterpret_cast<const char*>(&holding), 3 * kCacheLine}};
+  const Record second{.sequence = 1, .slot = 1, .user_size = 4, .complete = 1};
+  const std::string board = std::string(sizeof(BoardHead) + sizeof(Record), '\0') +
+                            std::string(reinterpret_cast<const char*>(&second), sizeof second);
+
+  const std::vector<std::pair<char, Script>> scripts{
+      {0,
+       {"",
+        {request(kOpen, 1), request(kOpen, 2), request(kOpen, 3, {}), request(kRelease, 1),
+         request(kAbandon, 2), request(kOpen, 1)}}},
+      {1,
+       {"",
+        {greeting(kExportDialect), speech_of(Answer{1, kGranted, 0, terms}, kPage, description)}}},
+      {1,
+       {description,
+        {greeting(kExportDialect), speech_of(Answer{7, kEnded}),
+         speech_of(Answer{1, kGranted, 1, terms}, kPage + 4 * kExactFile)}}},
+      {2, {"", {speech_of(Join{.quota = 2}, kPage), {}, page, page, page, page, page, page}}},
+      {3,
+       {board,
+        {greeting(kChannelDialect), speech_of(Offer{{.slots = kSlotCount}}, kPage),
+         speech_of(Welcome{})}}}};
+  Inputs seeds;
+  for (const auto& [end, script] : scripts) seeds.push_back(end + script.spelled());
+  return seeds;
+}
+
+}  // namespace
+
+const Target kSocket{"socket", play_chosen_end, socket_seeds};
+
+}  // namespace cuvis_cuda::impl::fuzz
