@@ -3,6 +3,8 @@
 #include <memory>
 #include <mutex>
 
+#include "base/text.hpp"
+
 namespace cuvis_cuda::impl {
 namespace {
 
@@ -13,9 +15,10 @@ struct Sink {
 };
 constinit Sink sink;
 
+// Messages quote files and peers, and most callbacks write them to a terminal as they are.
 void write(cuvis_cuda_log_level_t level, const std::string& message) {
   const std::lock_guard lock(sink.mutex);
-  if (sink.callback != nullptr) sink.callback(level, message.c_str(), sink.user);
+  if (sink.callback != nullptr) sink.callback(level, printable(message).c_str(), sink.user);
 }
 
 }  // namespace

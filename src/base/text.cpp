@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 
+#include <algorithm>
+
 namespace cuvis_cuda::impl {
 
 std::string vtext(fmt::string_view format, fmt::format_args arguments) {
@@ -19,6 +21,18 @@ std::string ascii_lowercase(std::string_view original) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lowered;
+}
+
+// fmt's debug format does the work, but would also add quotes, and escape those that are there.
+std::string printable(std::string_view original) {
+  std::string shown;
+  while (!original.empty()) {
+    const size_t length = std::min(original.find_first_of("\"\\"), original.size());
+    const std::string quoted = text("{:?}", original.substr(0, length));
+    shown.append(quoted, 1, quoted.size() - 2).append(original.substr(length, 1));
+    original.remove_prefix(std::min(length + 1, original.size()));
+  }
+  return shown;
 }
 
 }  // namespace cuvis_cuda::impl

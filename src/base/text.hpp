@@ -21,4 +21,7 @@ std::string grouped(uint64_t number);
 
 std::string ascii_lowercase(std::string_view original);
 
+// One line of UTF-8 that cannot steer a terminal: what is not printable is spelled as \n or \x1b.
+std::string printable(std::string_view original);
+
 }  // namespace cuvis_cuda::impl

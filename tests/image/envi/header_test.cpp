@@ -181,6 +181,19 @@ TEST_CASE("a file of another kind is refused with the cause") {
   }
 }
 
+TEST_CASE("a warning is one line of printable text, whatever a file's name and header hold") {
+  const TemporaryFolder folder;
+  const std::string name = "\"é\\\x1b[2J\n\xff";
+  // DEL, CSI, a line separator, a surrogate, Latin-1 and a cut-off character.
+  const std::string stray = "{} \x7f \xc2\x9b \xe2\x80\xa8 \xed\xa0\x80 \xb5m \xe2\x82";
+  folder.write(name + ".raw", small_cube().bytes);
+  Warnings warnings;
+  load(folder.write(name + ".hdr", "ENVI\n" + stray + small_header().substr(4)));
+  CHECK_EQ(warnings.take(), folder / R"("é\\x1b[2J\n\xff.hdr, line 2: )" +
+                                R"("{} \x7f \x9b \u2028 \xed\xa0\x80 \xb5m \xe2\x82" )" +
+                                "is not of the form \"key = value\"; such lines are ignored\n");
+}
+
 TEST_CASE("a header past a limit is refused before memory is taken") {
   const auto refused = [](const std::string& header, const char* words) {
     CHECK_FAILS(try_load_with_header(header), LIMIT, "x.hdr", words);
