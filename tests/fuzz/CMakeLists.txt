@@ -5,7 +5,13 @@ target_link_libraries(fuzz_targets PUBLIC
   cuvis_cuda::cuvis_cuda_static cuvis_cuda_toolkit_headers fmt::fmt-header-only)
 
 cuvis_cuda_add_suite(fuzz_tests SOURCES seeds_test.cpp TARGETS host)
-target_link_libraries(fuzz_tests PRIVATE fuzz_targets)
+cuvis_cuda_add_suite(limits_tests SOURCES limits_test.cpp TARGETS host simulated)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_compile_definitions(limits_tests PRIVATE IS_SANITIZED)
+endif()
+foreach(suite fuzz_tests limits_tests)
+  target_link_libraries(${suite} PRIVATE fuzz_targets)
+endforeach()
 
 # Only the build of scripts/fuzz has libFuzzer to link; the others see that this compiles.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")

@@ -1,12 +1,34 @@
 // A payload, followed by the description that its exporter would send. Memory of the fuzzer's own
 // stands in for what the descriptor names.
+#include <set>
+
 #include "fuzz/samples.hpp"
 #include "fuzz/targets.hpp"
+#include "image/envi/encoding.hpp"
+#include "image/envi/header_writer.hpp"
 #include "image/sharing.hpp"
 #include "image/wire.hpp"
 
 namespace cuvis_cuda::impl::fuzz {
 namespace {
+
+// What a recording does with a peer's description.
+void save_as_header(const ImageDescription& sent) {
+  if (sent.geometry().format == CUVIS_CUDA_FORMAT_FLOAT16) return;  // a save converts it first
+  std::set<std::string> expected{"file type", "wavelength", "wavelength units"};
+  for (const auto& entry : sent.metadata()) {
+    expected.insert(envi::normal_key(envi::normal_text(entry.key)));
+  }
+  const std::string saved = envi::spell_header(sent, ".raw");
+  const auto header = without_refusal([&] { return envi::parse_header(saved, "x.hdr"); });
+  promise(
+      without_refusal([&] { return envi::read_encoding(header); }).reads_like({sent.geometry()}),
+      "a peer's text does not change how the data is read");
+  for (const auto& entry : header.entries) {
+    promise(envi::is_encoding_key(entry.key) || expected.contains(entry.key),
+            "a peer's text adds no key");
+  }
+}
 
 void read_payload_and_description(std::string_view input) {
   static const auto kMemory = allocate_buffer(device_at(CUVIS_CUDA_DEVICE_HOST), kSampleAllocation,
@@ -27,6 +49,7 @@ void read_payload_and_description(std::string_view input) {
   promise(
       image->description() == nullptr || image->description()->geometry().bytes() == image->size(),
       "the description fits the memory");
+  if (image->description() != nullptr) save_as_header(*image->description());
 }
 
 Inputs payload_seeds() {

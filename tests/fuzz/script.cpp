@@ -1,12 +1,12 @@
 #include "fuzz/script.hpp"
 
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
+#include <filesystem>
 
-#include "fuzz/samples.hpp"
 #include "fuzz/targets.hpp"
 #include "os/shared_memory.hpp"
 
@@ -56,6 +56,17 @@ void Script::say(const Speech& speech, const Socket& socket) const {
     numbers.push_back(files.emplace_back(enclose(enclosure, memory)).get());
   }
   socket.send(speech.bytes, numbers);
+}
+
+PrivateSockets::PrivateSockets()
+    : folder_(std::filesystem::temp_directory_path() / "cuvis_cuda-fuzz-XXXXXX") {
+  promise(mkdtemp(folder_.data()) != nullptr, "there is a folder for the sockets");
+  setenv(kSocketFolderVariable, folder_.c_str(), 1);
+}
+
+PrivateSockets::~PrivateSockets() {
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_, ignored);
 }
 
 SocketPair SocketPair::make() {

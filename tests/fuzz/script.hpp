@@ -1,10 +1,14 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <future>
 #include <string>
 #include <vector>
 
-#include "os/listener.hpp"
+#include "base/bytes.hpp"
+#include "fuzz/samples.hpp"
+#include "ipc/protocol.hpp"
 
 // A peer that says what the fuzzer's input holds.
 namespace cuvis_cuda::impl::fuzz {
@@ -17,6 +21,14 @@ struct Speech {
   std::string bytes;
 };
 
+Speech speech_of(const auto& message, uint8_t enclosures = kNothing, const std::string& rest = "") {
+  return {enclosures, std::string(bytes_of(message)) + rest};
+}
+
+inline Speech greeting_in(const Dialect& dialect) {
+  return speech_of(Greeting{dialect.magic, dialect.version, 1});
+}
+
 struct Script {
   // A mark sets the parts apart, since the fuzzer would break lengths with each insertion.
   static Script parse(std::string_view input);
@@ -26,6 +38,17 @@ struct Script {
 
   std::string memory;  // what an enclosed file holds; a page has zeros after it
   std::vector<Speech> speeches;
+};
+
+// Moves the sockets of this process and its children to a new folder, so that no input can lead to
+// another program's.
+class PrivateSockets : Immovable {
+ public:
+  PrivateSockets();
+  ~PrivateSockets();
+
+ private:
+  std::string folder_;
 };
 
 struct SocketPair {
@@ -38,5 +61,20 @@ struct SocketPair {
 // Says all of the script to the first who connects, and then nothing more. The result keeps the
 // connection open, so that the other's messages do not fail.
 std::future<std::optional<Socket>> serve_script(const Listener& listener, const Script& script);
+
+// Listens where the sample descriptors lead, and gives one importer this answer.
+class ScriptedExporter {
+ public:
+  explicit ScriptedExporter(Speech answer, std::string memory = "")
+      : script_{std::move(memory), {greeting_in(kExportDialect), std::move(answer)}} {}
+  // Ends the wait for an importer that never came.
+  ~ScriptedExporter() { shutdown(listener_.number(), SHUT_RDWR); }
+
+ private:
+  PrivateSockets sockets_;
+  Listener listener_{socket_of(kSampleTicket.process)};
+  Script script_;
+  std::future<std::optional<Socket>> served_ = serve_script(listener_, script_);
+};
 
 }  // namespace cuvis_cuda::impl::fuzz

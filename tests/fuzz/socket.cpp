@@ -1,7 +1,5 @@
 // Each of the four ends of a socket meets a scripted peer. The input's first byte chooses the end.
 #include <array>
-#include <cstdlib>
-#include <filesystem>
 
 #include "base/scope_exit.hpp"
 #include "channel/attachment.hpp"
@@ -22,22 +20,6 @@ namespace {
 
 constexpr uint32_t kSlotCount = 6;
 constexpr const char* kChannelName = "fuzz";
-
-// With all sockets in a new folder, no input can lead to another program's.
-class PrivateSockets : Immovable {
- public:
-  PrivateSockets() : folder_(std::filesystem::temp_directory_path() / "cuvis_cuda-fuzz-XXXXXX") {
-    promise(mkdtemp(folder_.data()) != nullptr, "there is a folder for the sockets");
-    setenv(kSocketFolderVariable, folder_.c_str(), 1);
-  }
-  ~PrivateSockets() {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-  }
-
- private:
-  std::string folder_;
-};
 
 struct Stage {
   Stage() { live_exports().insert(kSampleTicket.export_id, exported); }
@@ -130,16 +112,9 @@ void play_chosen_end(std::string_view input) {
   kEnds.at(static_cast<uint8_t>(input.front()) % kEnds.size())(kStage, script);
 }
 
-Speech speech_of(const auto& message, uint8_t enclosures = kNothing, const std::string& rest = "") {
-  return {enclosures, std::string(bytes_of(message)) + rest};
-}
-
 Inputs socket_seeds() {
   const auto request = [](uint32_t kind, uint64_t lease, RandomId id = kSampleTicket.export_id) {
     return speech_of(Request{.kind = kind, .lease = lease, .export_id = id});
-  };
-  const auto greeting = [](const Dialect& dialect) {
-    return speech_of(Greeting{dialect.magic, dialect.version, 1});
   };
   const std::string description = encode(sample_description().get());
   const Terms terms{sample_descriptor(CUVIS_CUDA_IPC_BACKEND_HOST)};
@@ -156,15 +131,16 @@ Inputs socket_seeds() {
          request(kAbandon, 2), request(kOpen, 1)}}},
       {1,
        {"",
-        {greeting(kExportDialect), speech_of(Answer{1, kGranted, 0, terms}, kPage, description)}}},
+        {greeting_in(kExportDialect),
+         speech_of(Answer{1, kGranted, 0, terms}, kPage, description)}}},
       {1,
        {description,
-        {greeting(kExportDialect), speech_of(Answer{7, kEnded}),
+        {greeting_in(kExportDialect), speech_of(Answer{7, kEnded}),
          speech_of(Answer{1, kGranted, 1, terms}, kPage + 4 * kExactFile)}}},
       {2, {"", {speech_of(Join{.quota = 2}, kPage), {}, page, page, page, page, page, page}}},
       {3,
        {board,
-        {greeting(kChannelDialect), speech_of(Offer{{.slots = kSlotCount}}, kPage),
+        {greeting_in(kChannelDialect), speech_of(Offer{{.slots = kSlotCount}}, kPage),
          speech_of(Welcome{})}}}};
   Inputs seeds;
   for (const auto& [end, script] : scripts) seeds.push_back(end + script.spelled());
