@@ -29,7 +29,8 @@ typedef CUVIS_STATUS (*cuvis_cuda_resolver_t)(CUVIS_MESU i_mesu, const CUVIS_CHA
  * Makes a handle to memory that the caller owns, on @p i_device, anywhere in an allocation.
  *
  * @p i_release may be NULL. It runs once, with no lock held, after the last handle, export and
- * import are gone and the GPU work before their free has ended; if this call fails, never.
+ * import are gone and the work of the primary contexts before their free has ended; if this call
+ * fails, never.
  *
  * An export shares the memory itself where the driver can, and then the importer maps the whole
  * allocation around it. Otherwise it is a snapshot: cuvis_cuda_mem_get_info() and
@@ -40,7 +41,8 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_wrap(int i_device, void* i_pMemory, u
                                                 void* i_pUser, CUVIS_CUDA_MEM* o_pMem);
 
 /**
- * Lets cuvis_measurement_get_data_image_cuda() and cuvis_cuda_measurement_get_image() take
+ * Lets cuvis_measurement_get_data_image_cuda(), cuvis_cuda_measurement_get_image() and
+ * cuvis_cuda_measurement_save() take
  * measurement handles from 1 to below #CUVIS_CUDA_FIRST_HANDLE. Two SDKs' numbers could not be told
  * apart, so a second resolver is refused. NULL removes the resolver, and waits for its calls.
  */

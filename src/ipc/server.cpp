@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "ipc/client.hpp"
 #include "ipc/rendezvous.hpp"
+#include "os/thread.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -26,7 +27,7 @@ class Server {
     // Read here, since getenv on the server's thread would race with the program's setenv.
     trusted_.emplace();
     if (!listener_) listen();
-    start_thread("cuvis-export", [this] { run(); }).detach();
+    start_lasting_thread("cuvis-export", [this] { run(); });
     started_ = true;
   }
 

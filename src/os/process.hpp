@@ -3,13 +3,9 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <thread>
-
-#include "base/immovable.hpp"
 
 namespace cuvis_cuda::impl {
 
@@ -46,26 +42,14 @@ const RandomId& this_process_id();
 uint64_t this_pid();
 uint32_t this_user();
 
+// In a user namespace, the kernel gives this number for every user that it does not map.
+constexpr uint32_t kUnmappedUser = 65534;
+bool names_one_user(uint32_t user);
+
 // Nothing if the variable is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 
 // Throws where a file of this size would end the process with SIGXFSZ.
 void require_file_size_allowed(uint64_t size, const std::string& what);
-
-// Puts off a cancellation of this thread, which would unwind through destructors and workers' jobs.
-class CancellationHeld : Immovable {
- public:
-  CancellationHeld();
-  ~CancellationHeld();
-
- private:
-  int former_ = 0;
-};
-
-// The cores that this process may run on.
-unsigned usable_cores();
-
-// Starts a thread that takes none of the host program's signals.
-std::thread start_thread(const char* name, std::function<void()> body);
 
 }  // namespace cuvis_cuda::impl
