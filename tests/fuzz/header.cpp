@@ -16,6 +16,10 @@ namespace {
 
 ImageDescription understand(std::string_view contents) {
   envi::Header header = envi::parse_header(std::string(contents), "x.hdr");
+  const auto is_unruly = [](uint8_t code) { return code < ' ' || code == 0x7F || code > 0xF4; };
+  for (const envi::Entry& stray : header.strays) {
+    promise(std::ranges::none_of(printable(stray.value), is_unruly), "the log gets plain text");
+  }
   const Geometry geometry = envi::read_encoding(header).geometry;
   Metadata metadata = envi::take_metadata(header);
   auto wavelengths = envi::take_wavelengths(metadata, geometry.channels).nanometres;

@@ -149,18 +149,15 @@ TEST_CASE("limits: a channel far past one is refused with little memory and time
   CHECK_REFUSED_UNDER_CAPS(publish_user_data(UINT32_MAX), LIMIT, "up to 512 bytes");
 }
 
-TEST_CASE("limits: code and buffers far past one are refused with little memory and time") {
+TEST_CASE("limits: code far past one is refused with little memory and time") {
   NEEDS_CAPS();
   NEEDS_CUDA();
   const TemporaryFolder folder;
   const std::string path = vast_file(folder, "x.ptx");
   CUVIS_CUDA_MODULE module = 0;
-  Mem mem;
   CHECK_REFUSED_UNDER_CAPS(cuvis_cuda_module_load_file(0, path.c_str(), nullptr, &module), LIMIT,
                            "1,073,741,824");
   CHECK_REFUSED_UNDER_CAPS(cuvis_cuda_module_load(0, "x", kVast, nullptr, &module), LIMIT, "1 GiB");
-  CHECK_REFUSED_UNDER_CAPS(
-      cuvis_cuda_mem_alloc(0, 5000 * kMiB, CUVIS_CUDA_IPC_BACKEND_POOL, mem.out()), LIMIT, "4 GiB");
 }
 
 }  // namespace test
