@@ -53,7 +53,7 @@ void play_exporter(const Stage& stage, Script& script) {
 }
 
 void play_importer(const Stage& stage, Script& script) {
-  const auto served = serve_script(stage.scripted_exporter, script);
+  [[maybe_unused]] const auto served = serve_script(stage.scripted_exporter, script);
   const ScopeExit hang_up(close_idle_connections);
   const auto image = open_image(sample_descriptor(CUVIS_CUDA_IPC_BACKEND_HOST), {});
   promise(image->size() == kSampleGeometry.bytes(), "an import has its descriptor's size");
@@ -89,7 +89,7 @@ void play_subscriber(const Stage& stage, Script& script) {
     bytes.replace(offsetof(Offer, slots), sizeof(Descriptor),
                   bytes_of(stage.exported->terms.descriptor));
   }
-  const auto served = serve_script(stage.scripted_publisher, script);
+  [[maybe_unused]] const auto served = serve_script(stage.scripted_publisher, script);
   const Join terms{.policy = static_cast<uint32_t>(script.memory.size() % 2), .quota = 2};
   auto membership = join_channel(Whereabouts(kChannelName), terms, {}, {kNever});
   if (!membership) fail(CUVIS_CUDA_ERROR_CLOSED, "the publisher hung up");
