@@ -36,7 +36,8 @@ int main(int argc, char** argv) {
   check(cuvis_cuda_publisher_create(argv[1], gpus > 0 ? 0 : CUVIS_CUDA_DEVICE_HOST, &description,
                                     NULL, &publisher));
   say("ready");
-  check(cuvis_cuda_publisher_wait_for_subscribers(publisher, 1, kPatienceMs));
+  /* A subscriber that expects no frame may have come and gone before the wait sees it. */
+  if (count > 0) check(cuvis_cuda_publisher_wait_for_subscribers(publisher, 1, kPatienceMs));
   for (uint64_t n = 1; n <= count; ++n) {
     uint8_t pixels[4 * 3 * 2];
     for (size_t i = 0; i < sizeof pixels; ++i) pixels[i] = (uint8_t)(n + i);
