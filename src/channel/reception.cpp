@@ -130,8 +130,9 @@ bool Reception::serve(Guest& guest) {
   }
 }
 
-void Reception::answer_join(Guest& guest, const Socket::Message& message) {
+void Reception::answer_join(Guest& guest, Socket::Message& message) {
   Member& member = guest.member.emplace(guest.socket, message);
+  message.descriptors.clear();  // so that the publisher's files are at rest once the attach returns
   const uint64_t taken = ring_->admit(member);
   guest.socket.send(bytes_of(Welcome{.taken = taken}));
 }

@@ -33,7 +33,7 @@ class Reception : Immovable {
   void receive_guest();
   // False once the guest has gone.
   bool serve(Guest& guest);
-  void answer_join(Guest& guest, const Socket::Message& message);
+  void answer_join(Guest& guest, Socket::Message& message);
   void see_off(const Guest& guest);
 
   TrustedUsers trusted_;
