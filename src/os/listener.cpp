@@ -42,9 +42,13 @@ int attach(int (*call)(int, const sockaddr*, socklen_t), const FileDescriptor& s
     folder = FileDescriptor::from(
         [&] { return open(address.folder->c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC); });
     if (!folder) return errno;
-    path = path_in_proc(text("fd/{}/{}", folder.get(), address.name));
+    const std::string through_folder = text("fd/{}/{}", folder.get(), address.name);
+    path = path_in_proc(through_folder);
+    // The longest names leave room only for the main thread's folder.
+    if (path.size() >= sizeof native.sun_path) path = "/proc/self/" + through_folder;
   }
-  const size_t length = path.copy(native.sun_path, sizeof native.sun_path - 1);
+  if (path.size() >= sizeof native.sun_path) return ENAMETOOLONG;
+  const size_t length = path.copy(native.sun_path, path.size());
   const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + length);
   return call(socket.get(), reinterpret_cast<const sockaddr*>(&native), size) == 0 ? 0 : errno;
 }

@@ -1,4 +1,5 @@
 #include <array>
+#include <cstdlib>
 
 #include "channel/channels.hpp"
 
@@ -31,6 +32,22 @@ TEST_CASE("channel: a name that is in use, too long or oddly spelled is refused"
   }
   CHECK_FAILS(try_publisher(second, 0, kAuto, nullptr), ARGUMENT, "i_name is NULL");
   REQUIRE_OK(try_publisher(second, 0, kAuto, longest.c_str()));
+}
+
+TEST_CASE("channel: the longest name works in a deep socket folder, with many files open") {
+  NAMES_ALONE();
+  const TemporaryFolder top;
+  const std::string folder = top / std::string(120, 'x');
+  std::filesystem::create_directory(folder);
+  REQUIRE(setenv("CUVIS_CUDA_SOCKET_DIR", folder.c_str(), 1) == 0);
+  // The folder is reached by its file's number, whose digits take room from the name.
+  while (open_files() < 110) REQUIRE(dup(STDERR_FILENO) >= 0);
+  const std::string longest(CUVIS_CUDA_CHANNEL_MAX_NAME, 'n');
+  Pub publisher;
+  REQUIRE_OK(try_publisher(publisher, 7, kAuto, longest.c_str()));
+  auto info = sized<cuvis_cuda_channel_info_t>();
+  REQUIRE_OK(cuvis_cuda_channel_get_info(longest.c_str(), kLong, &info));
+  CHECK(info.slots == 7);
 }
 
 TEST_CASE("channel: it is listed and described while it has a publisher") {
