@@ -24,14 +24,28 @@ class SignalsBlocked : Immovable {
   sigset_t former_{};
 };
 
-// What the kernel refuses stays as it was inherited.
-void schedule_as_main_thread() {
-  const pid_t main_thread = getpid();
-  if (cpu_set_t cores; sched_getaffinity(main_thread, sizeof cores, &cores) == 0) {
-    sched_setaffinity(0, sizeof cores, &cores);
+// These two set only what differs, since a sandbox may kill for the call. What the kernel refuses
+// stays as it was inherited.
+void take_cores_of(pid_t thread) {
+  cpu_set_t own;
+  cpu_set_t wanted;
+  if (sched_getaffinity(0, sizeof own, &own) == 0 &&
+      sched_getaffinity(thread, sizeof wanted, &wanted) == 0 && !CPU_EQUAL(&own, &wanted)) {
+    sched_setaffinity(0, sizeof wanted, &wanted);
   }
-  if (sched_param priority{}; sched_getparam(main_thread, &priority) == 0) {
-    sched_setscheduler(0, sched_getscheduler(main_thread), &priority);
+}
+
+void take_policy_of(pid_t thread) {
+  sched_param own{};
+  sched_param wanted{};
+  int policy = sched_getscheduler(thread);
+  if (policy < 0 || sched_getparam(0, &own) != 0 || sched_getparam(thread, &wanted) != 0) return;
+  if ((policy & SCHED_RESET_ON_FORK) != 0) {  // that thread passes its policy on to none
+    policy = SCHED_OTHER;
+    wanted = {};
+  }
+  if (policy != sched_getscheduler(0) || wanted.sched_priority != own.sched_priority) {
+    sched_setscheduler(0, policy, &wanted);
   }
 }
 
@@ -58,7 +72,8 @@ std::thread start_thread(const char* name, std::function<void()> body) {
 
 void start_lasting_thread(const char* name, std::function<void()> body) {
   start_thread(name, [body = std::move(body)] {
-    schedule_as_main_thread();
+    take_cores_of(getpid());
+    take_policy_of(getpid());
     body();
   }).detach();
 }

@@ -1,7 +1,13 @@
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <map>
 
@@ -110,6 +116,21 @@ TEST_CASE("the library's lasting threads do not keep the core and policy of thei
              sched_getscheduler(named.second) == sched_getscheduler(0);
     }));
   }
+}
+
+TEST_CASE("the library works in a sandbox that kills for a change of cores or policy") {
+  SKIP_UNLESS(on_host(), "a driver may make such calls itself");
+  std::array<sock_filter, 5> rules{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+                                    {BPF_JMP | BPF_JEQ, 2, 0, SYS_sched_setaffinity},
+                                    {BPF_JMP | BPF_JEQ, 1, 0, SYS_sched_setscheduler},
+                                    {BPF_RET, 0, 0, SECCOMP_RET_ALLOW},
+                                    {BPF_RET, 0, 0, SECCOMP_RET_KILL_PROCESS}}};
+  const sock_fprog filter{rules.size(), rules.data()};
+  SKIP_UNLESS(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0,
+              "needs seccomp");
+  use_everything();
+  CHECK(library_threads().contains("cuvis-export\n"));
 }
 
 TEST_CASE("what a program prints to a closed standard stream does not land in a buffer") {
