@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "os/process.hpp"
+
 namespace cuvis_cuda::impl {
 
 PointerFacts examine(Address address) {
@@ -27,9 +29,11 @@ PointerFacts examine(Address address) {
   const CUresult result = driver().cuPointerGetAttributes.attempt(
       attributes.size(), attributes.data(), values.data(), address);
   if (result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_NO_DEVICE ||
-      result == CUDA_ERROR_STUB_LIBRARY || result == CUDA_ERROR_DEINITIALIZED) {
+      result == CUDA_ERROR_STUB_LIBRARY) {
     return {};
   }
+  // During exit, the address may still be one that was on a GPU.
+  if (result == CUDA_ERROR_DEINITIALIZED && is_readable(pointer_to(address))) return {};
   if (result != CUDA_SUCCESS) fail_driver("cuPointerGetAttributes", result);
 
   using Kind = PointerFacts::Kind;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -46,6 +47,13 @@ bool names_one_user(uint32_t user) {
   if (user != kUnmappedUser) return true;
   // Only a map of all 2^32 - 1 users leaves none out.
   return read_kernel_table("uid_map").value_or("").find(" 4294967295") != std::string::npos;
+}
+
+bool is_readable(void* address) {
+  char byte = 0;
+  const iovec target{&byte, 1};
+  const iovec source{address, 1};
+  return process_vm_readv(gettid(), &target, 1, &source, 1, 0) == 1 || errno != EFAULT;
 }
 
 std::optional<std::string> environment_variable(const char* name) {

@@ -46,6 +46,9 @@ uint32_t this_user();
 constexpr uint32_t kUnmappedUser = 65534;
 bool names_one_user(uint32_t user);
 
+// False only if the kernel says that reading this byte would fault.
+bool is_readable(void* address);
+
 // Nothing if the variable is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 

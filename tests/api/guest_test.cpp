@@ -151,6 +151,16 @@ TEST_CASE("the host device still works when the driver has shut down") {
   CHECK(contents(buffer_of("cube", kAuto, CUVIS_CUDA_DEVICE_HOST)) == "cube");
 }
 
+TEST_CASE("a GPU's address is an error, not a crash, when the driver has shut down") {
+  NEEDS_SIMULATOR();
+  allocate(8);
+  const Mem target = allocate(8, kAuto, CUVIS_CUDA_DEVICE_HOST);
+  // To the CPU, a GPU's memory is a range that it may not touch.
+  const void* on_gpu = mmap(nullptr, 8, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  simulator::fail("cuPointerGetAttributes", CUDA_ERROR_DEINITIALIZED, 0, 100);
+  CHECK_FAILS(cuvis_cuda_mem_upload(target, 0, on_gpu, 8), DRIVER, "DEINITIALIZED");
+}
+
 TEST_CASE("work on the host device does not load the driver") {
   Remote remote;
   const Exported exported(allocate(8, CUVIS_CUDA_IPC_BACKEND_AUTO, CUVIS_CUDA_DEVICE_HOST));
