@@ -79,6 +79,9 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_get_description(
 /**
  * Converts into a new image, in the order of @p i_stream and without waiting for it. The source is
  * on the conversion's device: an image of the planned geometry, or a plain buffer of its size.
+ *
+ * On the host device the CPU does the work in the call, after waiting for the stream if the memory
+ * is pinned.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run(CUVIS_CUDA_CONVERSION i_conversion,
                                                       CUVIS_CUDA_MEM i_source, void* i_stream,
@@ -87,7 +90,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run(CUVIS_CUDA_CONVERSION i_co
 /**
  * As cuvis_cuda_conversion_run(), but into an image of the result's geometry, such as a channel's
  * slot, or a plain buffer of its size. The target must not overlap the source. It allocates
- * nothing, so a graph may capture it.
+ * nothing, so on a GPU a graph may capture it.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION i_conversion,
                                                            CUVIS_CUDA_MEM i_source,

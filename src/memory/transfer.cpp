@@ -21,6 +21,14 @@ void enqueue(Gpu& gpu, Order order, Calls calls) {
   if (order.must_finish) driver().cuStreamSynchronize(order.stream);
 }
 
+void refuse_capture(CUcontext context, CUstream stream, const char* why) {
+  if (stream == nullptr) return;  // it cannot capture
+  const ContextGuard guard(context);
+  if (is_capturing(stream)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the stream is capturing a graph, {}", why);
+  }
+}
+
 enum class Route : uint8_t { kPinned, kDriver, kStaged };
 
 Route route_for(const Region& host, Gpu& gpu, CUstream stream) {
@@ -28,11 +36,9 @@ Route route_for(const Region& host, Gpu& gpu, CUstream stream) {
   const bool is_pageable = facts.kind == Kind::kPageable;
   // The driver refuses memory that is only partly pinned.
   if (!is_pageable && facts.covers(host.start, host.size)) return Route::kPinned;
-  if (const ContextGuard guard(gpu); stream != nullptr && is_capturing(stream)) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT,
-         "the stream is capturing a graph, which would use the pageable memory after this call; "
-         "use memory from cuvis_cuda_mem_alloc_pinned");
-  }
+  refuse_capture(gpu.context(), stream,
+                 "which would use the pageable memory after this call; use memory from "
+                 "cuvis_cuda_mem_alloc_pinned");
   return is_pageable && host.size < kSmallestStaged ? Route::kDriver : Route::kStaged;
 }
 
@@ -104,6 +110,7 @@ void fill_on_host(const Region& target, uint32_t value) {
 void await_if_pinned(bool pinned, CUstream stream) {
   if (!pinned) return;
   for (CUcontext context : contexts_of(stream)) {
+    refuse_capture(context, stream, "and the CPU's work on pinned memory cannot be part of one");
     const ContextGuard guard(context);
     driver().cuStreamSynchronize(stream);
   }

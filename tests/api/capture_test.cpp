@@ -66,7 +66,17 @@ TEST_CASE("a capturing stream refuses pageable memory, which the graph would use
   }));
 }
 
-TEST_CASE("a plain free invalidates the capture that it falls in, and no later one") {
+TEST_CASE("a capturing stream refuses the CPU's work on pinned memory") {
+  NEEDS_CUDA();
+  Mem pinned;
+  REQUIRE_OK(cuvis_cuda_mem_alloc_pinned(0, 16, pinned.out()));
+  CHECK(capture_survives([&](CUstream stream) {
+    CHECK_FAILS(cuvis_cuda_mem_copy_async(pinned, 0, pinned, 8, 8, stream), ARGUMENT,
+                "capturing a graph");
+  }));
+}
+
+TEST_CASE("a plain free invalidates the capture that it falls in, and a later allocation none") {
   NEEDS_CUDA();
   Mem mem = allocate(4096);
   CHECK_FALSE(capture_survives([&](CUstream) { mem.reset(); }));
