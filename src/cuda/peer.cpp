@@ -37,15 +37,16 @@ void Peers::grant(Gpu& accessor, Gpu& owner) {
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
       fail_driver("cuCtxEnablePeerAccess", result);
     }
-    between.contexts_enabled_here |= result == CUDA_SUCCESS;
     try {
       for (const auto* subscription : subscriptions) {
         if (&subscription->owner() == &owner) subscription->set_access(accessor, true);
       }
     } catch (...) {
       close(accessor, owner);
+      if (result == CUDA_SUCCESS) driver().cuCtxDisablePeerAccess.attempt(owner.context());
       throw;
     }
+    between.contexts_enabled_here |= result == CUDA_SUCCESS;
   }
   ++between.grants;
 }

@@ -117,6 +117,16 @@ TEST_CASE("an export opens onto a peer, and the last mapping leaves only the dri
   }
 }
 
+TEST_CASE("an enable that fails leaves no buffer within reach") {
+  NEEDS_SIMULATOR();
+  const Mem legacy = allocate(8, CUVIS_CUDA_IPC_BACKEND_LEGACY, 1);
+  const Mem mapped = allocate(8, CUVIS_CUDA_IPC_BACKEND_VMM, 1);
+  simulator::fail("cuMemSetAccess", CUDA_ERROR_UNKNOWN, 0, 1);
+  CHECK_FAILS(cuvis_cuda_peer_enable(0, 1), DRIVER, "cuMemSetAccess");
+  check_out_of_reach(0, legacy);
+  check_out_of_reach(0, mapped);
+}
+
 TEST_CASE("peer access that other code enabled is left enabled") {
   NEEDS_PEERS();
   const Mem mem = allocate(8, CUVIS_CUDA_IPC_BACKEND_LEGACY, 1);
