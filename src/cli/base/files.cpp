@@ -4,6 +4,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <random>
 #include <utility>
@@ -13,6 +14,20 @@
 namespace cli {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+bool copy_access_list(const std::string& from, int to) {
+  constexpr const char* kName = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  const ssize_t size = getxattr(from.c_str(), kName, list.data(), list.size());
+  if (size > 0) return fsetxattr(to, kName, list.data(), static_cast<size_t>(size), 0) == 0;
+  const bool has_none = size == 0 || errno == ENODATA || errno == ENOTSUP;
+  fremovexattr(to, kName);  // the folder's default
+  return has_none;
+}
+
+}  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   // Renaming would replace a link or a device where writing goes through it.
@@ -28,13 +43,8 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   std::error_code ignored;
   fs::permissions(draft_, existing.permissions(), ignored);
   // Without its access list, the mode would grant the group what only listed users had.
-  constexpr const char* kAccessList = "system.posix_acl_access";
-  std::string list(XATTR_SIZE_MAX, '\0');
-  if (const ssize_t size = getxattr(path_.c_str(), kAccessList, list.data(), list.size());
-      size > 0) {
-    fsetxattr(fileno(stream_), kAccessList, list.data(), static_cast<size_t>(size), 0);
-  } else {
-    fremovexattr(fileno(stream_), kAccessList);
+  if (!copy_access_list(path_, fileno(stream_))) {
+    fs::permissions(draft_, fs::perms::group_all, fs::perm_options::remove, ignored);
   }
 }
 
