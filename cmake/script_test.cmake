@@ -1,7 +1,7 @@
 include_guard()
 
-# Adds a command as a test of the host, or of TARGET. It is skipped where a program that it
-# NEEDS is missing, and with UNSANITIZED in a build whose library needs a sanitizer's runtime.
+# Adds a command as a test of the host, or of TARGET. It is skipped where its GPU or a program
+# that it NEEDS is missing, and with UNSANITIZED in a build whose library needs a sanitizer's runtime.
 function(cuvis_cuda_add_script_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "UNSANITIZED" "TARGET" "NEEDS;COMMAND")
   if(NOT test_TARGET)
@@ -14,6 +14,9 @@ function(cuvis_cuda_add_script_test name)
   foreach(program IN LISTS test_NEEDS)
     string(APPEND script "command -v ${program} || skip 'needs ${program}'\n")
   endforeach()
+  if(test_TARGET STREQUAL "gpu")
+    string(APPEND script "test -e /dev/nvidiactl || nvidia-smi -L || skip 'needs a GPU'\n")
+  endif()
   if(test_UNSANITIZED AND CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     string(APPEND script "skip 'needs a library built without sanitizers'\n")
   endif()
