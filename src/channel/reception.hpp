@@ -2,6 +2,7 @@
 
 #include <list>
 #include <optional>
+#include <thread>
 
 #include "channel/ring.hpp"
 #include "os/event_flag.hpp"

@@ -38,7 +38,8 @@ void copy_access_list(const std::string& from, const FileDescriptor& to) {
   const ssize_t size = getxattr(from.c_str(), kName, list.data(), list.size());
   if (size == 0 || (size < 0 && (errno == ENODATA || errno == ENOTSUP))) {
     fremovexattr(to.get(), kName);  // the folder's default
-  } else if (size < 0 || fsetxattr(to.get(), kName, list.data(), static_cast<size_t>(size), 0) != 0) {
+  } else if (size < 0 ||
+             fsetxattr(to.get(), kName, list.data(), static_cast<size_t>(size), 0) != 0) {
     fail_system("cannot keep the access list of {}", from);
   }
 }
