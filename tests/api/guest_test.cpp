@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <map>
@@ -86,15 +87,21 @@ TEST_CASE("the caller's current context is left as it was") {
 
 TEST_CASE("the library's threads take none of the program's signals") {
   use_everything();
-  const auto threads = library_threads();
-  for (const auto& [name, thread] : threads) {
-    const std::string status = read_file("/proc/self/task/" + std::to_string(thread) + "/status");
-    const uint64_t blocked = std::stoull(status.substr(status.find("SigBlk:") + 7), nullptr, 16);
-    for (const int signal : {SIGINT, SIGTERM, SIGCHLD, SIGUSR1})
-      CHECK((blocked >> (signal - 1) & 1U) == 1);
-    for (const int fault : {SIGSEGV, SIGSYS}) CHECK((blocked >> (fault - 1) & 1U) == 0);
-  }
-  CHECK(threads.contains("cuvis-export\n"));
+  const auto takes_only_faults = [](const auto& named) {
+    const std::string status =
+        read_file("/proc/self/task/" + std::to_string(named.second) + "/status");
+    const size_t field = status.find("SigBlk:");
+    if (field == std::string::npos) return false;
+    const uint64_t mask = std::stoull(status.substr(field + 7), nullptr, 16);
+    const auto is_blocked = [&](int signal) { return (mask >> (signal - 1) & 1U) == 1; };
+    return std::ranges::all_of(std::array{SIGINT, SIGTERM, SIGCHLD, SIGUSR1}, is_blocked) &&
+           std::ranges::none_of(std::array{SIGSEGV, SIGSYS}, is_blocked);
+  };
+  // The C library blocks every signal while a thread starts, ends, or starts another.
+  CHECK(eventually([&] {
+    const auto threads = library_threads();
+    return threads.contains("cuvis-export\n") && std::ranges::all_of(threads, takes_only_faults);
+  }));
 }
 
 TEST_CASE("the library's lasting threads do not keep the core and policy of their first caller") {
@@ -107,9 +114,9 @@ TEST_CASE("the library's lasting threads do not keep the core and policy of thei
     sched_setscheduler(0, SCHED_BATCH, &priority);
     use_everything();
   }).join();
-  const auto threads = library_threads();
-  CHECK(threads.contains("cuvis-copy\n"));
-  for (const auto& named : threads) {
+  // A thread names itself once it runs.
+  CHECK(eventually([] { return library_threads().contains("cuvis-copy\n"); }));
+  for (const auto& named : library_threads()) {
     CAPTURE(named.first);
     CHECK(eventually([&] {
       return cores_of(named.second) == cores_of(0) &&
@@ -130,7 +137,7 @@ TEST_CASE("the library works in a sandbox that kills for a change of cores or po
                   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0,
               "needs seccomp");
   use_everything();
-  CHECK(library_threads().contains("cuvis-export\n"));
+  CHECK(eventually([] { return library_threads().contains("cuvis-export\n"); }));
 }
 
 TEST_CASE("what a program prints to a closed standard stream does not land in a buffer") {
