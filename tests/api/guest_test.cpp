@@ -29,10 +29,17 @@ void use_everything() {
   REQUIRE_OK(cuvis_cuda_mem_trim(device()));
 }
 
+// Empty if the thread has ended.
+std::string file_of_thread(const std::string& thread, const char* file) try {
+  return read_file("/proc/self/task/" + thread + "/" + file);
+} catch (const std::runtime_error&) {
+  return "";
+}
+
 std::multimap<std::string, pid_t> library_threads() {
   std::multimap<std::string, pid_t> threads;
   for (const std::string& thread : names_in("/proc/self/task")) {
-    const std::string name = read_file("/proc/self/task/" + thread + "/comm");
+    const std::string name = file_of_thread(thread, "comm");
     if (name.starts_with("cuvis-")) threads.emplace(name, std::stoi(thread));
   }
   return threads;
@@ -88,8 +95,7 @@ TEST_CASE("the caller's current context is left as it was") {
 TEST_CASE("the library's threads take none of the program's signals") {
   use_everything();
   const auto takes_only_faults = [](const auto& named) {
-    const std::string status =
-        read_file("/proc/self/task/" + std::to_string(named.second) + "/status");
+    const std::string status = file_of_thread(std::to_string(named.second), "status");
     const size_t field = status.find("SigBlk:");
     if (field == std::string::npos) return false;
     const uint64_t mask = std::stoull(status.substr(field + 7), nullptr, 16);
