@@ -50,7 +50,7 @@ OutputFile::HiddenName::~HiddenName() {
   if (!path.empty()) unlink(path.c_str());
 }
 
-OutputFile::OutputFile(std::string path, uint64_t size) : path_(std::move(path)) {
+OutputFile::OutputFile(std::string path, uint64_t size) : path_(std::move(path)), size_(size) {
   require_file_size_allowed(size, path_);
   struct stat former{};
   if (stat(path_.c_str(), &former) != 0) {
@@ -73,11 +73,14 @@ OutputFile::OutputFile(std::string path, uint64_t size) : path_(std::move(path))
     fchmod(descriptor_.get(), former.st_mode & 0777);
     copy_access_list(path_, descriptor_);
   }
+}
+
+void OutputFile::reserve_space() const {
   // Not repeated after a signal: tmpfs then starts from nothing, and under a timer would never end.
-  if (fallocate(descriptor_.get(), 0, 0, static_cast<off_t>(size)) != 0 &&
+  if (fallocate(descriptor_.get(), 0, 0, static_cast<off_t>(size_)) != 0 &&
       (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
     const int code = errno;
-    throw system_error(code, text("cannot write the {} bytes of {}", grouped(size), path_));
+    throw system_error(code, text("cannot write the {} bytes of {}", grouped(size_), path_));
   }
 }
 

@@ -16,13 +16,15 @@ namespace cuvis_cuda::impl {
 // permissions of the file that it will replace, or else those that the umask gives.
 class OutputFile : Immovable {
  public:
-  // Reserves the space, so that a full disk is found before the work is done.
+  // The caller holds the lock on the folder, since a publisher sets the former file aside.
   OutputFile(std::string path, uint64_t size);
 
   // Stands for no file at all: to publish it removes the file that has the name.
   struct Removal {};
   OutputFile(std::string path, Removal /*unused*/) : path_(std::move(path)) {}
 
+  // Finds a full disk before the work is done.
+  void reserve_space() const;
   // Many threads may write at once.
   void write(uint64_t offset, std::span<const std::byte> bytes) const;
 
@@ -46,6 +48,7 @@ class OutputFile : Immovable {
   bool restore_former();
 
   std::string path_;
+  uint64_t size_ = 0;
   HiddenName draft_;
   HiddenName former_;
   FileDescriptor descriptor_;

@@ -133,8 +133,6 @@ Destination choose_destination(const std::string& path) {
          "{} cannot be saved: ENVI data is never a {} file; end the name in .hdr or .raw", path,
          extension_of(path));
   }
-  // In the middle of another save's renames, its data would look like a stranger's.
-  const FileDescriptor lock = lock_folder_of(path);
   Destination destination = choose_data_and_headers(path);
 
   const auto add_if_stale = [&](const std::string& sidecar) {

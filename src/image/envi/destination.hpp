@@ -15,7 +15,7 @@ struct Destination {
   std::vector<std::string> stale_sidecars;
 };
 
-// Never chooses a file of another cube.
+// Never chooses a file of another cube. The caller holds the lock on the folder.
 Destination choose_destination(const std::string& path);
 
 }  // namespace cuvis_cuda::impl::envi

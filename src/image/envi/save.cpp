@@ -4,12 +4,16 @@
 #include "image/envi/envi.hpp"
 #include "image/envi/file_names.hpp"
 #include "image/envi/header_writer.hpp"
+#include "os/folder.hpp"
 #include "os/output_file.hpp"
 
 namespace cuvis_cuda::impl {
 
 void save_envi(const std::string& path, const ImageDescription& description,
                const std::function<void(const EnviDataWriter&)>& write_data) {
+  // In the middle of another save's renames, its data would look like a stranger's, and the former
+  // files' permissions would be out of sight.
+  FileDescriptor lock = lock_folder_of(path);
   const envi::Destination destination = envi::choose_destination(path);
   std::list<OutputFile> files;
   const auto add_header = [&](const std::string& header_path, std::string_view data_extension) {
@@ -27,6 +31,9 @@ void save_envi(const std::string& path, const ImageDescription& description,
   for (const auto& sidecar : destination.stale_sidecars) {
     files.emplace_back(sidecar, OutputFile::Removal{});
   }
+  lock = {};
+
+  data.reserve_space();
   write_data([&](uint64_t offset, std::span<const std::byte> bytes) { data.write(offset, bytes); });
   OutputFile::publish(files);
 }

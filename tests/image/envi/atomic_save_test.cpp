@@ -133,6 +133,21 @@ TEST_CASE("saves and loads of one path at once never mix two cubes") {
   CHECK_EQ(names_in(folder.path()).size(), 2);
 }
 
+TEST_CASE("saves of one path at once keep its files private") {
+  const TemporaryFolder folder;
+  const std::string path = folder / "x.hdr";
+  REQUIRE_OK(save(small_cube(), path));
+  for (const char* name : {"x.hdr", "x.raw"}) fs::permissions(folder / name, fs::perms{0600});
+  const auto save_often = [&] {
+    for (int count = 0; count < 30; ++count) CHECK_EQ(error_of(save(small_cube(), path)), "");
+  };
+  {
+    std::array<std::jthread, 4> savers;
+    for (auto& saver : savers) saver = std::jthread(save_often);
+  }
+  for (const char* name : {"x.hdr", "x.raw"}) CHECK_EQ(mode_of(folder / name), 0600);
+}
+
 TEST_CASE("saved files have the permissions of the umask, or of the files that they replace") {
   const mode_t former_mask = umask(027);
   for (const bool hides_proc : {false, true}) {
