@@ -136,6 +136,7 @@ TEST_CASE("convert refuses what does not fit the scene, names both sides, and wr
 }
 
 TEST_CASE("convert replaces neither its input nor a reference, by any of their names") {
+  SKIP_UNLESS(on_host(), "the same on every device");
   const Studio studio;
   const std::string white = studio.lines_of("white", {500});
   std::filesystem::create_directory_symlink(".", studio.folder / "link");
