@@ -21,14 +21,6 @@ struct Start {
   std::atomic<bool> done = false;
 };
 
-// The driver has no error for this, and its own would pass for a missing GPU or backend.
-void blame_descriptors_if_short(const std::string& failure) {
-  if (!are_descriptors_running_out()) return;
-  fail(CUVIS_CUDA_ERROR_SYSTEM,
-       "{}, and this process is running out of file descriptors; raise the limit with ulimit -n",
-       failure);
-}
-
 template <class Pointer>
 void resolve(PFN_cuGetProcAddress_v12000 lookup, DriverCall<Pointer>& call, int version,
              bool required) {
@@ -66,6 +58,8 @@ ErrorKind kind_of(CUresult result) {
       return CUVIS_CUDA_ERROR_NOT_AVAILABLE;
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
       return CUVIS_CUDA_ERROR_LIMIT;
+    case CUDA_ERROR_OPERATING_SYSTEM:
+      return CUVIS_CUDA_ERROR_SYSTEM;
     default:
       return CUVIS_CUDA_ERROR_DRIVER;
   }
@@ -80,6 +74,13 @@ std::string describe(CUresult result) {
   calls.cuGetErrorString.attempt(result, &meaning);
   if (name == nullptr || meaning == nullptr) return text("CUDA error {}", static_cast<int>(result));
   return text("{} ({})", name, meaning);
+}
+
+void blame_descriptors_if_short(const std::string& failure) {
+  if (!are_descriptors_running_out()) return;
+  fail(CUVIS_CUDA_ERROR_SYSTEM,
+       "{}, and this process is running out of file descriptors; raise the limit with ulimit -n",
+       failure);
 }
 
 void fail_driver(const char* call, CUresult result) {

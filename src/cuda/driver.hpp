@@ -20,6 +20,9 @@ namespace cuvis_cuda::impl {
 // "CUDA_ERROR_OUT_OF_MEMORY (out of memory)"
 std::string describe(CUresult result);
 [[noreturn]] void fail_driver(const char* call, CUresult result);
+// Throws if file descriptors are running out. The driver has no error for that, and its own would
+// pass for a missing GPU or backend.
+void blame_descriptors_if_short(const std::string& failure);
 
 template <class Pointer>
 struct DriverCall;

@@ -1,6 +1,20 @@
 #include "memory/pool.hpp"
 
 namespace cuvis_cuda::impl {
+namespace {
+
+// If a pool's first export finds no file descriptor free, every later one fails too, and the driver
+// crashes when the pool is destroyed.
+std::shared_ptr<const FileDescriptor> export_at_risk(CUmemoryPool pool) {
+  return std::make_shared<FileDescriptor>(FileDescriptor::from([&] {
+    int number = -1;
+    driver().cuMemPoolExportToShareableHandle(&number, pool,
+                                              CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+    return number;
+  }));
+}
+
+}  // namespace
 
 Pool::Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file)
     : home_(home),
@@ -19,12 +33,6 @@ Pool::~Pool() {
 void Pool::absorb(Handle same) {
   *same.out() = nullptr;
   ++absorbed_;
-}
-
-const std::shared_ptr<const FileDescriptor>& Pool::file() {
-  const std::lock_guard lock(mutex_);
-  if (!file_) file_ = export_pool(handle());
-  return file_;
 }
 
 void Pool::set_access(const Gpu& gpu, bool allowed) {
@@ -58,13 +66,28 @@ void Pool::free(Address address) noexcept {
   driver().cuStreamSynchronize.attempt(stream_.get());
 }
 
+std::shared_ptr<Pool> create_pool(Gpu& gpu) {
+  blame_descriptors_if_short("a shareable pool cannot be made");
+  const ContextGuard guard(gpu);
+  const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .handleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+                                  .location = gpu.location()};
+  Pool::Handle handle(gpu.context());
+  driver().cuMemPoolCreate(handle.out(), &properties);
+  std::shared_ptr<const FileDescriptor> file;
+  try {
+    file = export_at_risk(handle.get());
+  } catch (const Error& error) {
+    // Another thread has taken the last descriptors since. The pool is empty, so little is lost.
+    if (error.kind() == CUVIS_CUDA_ERROR_SYSTEM) *handle.out() = nullptr;
+    throw;
+  }
+  return std::make_shared<Pool>(gpu, std::move(handle), std::move(file));
+}
+
 std::shared_ptr<const FileDescriptor> export_pool(CUmemoryPool pool) {
-  return std::make_shared<FileDescriptor>(FileDescriptor::from([&] {
-    int number = -1;
-    driver().cuMemPoolExportToShareableHandle(&number, pool,
-                                              CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
-    return number;
-  }));
+  blame_descriptors_if_short("the memory's pool cannot be exported");
+  return export_at_risk(pool);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -16,7 +16,6 @@ class Pool : Immovable {
  public:
   using Handle = Owned<CUmemoryPool, &Driver::cuMemPoolDestroy>;
 
-  // The file is that of an imported pool, and null for one made here.
   Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file);
 
   ~Pool();
@@ -26,7 +25,7 @@ class Pool : Immovable {
   void absorb(Handle same);
 
   CUmemoryPool handle() const { return handle_.get(); }
-  const std::shared_ptr<const FileDescriptor>& file();
+  const std::shared_ptr<const FileDescriptor>& file() const { return file_; }
 
   // Calls for one GPU are counted: it keeps its access until the last of them is undone.
   void set_access(const Gpu& gpu, bool allowed);
@@ -40,12 +39,15 @@ class Pool : Immovable {
   Handle handle_;
   uint64_t absorbed_ = 0;
   Stream stream_;
-  std::mutex mutex_;
   std::shared_ptr<const FileDescriptor> file_;
+  std::mutex mutex_;
   std::map<const Gpu*, unsigned> accessors_;
   std::optional<PeerSubscription> peers_;
 };
 
+// A new pool, already exported.
+std::shared_ptr<Pool> create_pool(Gpu& gpu);
+// For a pool of the program's.
 std::shared_ptr<const FileDescriptor> export_pool(CUmemoryPool pool);
 
 }  // namespace cuvis_cuda::impl

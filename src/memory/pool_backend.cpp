@@ -19,13 +19,7 @@ NativeHandle share_pointer(AddressRange range, std::shared_ptr<const FileDescrip
 std::shared_ptr<Pool> own_pool(Gpu& gpu) {
   auto& pools = per_process<WeakMap<const Gpu*, Pool>>();
   if (auto pool = pools.find(&gpu)) return pool;
-  const ContextGuard guard(gpu);
-  const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                  .handleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
-                                  .location = gpu.location()};
-  Pool::Handle handle(gpu.context());
-  driver().cuMemPoolCreate(handle.out(), &properties);
-  return pools.insert(&gpu, std::make_shared<Pool>(gpu, std::move(handle), nullptr));
+  return pools.insert(&gpu, create_pool(gpu));
 }
 
 class OwnFromPool : public Allocation {

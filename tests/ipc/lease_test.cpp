@@ -1,11 +1,10 @@
-#include <dlfcn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
 #include "support/driver.hpp"
 #include "support/sharing.hpp"
+#include "support/shortage.hpp"
 
 using namespace test;
 
@@ -217,17 +216,14 @@ TEST_CASE("files and threads stay flat over many exports and opens") {
 }
 
 TEST_CASE("an importer with no file descriptor left is told so, and the next open works") {
-  SKIP_UNLESS(dlsym(RTLD_DEFAULT, "__ubsan_handle_dynamic_type_cache_miss") == nullptr,
-              "UBSan needs file descriptors of its own");
+  NEEDS_NO_UBSAN();
   Remote exporter;
   const Descriptor descriptor = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kLeasedSize, 1);
   open(descriptor);
-  rlimit usual{};
-  REQUIRE(getrlimit(RLIMIT_NOFILE, &usual) == 0);
-  const rlimit none{3, usual.rlim_max};
-  REQUIRE(setrlimit(RLIMIT_NOFILE, &none) == 0);
-  const CUVIS_STATUS status = try_open(descriptor);
-  REQUIRE(setrlimit(RLIMIT_NOFILE, &usual) == 0);
+  const CUVIS_STATUS status = [&] {
+    const NoFileDescriptors shortage;
+    return try_open(descriptor);
+  }();
   CHECK_FAILS(status, SYSTEM, "ulimit -n");
   CHECK((contents(open(descriptor)) == pattern(kLeasedSize, 1)));
 }

@@ -3,6 +3,7 @@
 
 #include "support/foreign_memory.hpp"
 #include "support/sharing.hpp"
+#include "support/shortage.hpp"
 
 using namespace test;
 
@@ -82,6 +83,23 @@ TEST_CASE("small wrapped allocations that share a block each open at their own b
   REQUIRE(importer.ask("free") == "ok");
   REQUIRE_OK(cuvis_cuda_mem_trim(0));
   CHECK(releases.count == 4);
+}
+
+TEST_CASE("an export with no file descriptor left does not ruin the program's pool") {
+  NEEDS_CUDA();
+  NEEDS_NO_UBSAN();
+  const Exported starts_the_server(buffer_of("other memory"));
+  Releases releases;
+  Mem mem = wrap(ForeignMemory(CUVIS_CUDA_IPC_BACKEND_POOL, 1000).at(0), 1000, releases);
+  {
+    const NoFileDescriptors shortage;
+    Ipc ipc;
+    CHECK_FAILS(cuvis_cuda_ipc_handle_create(mem, CUVIS_CUDA_IPC_BACKEND_POOL, ipc.out()), SYSTEM,
+                "pool", "ulimit -n");
+  }
+  CHECK_FALSE(Exported(mem).is_snapshot());
+  mem.reset();
+  CHECK(eventually([&] { return releases.count == 1; }));
 }
 
 TEST_CASE("wrapped memory that the driver cannot share is exported as a snapshot") {

@@ -32,6 +32,7 @@ struct Pool {
   unsigned handle_types;
   AccessTable table;
   bool is_exported = false;
+  bool is_ruined = false;  // by a first export with no file descriptor to spare
   unsigned imports = 0;
 
   std::map<size_t, Block> blocks;  // by offset
@@ -111,6 +112,7 @@ SIMULATE(cuMemPoolCreate, 11020, kStarted, CUmemoryPool* pool, const CUmemPoolPr
 }
 
 SIMULATE(cuMemPoolDestroy, 11020, kStarted, CUmemoryPool pool) {
+  if (pools.get(pool)->is_ruined) misuse("a real driver crashes on a pool whose export failed");
   if (Pool& imported = *pools.get(pool); imported.imports > 0) {
     for (const auto& [offset, block] : imported.blocks) require(block.mapped_at == 0);
     if (--imported.imports > 0) return;
@@ -152,8 +154,11 @@ SIMULATE(cuMemFreeAsync, 11020, kStarted, CUdeviceptr start, CUstream handle) {
 SIMULATE(cuMemPoolExportToShareableHandle, 11020, kStarted, void* os_handle, CUmemoryPool handle,
          CUmemAllocationHandleType type, unsigned long long flags) {
   Pool& pool = *pools.get(handle);
-  require(flags == 0 && type == pool.handle_types);
+  require(os_handle != nullptr && flags == 0 && type == pool.handle_types);
+  require(!pool.is_ruined, CUDA_ERROR_OPERATING_SYSTEM);
+  pool.is_ruined = !pool.is_exported;
   pool.file.export_to(os_handle, type);
+  pool.is_ruined = false;
   pool.is_exported = true;
 }
 

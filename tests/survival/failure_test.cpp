@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -9,6 +8,7 @@
 #include <optional>
 
 #include "support/driver.hpp"
+#include "support/shortage.hpp"
 #include "survival/baseline.hpp"
 #include "survival/scale.hpp"
 #include "survival/scenarios.hpp"
@@ -222,8 +222,7 @@ TEST_CASE("survival: each driver call of a module and its launch may fail") {
 }
 
 TEST_CASE("survival: file descriptors may run out at any call") {
-  SKIP_UNLESS(dlsym(RTLD_DEFAULT, "__ubsan_handle_dynamic_type_cache_miss") == nullptr,
-              "UBSan needs file descriptors of its own");
+  NEEDS_NO_UBSAN();
   Stage stage;
   const Scenarios scenarios = stage.all();
   const rlimit few{256, 256};

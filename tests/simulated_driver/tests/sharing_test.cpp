@@ -7,6 +7,7 @@
 #include "support/checks.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "support/shortage.hpp"
 
 using namespace facts;
 
@@ -135,6 +136,25 @@ TEST_CASE("driver: a pool's pointer exports only from its start and after the po
   export_pool(pool);
   CHECK_EQ(DRIVER(cuMemPoolExportPointer, 11020)(&data, start + 512), CUDA_ERROR_INVALID_VALUE);
   CHECK_EQ(DRIVER(cuMemPoolExportPointer, 11020)(&data, start), CUDA_SUCCESS);
+}
+
+TEST_CASE("driver: a pool whose first export finds no file descriptor is never exported") {
+  NEEDS_NO_UBSAN();
+  const test::ScopedContext context;
+  CUmemoryPool ruined = create_pool();
+  CUmemoryPool exported_before = create_pool();
+  export_pool(exported_before);
+  const auto try_export = [call = DRIVER(cuMemPoolExportToShareableHandle, 11020)](auto pool) {
+    int fd = -1;
+    return call(&fd, pool, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+  };
+  {
+    const test::NoFileDescriptors shortage;
+    CHECK_EQ(try_export(ruined), CUDA_ERROR_OPERATING_SYSTEM);
+    CHECK_EQ(try_export(exported_before), CUDA_ERROR_OPERATING_SYSTEM);
+  }
+  CHECK_EQ(try_export(ruined), CUDA_ERROR_OPERATING_SYSTEM);
+  CHECK_EQ(try_export(exported_before), CUDA_SUCCESS);
 }
 
 TEST_CASE("driver: two imports from a pool are one and the first free ends it") {
