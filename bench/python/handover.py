@@ -93,7 +93,8 @@ def measure(keys: list[str], options: argparse.Namespace) -> Iterator[tuple[str,
 def speed_up(key: str, peer: str, medians: dict[str, float]) -> str:
     if key == peer or peer not in medians:
         return ""
-    ratio, target = medians[peer] / medians[key], TARGETS.get(key, {}).get(peer)
+    ratio = medians[peer] / medians[key]
+    target = TARGETS.get(key.removesuffix("_shortcut"), {}).get(peer)
     verdict = f" ({target} x {'met' if ratio >= target else 'missed'})" if target else ""
     return f"{ratio:.2f} x{verdict}"
 

@@ -142,5 +142,5 @@ ROUTES = {
     "asleep_copy": _our_route("cuvis_cuda, asleep, `publish(cube)`", spin=False, copy=True),
     "spinning_copy": _our_route("cuvis_cuda, spinning, `publish(cube)`", spin=True, copy=True),
     "simple_queue": _queue_route("torch.multiprocessing.SimpleQueue", "simple_queue"),
-    "wake": _ring_route("floor for sleeping: the ring, with one byte by `os.write`", bare=True),
+    "wake": _ring_route("the ring, with one byte by `os.write`", bare=True),
 }
