@@ -15,6 +15,7 @@ class Function {
   Function(std::shared_ptr<Module> module, const char* name);
 
   const cuvis_cuda_function_attributes_t& attributes() const { return attributes_; }
+  uint64_t most_shared_bytes() const { return most_shared_bytes_; }
   // Checks the launch first, since the driver's refusal would not say which limit was passed.
   void launch(const cuvis_cuda_launch_t& launch, std::span<const void* const> arguments) const;
 

@@ -66,15 +66,20 @@ class References {
     const uint64_t offset = uint64_t{position} * sizeof(Element);
     const bool has_dark = tile.job.dark.start != 0;
     const bool has_white = tile.job.white.start != 0;
+    const auto read_element = [&](uint32_t index) {
+      const uint64_t at = offset + index * sizeof(Element);
+      if (has_dark) pair.dark.set(index, tile.machine.template read<Element>(dark_ + at));
+      if (has_white) pair.white.set(index, tile.machine.template read<Element>(white_ + at));
+    };
     if (are_aligned_ && strand.is_whole(position)) {
       if (has_dark) pair.dark = tile.machine.template read_ahead<Values>(dark_ + offset);
       if (has_white) pair.white = tile.machine.template read_ahead<Values>(white_ + offset);
+    } else if (sizeof(Element) == 4 && strand.is_whole(position)) {
+      // An averaged line is often out of step with the target.
+      UNROLLED for (uint32_t index = 0; index < kLength; ++index) read_element(index);
     } else if (position < strand.end) {
       UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-        if (!strand.has(position + index)) continue;
-        const uint64_t at = offset + index * sizeof(Element);
-        if (has_dark) pair.dark.set(index, tile.machine.template read<Element>(dark_ + at));
-        if (has_white) pair.white.set(index, tile.machine.template read<Element>(white_ + at));
+        if (strand.has(position + index)) read_element(index);
       }
     }
     return pair;
@@ -131,35 +136,39 @@ struct Computing {
     const auto& machine = tile.machine;
     const Job& job = tile.job;
     const References<Reference, kLength> references(tile, strand);
-    auto next = references.read(tile, strand, strand.first);
     BandTerms<Real> terms[kLength];
     UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
       terms[index] =
           machine.template read<BandTerms<Real>>(job.terms + strand.bands[index] * sizeof terms[0]);
     }
-
-    uint32_t moved = 0;
-    ROLLED for (uint32_t position = strand.first; position < strand.end;
-                position += strand.step, moved += tile.tiling.place_step) {
-      // The next references are on their way while this chunk is computed.
-      const auto now = next;
-      next = references.read(tile, strand, position + strand.step);
-
+    const auto convert = [&](uint32_t position, uint32_t moved, const auto& pair) {
       Real values[kLength] = {};
       gather(tile, strand, moved, values);
       if (job.white.start != 0) {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
           values[index] =
-              reflectance<Real>(values[index], now.dark.get(index), now.white.get(index));
+              reflectance<Real>(values[index], pair.dark.get(index), pair.white.get(index));
         }
       } else {
-        UNROLLED for (uint32_t index = 0; index < kLength; ++index) values[index] -=
-            now.dark.get(index);
+        UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
+          values[index] -= pair.dark.get(index);
+        }
       }
       UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
         values[index] = finished(values[index], terms[index], job);
       }
       write_chunk(machine, strand, position, rounded(values, job.target_format));
+    };
+
+    // Two chunks' references are asked for before either is waited for.
+    uint32_t moved = 0;
+    ROLLED for (uint32_t position = strand.first; position < strand.end;
+                position += 2 * strand.step, moved += 2 * tile.tiling.place_step) {
+      const uint32_t next = position + strand.step;
+      const auto first = references.read(tile, strand, position);
+      const auto second = references.read(tile, strand, next);
+      convert(position, moved, first);
+      if (next < strand.end) convert(next, moved + tile.tiling.place_step, second);
     }
   }
 

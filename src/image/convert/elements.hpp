@@ -155,6 +155,15 @@ SHARED_WITH_GPU Real finished(Real value, BandTerms<Real> terms, const Job& job)
     limits = job.wide_limits;
   }
   const Real scaled = value * terms.scale + terms.offset;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  // Half as many instructions, which also keep NaN.
+  if constexpr (sizeof(Real) == 4) {
+    float clamped;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(clamped) : "f"(scaled), "f"(limits.minimum));
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(clamped) : "f"(limits.maximum));
+    return clamped;
+  }
+#endif
   const Real raised = scaled < limits.minimum ? limits.minimum : scaled;
   return raised > limits.maximum ? limits.maximum : raised;
 }

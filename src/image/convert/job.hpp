@@ -70,6 +70,9 @@ struct Tiling {
   Divisor chunk_lanes;      // threads that write neighbouring chunks of one run
   Divisor per_pixel;        // elements that a run has of each pixel
   uint32_t place_step = 0;  // bytes in shared memory from a thread's chunk to its next
+  // A tile of whole pixels may have a gap after each chunk's length of them.
+  uint32_t gap = 0;            // its bytes: a piece, or none
+  Divisor between_gaps{0, 0};  // pieces; dividing by this default gives 0
 };
 
 // The elements that a thread writes at once: 16 bytes, unless they would take too many registers.

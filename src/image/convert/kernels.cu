@@ -68,15 +68,22 @@ struct Gpu {
   }
 };
 
+// The compiler leaves registers for that many threads. The exception would take 74 each, and with
+// 72 a multiprocessor holds four blocks of 224 threads instead of three.
+template <class Kernel>
+constexpr uint32_t kThreadsToFit = kMostThreads;
+template <>
+constexpr uint32_t kThreadsToFit<ByTiles<Computing<2, float, uint16_t>, false>> = 4 * 224;
+
 }  // namespace
 
-#define DEFINE_KERNEL(name, ...)                                                \
-  extern "C" __global__ __launch_bounds__(kMostThreads) void name(              \
-      const __grid_constant__ Job job, const __grid_constant__ Tiling tiling) { \
-    const Gpu gpu{};                                                            \
-    __VA_ARGS__::read(gpu, job, tiling);                                        \
-    gpu.await_tile();                                                           \
-    __VA_ARGS__::write(gpu, job, tiling);                                       \
+#define DEFINE_KERNEL(name, ...)                                                 \
+  extern "C" __global__ __launch_bounds__(kThreadsToFit<__VA_ARGS__>) void name( \
+      const __grid_constant__ Job job, const __grid_constant__ Tiling tiling) {  \
+    const Gpu gpu{};                                                             \
+    __VA_ARGS__::read(gpu, job, tiling);                                         \
+    gpu.await_tile();                                                            \
+    __VA_ARGS__::write(gpu, job, tiling);                                        \
   }
 CUVIS_CUDA_KERNELS(DEFINE_KERNEL)
 

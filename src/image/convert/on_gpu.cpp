@@ -67,7 +67,8 @@ void load_kernels_for(const Job& job, Gpu& gpu) { per_process<Kernels>().find(gp
 void launch_job(const Job& job, Gpu& gpu, CUstream stream) {
   const Family& kernels = per_process<Kernels>().find(gpu, job);
   const bool is_wide = job.terms != 0 && job.reference_format == CUVIS_CUDA_FORMAT_FLOAT64;
-  const auto tiled = cut_into_tiles(job, chunk_length(element_size(job.target_format), is_wide));
+  const auto tiled = cut_into_tiles(job, chunk_length(element_size(job.target_format), is_wide),
+                                    kernels.by_band.most_shared_bytes());
   if (!tiled) {
     const uint64_t blocks = divide_up(job.lines * job.pixels * job.bands, kMostThreads);
     launch(kernels.by_elements,

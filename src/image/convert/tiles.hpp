@@ -37,7 +37,7 @@ class Tile {
     return plane.start + machine.block_z() * plane.line + first_pixel_ * plane.pixel;
   }
 
-  // Of its first pixel in shared memory; the next lie `job.source.pixel` apart.
+  // Of its first pixel in shared memory; the next lie `job.source.pixel` apart, gaps aside.
   SHARED_WITH_GPU uint32_t place_of(uint32_t band) const {
     return machine.template read_tile<uint32_t>(tiling.table + band * 4);
   }
@@ -91,7 +91,7 @@ class Tile {
       const auto shift = static_cast<uint32_t>(origin % kPiece);
       ROLLED for (uint32_t place = machine.thread() * kPiece; place < shift + bytes;
                   place += machine.threads() * kPiece) {
-        copy(place, origin - shift + place);
+        copy(place + place / kPiece / tiling.between_gaps * kPiece, origin - shift + place);
       }
       return;
     }
@@ -172,11 +172,12 @@ struct Strand {
     end = shifted + tiling.pixels * per_pixel;
     if (end > tile.end * per_pixel) end = tile.end * per_pixel;
 
+    const uint32_t gaps = kIsPlanar ? first / kLength * tiling.gap : 0;
     uint32_t pixel = kIsPlanar ? first : first / tiling.per_pixel;
     uint32_t band = kIsPlanar ? run : first - pixel * per_pixel;
     UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
       bands[index] = kIsPlanar ? run_band : band;
-      places[index] = tile.place_of(band) + pixel * pixel_bytes;
+      places[index] = tile.place_of(band) + gaps + pixel * pixel_bytes;
       if (kIsPlanar) {
         ++pixel;
       } else if (++band == per_pixel) {

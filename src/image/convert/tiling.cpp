@@ -10,10 +10,9 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// What every GPU gives a block without being asked.
-constexpr uint64_t kMostSharedBytes = 48 * kKiB;
 constexpr uint64_t kWarp = 32;
 constexpr uint64_t kCacheLine = 128;
+constexpr uint64_t kBanksBytes = 128;  // a word from each bank of shared memory
 constexpr uint64_t kMostBandTiles = 65535;
 // Positions in a run are divided by this, which must stay within what a Divisor does exactly.
 constexpr uint64_t kMostBandsInRun = 4096;
@@ -32,11 +31,17 @@ uint64_t worst_misalignment(const Job& job, const Plane& plane, bool is_planar, 
   return unit - common + plane.start % common;
 }
 
+// Every GPU has 48 KiB. More pays only while three blocks fit on a multiprocessor.
+uint64_t room_for_tile(uint64_t most_shared_bytes) {
+  return std::max(48 * kKiB, most_shared_bytes / 3 - kKiB);
+}
+
 class Cutter {
  public:
-  Cutter(const Job& job, uint64_t chunk_length)
+  Cutter(const Job& job, uint64_t chunk_length, uint64_t room)
       : job_(job),
         chunk_length_(chunk_length),
+        room_(room),
         target_size_(element_size(job.target_format)),
         source_is_planar_(job.source.pixel == element_size(job.source_format)),
         target_is_planar_(job.target.pixel == target_size_),
@@ -52,11 +57,10 @@ class Cutter {
     const bool has_tiny_lines = job_.lines > 1 && job_.pixels * job_.bands < kWarp;
     if (picks_few || has_tiny_lines || per_pixel_ > kMostBandsInRun) return std::nullopt;
     choose_tile();
-    while (pixels_ > sector_ && shared_bytes() > kMostSharedBytes) pixels_ -= sector_;
+    while (pixels_ > sector_ && shared_bytes() > room_) pixels_ -= sector_;
     const uint64_t pixel_tiles = divide_up(job_.pixels + halo_, pixels_);
     const uint64_t band_tiles = divide_up(job_.bands, bands_);
-    if (shared_bytes() > kMostSharedBytes || pixel_tiles > INT32_MAX ||
-        band_tiles > kMostBandTiles) {
+    if (shared_bytes() > room_ || pixel_tiles > INT32_MAX || band_tiles > kMostBandTiles) {
       return std::nullopt;
     }
     const uint64_t lanes = target_is_planar_ ? lanes_in_a_band() : lanes_in_pixels();
@@ -69,8 +73,12 @@ class Cutter {
                    .row_lanes = divisor(row_bytes() / kPiece),
                    .chunk_lanes = divisor(lanes),
                    .per_pixel = divisor(per_pixel_),
-                   .place_step = static_cast<uint32_t>(lanes * chunk_length_ / per_pixel_ *
-                                                       job_.source.pixel)},
+                   .place_step = static_cast<uint32_t>(
+                       lanes * chunk_length_ / per_pixel_ * job_.source.pixel + lanes * gap()),
+                   .gap = static_cast<uint32_t>(gap()),
+                   .between_gaps = gap() == 0
+                                       ? Divisor{0, 0}
+                                       : divisor(chunk_length_ * job_.source.pixel / kPiece)},
         .target_is_planar = target_is_planar_,
         .tiles = {static_cast<uint32_t>(pixel_tiles), static_cast<uint32_t>(band_tiles)},
         .threads = static_cast<uint32_t>(threads_for(lanes)),
@@ -78,13 +86,32 @@ class Cutter {
   }
 
  private:
-  // These two are what measured best on an H200.
+  bool splits_pixels() const { return !source_is_planar_ && target_is_planar_; }
+  bool has_real_references() const {
+    return job_.terms != 0 && job_.reference_format != CUVIS_CUDA_FORMAT_UINT16;
+  }
+
+  // The sizes of tiles, blocks and strands are what measured best on an H200.
   uint64_t tile_bytes() const {
+    if (splits_pixels()) {
+      // Long runs matter more than many blocks.
+      const uint64_t pixel = job_.source.pixel;
+      const uint64_t wanted = std::max<uint64_t>(std::bit_ceil(8 * kKiB / pixel), 128);
+      return pixel * std::min(wanted, std::bit_floor(room_ * 7 / 8 / pixel));
+    }
     if (!source_is_planar_) return 32 * kKiB;
     if (target_is_planar_) return 8 * kKiB;
     return std::clamp(job_.bands * kCacheLine, 24 * kKiB, 32 * kKiB);
   }
-  uint64_t most_threads() const { return !source_is_planar_ && job_.terms == 0 ? 512 : 256; }
+
+  uint64_t most_threads() const {
+    if (!splits_pixels()) return !source_is_planar_ && job_.terms == 0 ? 512 : 256;
+    // Longer chunks and wider references take more registers.
+    if (has_real_references() && chunk_length_ == 8) return 192;
+    const bool is_light = !has_real_references() && chunk_length_ <= 4;
+    if (is_light && tile_bytes() > 48 * kKiB) return 512;
+    return std::clamp<uint64_t>(tile_bytes() / 48, 192, 384);
+  }
 
   // A tile has all the bands if either side keeps a pixel's bands together.
   void choose_tile() {
@@ -112,20 +139,41 @@ class Cutter {
     return round_up((halo_ + pixels_) * job_.source.pixel + kPiece - size, kPiece);
   }
 
+  // Neighbouring lanes gather from pixels that are a chunk apart, which may put many in one bank.
+  bool would_collide(uint64_t lanes) const {
+    return lanes * std::gcd(chunk_length_ * job_.source.pixel, kBanksBytes) > 4 * kBanksBytes;
+  }
+
+  // A gap parts them, but must not fall inside a chunk or a piece.
+  bool can_have_gaps() const {
+    return chunk_length_ * job_.source.pixel % (2 * kPiece) == 0 &&
+           worst_misalignment(job_, job_.target, true, chunk_length_ * target_size_) == 0 &&
+           worst_misalignment(job_, job_.source, false, kPiece) == 0;
+  }
+
+  uint64_t gap() const {
+    return splits_pixels() && would_collide(lanes_in_a_band()) && can_have_gaps() ? kPiece : 0;
+  }
+
   uint64_t staged_bytes() const {
-    return source_is_planar_ ? bands_ * row_bytes() + bands_ / chunk_length_ * kPiece : row_bytes();
+    if (source_is_planar_) return bands_ * row_bytes() + bands_ / chunk_length_ * kPiece;
+    return row_bytes() + (halo_ + pixels_) / chunk_length_ * gap();
   }
 
   uint64_t shared_bytes() const { return staged_bytes() + bands_ * sizeof(uint32_t); }
 
-  // From whole pixels, more lanes mean more conflicts in shared memory, and fewer mean shorter
-  // writes.
   uint64_t lanes_in_a_band() const {
-    const uint64_t chunks = pixels_ / chunk_length_;
-    uint64_t lanes = source_is_planar_ ? 16 : kWarp / chunk_length_;
-    if (job_.terms != 0 && lanes == 8 && chunks >= 48) lanes = 16;
-    while (lanes * 2 * bands_ <= most_threads()) lanes *= 2;
-    return std::min(lanes, std::bit_ceil(chunks));
+    const uint64_t chunks = std::bit_ceil(pixels_ / chunk_length_);
+    if (source_is_planar_) {
+      uint64_t lanes = 16;
+      while (lanes * 2 * bands_ <= most_threads()) lanes *= 2;
+      return std::min(lanes, chunks);
+    }
+    // A strand has two chunks, or four where the references come from the cache.
+    uint64_t lanes = std::clamp<uint64_t>(chunks / (has_real_references() ? 4 : 2), 1, 128);
+    const uint64_t fewest = kWarp / chunk_length_;
+    while (lanes > fewest && would_collide(lanes) && !can_have_gaps()) lanes /= 2;
+    return std::max(lanes, std::min<uint64_t>(chunks, 4));
   }
 
   // As many lanes as bands write a chunk's length of pixels. Their step must keep to sectors.
@@ -144,6 +192,7 @@ class Cutter {
 
   const Job& job_;
   uint64_t chunk_length_;
+  uint64_t room_;
   uint64_t target_size_;
   bool source_is_planar_;
   bool target_is_planar_;
@@ -156,8 +205,9 @@ class Cutter {
 
 }  // namespace
 
-std::optional<TiledLaunch> cut_into_tiles(const Job& job, uint32_t chunk_length) {
-  return Cutter(job, chunk_length).cut();
+std::optional<TiledLaunch> cut_into_tiles(const Job& job, uint32_t chunk_length,
+                                          uint64_t most_shared_bytes) {
+  return Cutter(job, chunk_length, room_for_tile(most_shared_bytes)).cut();
 }
 
 }  // namespace cuvis_cuda::impl

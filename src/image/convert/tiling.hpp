@@ -15,7 +15,9 @@ struct TiledLaunch {
   uint32_t shared_bytes = 0;
 };
 
-// Nothing if a thread to an element does better, or no tile fits in shared memory.
-std::optional<TiledLaunch> cut_into_tiles(const Job& job, uint32_t chunk_length);
+// Nothing if a thread to an element does better, or no tile fits in shared memory, of which a
+// block may ask for that many bytes.
+std::optional<TiledLaunch> cut_into_tiles(const Job& job, uint32_t chunk_length,
+                                          uint64_t most_shared_bytes);
 
 }  // namespace cuvis_cuda::impl

@@ -30,6 +30,12 @@ class Case {
     const uint64_t pixels = std::max<uint64_t>(most_elements / source_.geometry.channels, 1);
     source_.geometry.height = 1 + below(std::min<uint64_t>(pixels, one_in(8) ? 200 : 6));
     source_.geometry.width = 1 + below(pixels / source_.geometry.height);
+    // Kernels lay out their tiles differently for round numbers, as most cameras have them.
+    if (one_in(3)) {
+      for (uint64_t* extent : {&source_.geometry.width, &source_.geometry.channels}) {
+        if (*extent >= 8) *extent -= *extent % 8;
+      }
+    }
     options_.layout = target_.layout = kLayouts[kind / 3 % 3];
     options_.format = target_.format =
         only_copies ? source_.geometry.format : kFormats[(kind / 72 + seed % 3 * 4 + kind % 9) % 8];
