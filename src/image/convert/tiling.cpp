@@ -122,8 +122,9 @@ class Cutter {
     fitting = std::max(fitting, kWarp);
 
     // Runs of whole cache lines, unless that makes the tile much smaller or the line much longer.
+    // The step is a power of two, so that a tile is always whole sectors.
     const uint64_t line = job_.pixels + halo_;
-    uint64_t step = kCacheLine / std::min(target_size_, job_.source.pixel);
+    uint64_t step = kCacheLine / std::min(target_size_, std::bit_floor(job_.source.pixel));
     while (step > sector_ && (fitting % step > fitting / 4 || step > line / 8)) step /= 2;
     const uint64_t tiles = divide_up(line, fitting / step * step);
     pixels_ = round_up(divide_up(line, tiles), step);

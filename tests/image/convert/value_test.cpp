@@ -152,3 +152,22 @@ TEST_CASE("a graph may capture a conversion into given memory") {
   CHECK(Cube::of(target).values == Numbers{0, 0});
   REQUIRE_CU(DRIVER(cuGraphDestroy, 10000)(graph));
 }
+
+TEST_CASE(
+    "pixels that are smaller than an element of the target keep their values, over many tiles") {
+  for (const auto& [format, most_bands] : {std::pair{Format::kUint8, 7U}, {Format::kUint16, 3U}}) {
+    for (uint64_t bands = 1; bands <= most_bands; ++bands) {
+      Cube cube{{224, 160 / bands, bands, format}};
+      cube.values.resize(cube.geometry.width * cube.geometry.height * bands);
+      for (uint64_t index = 0; index < cube.values.size(); ++index)
+        cube.values[index] = static_cast<double>(index % 251);
+      for (const Format wider : {Format::kFloat32, Format::kFloat64}) {
+        for (const Layout layout : kLayouts) {
+          INFO(bands, " bands of ", cc::format_name(format), " to ", cc::format_name(wider));
+          CAPTURE(layout);
+          CHECK((converted(cube, {.format = wider, .layout = layout}) == cube.values));
+        }
+      }
+    }
+  }
+}
