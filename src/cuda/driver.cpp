@@ -58,8 +58,6 @@ ErrorKind kind_of(CUresult result) {
       return CUVIS_CUDA_ERROR_NOT_AVAILABLE;
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
       return CUVIS_CUDA_ERROR_LIMIT;
-    case CUDA_ERROR_OPERATING_SYSTEM:
-      return CUVIS_CUDA_ERROR_SYSTEM;
     default:
       return CUVIS_CUDA_ERROR_DRIVER;
   }

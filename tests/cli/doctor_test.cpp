@@ -54,6 +54,15 @@ TEST_CASE("doctor gives the reason for an unsupported backend, which is no failu
   CHECK_HOLDS(report, "pool       works");
 }
 
+TEST_CASE("doctor passes over a backend whose export the operating system does not support") {
+  NEEDS_SIMULATOR();
+  const std::string report = output_of({"doctor", "--device", "0"},
+                                       {"SIMULATED_CUDA_FAIL=cuMemExportToShareableHandle=304"});
+  CHECK_HOLDS(report, "vmm        unavailable: ");
+  CHECK_HOLDS(report, "OPERATING_SYSTEM");
+  CHECK_HOLDS(report, "pool       works");
+}
+
 TEST_CASE("doctor fails a GPU that has no backend") {
   NEEDS_SIMULATOR();
   const Outcome outcome =
