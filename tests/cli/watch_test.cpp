@@ -58,6 +58,19 @@ TEST_CASE("a stopped watch holds no one back, and then counts its misses and its
   CHECK_EQ(watch.finish().status, 0);
 }
 
+TEST_CASE("watch counts the misses before its first frame, but not frames older than itself") {
+  const Camera camera;
+  const Words one_frame = watching({"--json", "--count=1"});
+  Process watch(program(one_frame));
+  camera.wait_for_subscriber();
+  watch.signal(SIGSTOP);
+  await_stop(watch);
+  camera.send(30);
+  watch.signal(SIGCONT);
+  CHECK_EQ(query(watch.finish().out, "d['frames'], d['missed'], d['fps']"), "1 29 None");
+  CHECK_EQ(query(output_of(one_frame), "d['frames'], d['missed']"), "1 0");
+}
+
 TEST_CASE("watch gives the publisher's rate by the frames' own times") {
   const Camera camera;
   const cc::Subscriber witness(channel_name());

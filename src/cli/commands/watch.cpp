@@ -23,7 +23,8 @@ class Readings {
   void add(const cuvis_cuda::FrameInfo& frame, Clock::time_point received, bool is_first) {
     const auto published = time_published(frame);
     const Arrival arrival =
-        is_first ? Arrival{} : Arrival{frame.missed, received - published, published - published_};
+        is_first ? Arrival{frame.missed}
+                 : Arrival{frame.missed, received - published, published - published_};
     if (total_.frames() == 0) reported_ = received;
     recent_.add(arrival);
     total_.add(arrival);
