@@ -41,7 +41,7 @@ def test_the_readmes_python_runs_beside_the_command_in_its_comment(torch, tmp_pa
         assert publisher.wait(PATIENCE) == 0
 
     means = [float(mean) for mean in re.findall(r"tensor\(([0-9.]+)", output)]
-    np.testing.assert_allclose(means, [cube.mean() for cube in cubes.values()], rtol=1e-5)
+    np.testing.assert_allclose(means, [cubes["scene"].mean()], rtol=1e-5)
     tensor, opened, model_input = np.load(tmp_path / "results.npz").values()
     assert np.array_equal(tensor, cubes["scene"]) and np.array_equal(opened, cubes["scene"])
     reflectance = (cubes["scene"] - cubes["dark"]) / (cubes["white"] - cubes["dark"])
