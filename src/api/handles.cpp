@@ -61,7 +61,9 @@ Handles::Entries::iterator Handles::find(CUVIS_HANDLE handle, const std::string_
          "handle {} is not this library's; if an SDK made it, call that SDK's function", handle);
   }
   fail(CUVIS_CUDA_ERROR_HANDLE, "handle {} has been freed, or is not this library's{}", handle,
-       fork_depth() > 0 ? "; handles do not survive a fork, so open a descriptor instead" : "");
+       fork_depth() > 0
+           ? "; handles do not survive a fork, so spawn the process, or open a descriptor"
+           : "");
 }
 
 Handles& handles() { return per_process<Handles>(); }

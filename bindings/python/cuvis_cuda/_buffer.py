@@ -77,7 +77,7 @@ class Buffer(_core.Memory, Closing):
     def numpy(self) -> NDArray[Any]:
         """On the host a view of the memory, and from a GPU a copy."""
         if self._device() == HOST:
-            return np.asarray(memoryview(self))
+            return np.asarray(self._host_view())
         array = np.empty(self.shape, self.dtype)
         self.download(array)
         return array
@@ -100,16 +100,18 @@ class Buffer(_core.Memory, Closing):
 
     def download(self, out: object, offset: int = 0, *, stream: "StreamLike | None" = None) -> None:
         """Fills an array in host memory with the bytes from byte `offset` on."""
-        array = self._fitting(host_array(out))
+        array = host_array(out)
         is_view = array is out or not array.flags.owndata
         if not (is_view and array.flags.writeable and array.flags.c_contiguous):
             raise ArgumentError("download: the target must be a writable array without gaps")
+        self._fitting(array)
         self._download(array.ctypes.data, array.nbytes, unsigned("offset", offset), stream)
 
     def copy_from(
         self, source: "Buffer", offset: int = 0, *, stream: "StreamLike | None" = None
     ) -> None:
         """Copies all the bytes of a buffer on any device to byte `offset`."""
+        self._require_like(source)
         self._copy(unsigned("offset", offset), source, stream)
 
     def fill(
@@ -133,10 +135,20 @@ class Buffer(_core.Memory, Closing):
     def _fitting(self, array: NDArray[Any]) -> NDArray[Any]:
         return array
 
+    def _require_like(self, source: "Buffer") -> None:
+        """Bytes without a description take anything."""
+
     def _interface(self) -> dict[str, Any]:
         self._lend_until_destroyed()
         data = self.address, self.read_only
         return {"version": 3, "shape": self.shape, "typestr": self.dtype.str, "data": data}
+
+    @property
+    def __array_struct__(self) -> object:
+        # NumPy asks for this first, and then holds the memory only as long as its array lives.
+        if self._device() != HOST:
+            raise AttributeError("memory on a GPU has no __array_struct__")
+        return self.numpy().__array_struct__
 
     @property
     def __array_interface__(self) -> dict[str, Any]:

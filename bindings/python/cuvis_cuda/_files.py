@@ -19,6 +19,7 @@ class Measurement(Mapping[str, Image], Closing):
 
     def __init__(self, images: Mapping[str, Image] | None = None) -> None:
         self._measurement = _core.create_measurement()
+        self._read_only: dict[str, bool] = {}
         for key, image in (images or {}).items():
             self[key] = image
 
@@ -50,17 +51,23 @@ class Measurement(Mapping[str, Image], Closing):
 
     def sdk_image(self, key: str = "cube") -> Image:
         """An image as the cuvis SDK gives it: a type that it lacks becomes a float32 copy."""
-        return Image(self._measurement.image_in_sdk_form(key))
+        return self._as_it_was_put(key, self._measurement.image_in_sdk_form(key))
 
     def close(self) -> None:
         """Gives its references up."""
         self._measurement.close()
 
+    def _as_it_was_put(self, key: str, memory: _core.Memory) -> Image:
+        if self._read_only.get(key):
+            memory._make_read_only()
+        return Image(memory)
+
     def __getitem__(self, key: str) -> Image:
-        return Image(self._measurement.image(key))
+        return self._as_it_was_put(key, self._measurement.image(key))
 
     def __setitem__(self, key: str, image: Image) -> None:
         self._measurement.put(key, image)
+        self._read_only[key] = image.read_only
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._measurement.keys())

@@ -15,6 +15,8 @@ Layout = Literal["bip", "bil", "bsq"]
 LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 # NumPy's, CuPy's, JAX's or PyTorch's, or a name.
 ElementType: TypeAlias = DTypeLike | Any
+# Values are text, numbers, or lists of those.
+Metadata: TypeAlias = Mapping[str, object]
 
 # In the order of cuvis_cuda_format_t, which starts at 1.
 _FORMATS = ("uint8", "uint16", "uint32", "float32", "int16", "int32", "float64", "float16")
@@ -36,6 +38,18 @@ def is_element_type(dtype: np.dtype[Any]) -> bool:
 
 def dtype_of(dtype: ElementType) -> np.dtype[Any]:
     return _DTYPES[format_of(dtype) - 1]
+
+
+def _spelled(key: str, value: object) -> str:
+    """A value as an ENVI header has it."""
+    plain = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(plain, str | bytes | Mapping) or not isinstance(plain, Iterable):
+        return str(value)
+    items = [str(item) for item in plain]
+    for item in items:
+        if set(item) & set(",{}"):
+            raise ArgumentError(f"{item!r} in the list {key!r} holds a comma or a brace")
+    return "{" + ", ".join(items) + "}"
 
 
 class Geometry(NamedTuple):
@@ -76,10 +90,10 @@ class Geometry(NamedTuple):
         return math.prod(self.shape) * self.dtype.itemsize
 
     def described(
-        self, wavelengths: Iterable[float] | None, metadata: Mapping[str, str] | None
+        self, wavelengths: Iterable[float] | None, metadata: Metadata | None
     ) -> _core.Description:
         nanometres = [] if wavelengths is None else [float(each) for each in wavelengths]
-        entries = [(key, str(value)) for key, value in (metadata or {}).items()]
+        entries = [(key, _spelled(key, value)) for key, value in (metadata or {}).items()]
         return _core.Description(*self, nanometres, entries)
 
     def __str__(self) -> str:

@@ -87,9 +87,25 @@ class Image(Buffer):
             holder.close()
 
     def _fitting(self, array: NDArray[Any]) -> NDArray[Any]:
-        if array.dtype not in (self.dtype, np.uint8):
+        """Plain bytes fit, and so do a run of elements and a part of the first axis."""
+        if array.dtype != self.dtype and (array.dtype != np.uint8 or array.ndim != 1):
             raise ArgumentError(f"the image holds {self.dtype}, and the array {array.dtype}")
+        if array.ndim == 3 and array.shape[1:] != self.shape[1:]:
+            raise ArgumentError(f"the image is {self._form}, and the array {array.shape}")
         return array
+
+    def _require_like(self, source: Buffer) -> None:
+        if not isinstance(source, Image):
+            return
+        ours, theirs = self._form, source._form
+        if (ours.shape[1:], ours.dtype, ours.layout) != (
+            theirs.shape[1:],
+            theirs.dtype,
+            theirs.layout,
+        ):
+            raise ArgumentError(
+                f"copy_from: the image is {ours}, and the source {theirs}; use convert()"
+            )
 
     def _pickled_type(self) -> type[Buffer]:
         return Image

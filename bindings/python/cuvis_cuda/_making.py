@@ -1,6 +1,6 @@
 """The ways to come by an image or a buffer, other than files and channels."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from ._base import Backend, backend_number, unsigned
 from ._buffer import Buffer
 from ._devices import Device, ordinal_of
 from ._errors import ArgumentError
-from ._geometry import ElementType, Geometry, Layout
+from ._geometry import ElementType, Geometry, Layout, Metadata
 from ._image import Image
 from ._sources import Source, host_array, source_of
 
@@ -27,6 +27,22 @@ def seen(source: Source, description: _core.Description) -> _core.Memory:
     if source.read_only:
         memory._make_read_only()
     return memory._as_image(description)
+
+
+def _description_of(
+    data: object,
+    source: Source,
+    layout: Layout | None,
+    wavelengths: Iterable[float] | None,
+    metadata: Metadata | None,
+) -> _core.Description:
+    """An image keeps what is not given anew, unless its axes get another meaning."""
+    if isinstance(data, Image) and layout in (None, data.layout):
+        layout = data.layout
+        wavelengths = data.wavelengths if wavelengths is None else wavelengths
+        metadata = data.metadata if metadata is None else metadata
+    form = Geometry.of(source.shape, source.dtype, "bip" if layout is None else layout)
+    return form.described(wavelengths, metadata)
 
 
 def open(
@@ -55,7 +71,7 @@ def empty(
     *,
     layout: Layout = "bip",
     wavelengths: Iterable[float] | None = None,
-    metadata: Mapping[str, str] | None = None,
+    metadata: Metadata | None = None,
     backend: Backend = "auto",
 ) -> Image:
     """Allocates an image whose contents are undefined."""
@@ -67,27 +83,30 @@ def image(
     data: object,
     device: Device = None,
     *,
-    layout: Layout = "bip",
+    layout: Layout | None = None,
     wavelengths: Iterable[float] | None = None,
-    metadata: Mapping[str, str] | None = None,
+    metadata: Metadata | None = None,
     backend: Backend = "auto",
 ) -> Image:
-    """Copies a NumPy array or any tensor, with any strides and from any device, into an image."""
+    """Copies a NumPy array or any tensor, with any strides and from any device, into an image.
+
+    `layout` names the order of the data's axes: by default "bip", or an image's own.
+    """
     source = source_of(data)
-    description = Geometry.of(source.shape, source.dtype, layout).described(wavelengths, metadata)
+    description = _description_of(data, source, layout, wavelengths, metadata)
     return Image(copied(source, description, ordinal_of(device), backend))
 
 
 def from_dlpack(
     data: object,
     *,
-    layout: Layout = "bip",
+    layout: Layout | None = None,
     wavelengths: Iterable[float] | None = None,
-    metadata: Mapping[str, str] | None = None,
+    metadata: Metadata | None = None,
 ) -> Image:
     """Sees a contiguous array or tensor as an image, without a copy, and keeps it alive."""
     source = source_of(data)
-    description = Geometry.of(source.shape, source.dtype, layout).described(wavelengths, metadata)
+    description = _description_of(data, source, layout, wavelengths, metadata)
     if source.is_copy:
         raise ArgumentError(
             "from_dlpack: the array has gaps, or is not stored as its type usually is; "
@@ -103,7 +122,7 @@ def as_image(
     *,
     layout: Layout = "bip",
     wavelengths: Iterable[float] | None = None,
-    metadata: Mapping[str, str] | None = None,
+    metadata: Metadata | None = None,
 ) -> Image:
     """Sees a buffer or an image as an image of exactly the same length, without a copy."""
     description = Geometry.of(shape, dtype, layout).described(wavelengths, metadata)

@@ -38,7 +38,7 @@ class Parcel(NamedTuple):
 
 
 def _cells_of(board: _core.Memory) -> memoryview:
-    return memoryview(board).cast("Q")
+    return board._host_view().cast("Q")
 
 
 class _Outbox:

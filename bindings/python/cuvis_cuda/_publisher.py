@@ -1,6 +1,6 @@
 """The writing end of a channel, and what anyone may ask about one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from ._base import BACKENDS, Backend, Closing, backend_number, unsigned
 from ._conversion import Conversion
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
 from ._errors import ArgumentError, HandleError
-from ._geometry import ElementType, Geometry, Layout
+from ._geometry import ElementType, Geometry, Layout, Metadata
 from ._image import Image
 from ._sources import Source, source_of
 
@@ -66,7 +66,7 @@ class Publisher(_core.Publisher, Closing):
         *,
         layout: Layout = "bip",
         wavelengths: Iterable[float] | None = None,
-        metadata: Mapping[str, str] | None = None,
+        metadata: Metadata | None = None,
         slots: int = 10,
         backend: Backend = "auto",
     ) -> None:

@@ -162,9 +162,10 @@ void bind_allocation(nb::module_& module) {
 
 void bind_memory(nb::module_& module) {
   bind_description(module);
-  nb::class_<Memory> type(module, "Memory", nb::type_slots(buffer_protocol()));
+  nb::class_<Memory> type(module, "Memory");
   bind_facts(type);
   bind_operations(type);
+  bind_host_view(type);
   bind_dlpack(type);
   bind_allocation(module);
 }

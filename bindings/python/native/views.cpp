@@ -28,52 +28,40 @@ std::tuple<uint8_t, uint8_t, const char*> codes_of(Format format) {
   fail(ErrorKind::kUnsupported, "the image's element type is unknown to this package");
 }
 
+// Memory itself has no buffer protocol, since torch.asarray would then read it as flat float32.
 struct HostView {
   Memory::Reference buffer;
-  Elements elements;
+  Elements elements;  // with strides in bytes
+  bool is_read_only;
 };
 
-std::unique_ptr<HostView> host_view(Memory& memory, int flags) {
-  if (memory.get()->device() != kHostDevice) {
-    throw nb::buffer_error("the memory is on a GPU; call numpy() for a copy on the host");
-  }
-  if ((flags & PyBUF_WRITABLE) != 0) memory.require_writable();
-  if ((flags & PyBUF_F_CONTIGUOUS) == PyBUF_F_CONTIGUOUS) {
-    throw nb::buffer_error("the memory is in C's order, not in Fortran's");
-  }
-  auto view = std::make_unique<HostView>(HostView{memory.lend(), Elements(*memory.get())});
-  for (int64_t& stride : view->elements.strides) stride *= view->elements.item_size();
+HostView host_view(Memory& memory) {
+  if (memory.get()->device() != kHostDevice) throw nb::buffer_error("the memory is on a GPU");
+  HostView view{memory.lend(), Elements(*memory.get()), memory.is_read_only()};
+  for (int64_t& stride : view.elements.strides) stride *= view.elements.item_size();
   return view;
 }
 
 int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
-  view->obj = nullptr;
+  auto& [buffer, elements, is_read_only] = *nb::inst_ptr<HostView>(self);
   try {
-    if (!nb::inst_ready(self)) throw nb::buffer_error("the object has no memory");
-    Memory& memory = *nb::inst_ptr<Memory>(self);
-    auto held = host_view(memory, flags);
-    if (PyBuffer_FillInfo(view, self, const_cast<void*>(held->buffer->data()),
-                          static_cast<Py_ssize_t>(held->buffer->size()),
-                          memory.is_read_only() ? 1 : 0, flags) != 0) {
+    if (PyBuffer_FillInfo(view, self, const_cast<void*>(buffer->data()),
+                          static_cast<Py_ssize_t>(buffer->size()), is_read_only ? 1 : 0,
+                          flags) != 0) {
       return -1;
     }
-    if (Elements& elements = held->elements; view->shape != nullptr) {
-      view->ndim = elements.dimensions;
-      view->shape = elements.shape.data();
-      view->itemsize = elements.item_size();
-      if (view->strides != nullptr) view->strides = elements.strides.data();
-      if (view->format != nullptr) view->format = const_cast<char*>(elements.struct_code);
-    }
-    view->internal = held.release();
-    return 0;
   } catch (const std::exception& error) {
+    view->obj = nullptr;
     PyErr_SetString(PyExc_BufferError, error.what());
     return -1;
   }
-}
-
-void release_buffer(PyObject* /*self*/, Py_buffer* view) noexcept {
-  delete static_cast<HostView*>(view->internal);
+  if (view->shape == nullptr) return 0;
+  view->ndim = elements.dimensions;
+  view->shape = elements.shape.data();
+  view->itemsize = elements.item_size();
+  if (view->strides != nullptr) view->strides = elements.strides.data();
+  if (view->format != nullptr) view->format = const_cast<char*>(elements.struct_code);
+  return 0;
 }
 
 }  // namespace
@@ -100,12 +88,11 @@ nb::tuple as_tuple(const Geometry& geometry) {
                         static_cast<int>(geometry.format), static_cast<int>(geometry.layout));
 }
 
-const PyType_Slot* buffer_protocol() {
-  static const PyType_Slot slots[] = {
-      {Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},
-      {Py_bf_releasebuffer, reinterpret_cast<void*>(release_buffer)},
-      {0, nullptr}};
-  return slots;
+void bind_host_view(nb::class_<Memory>& type) {
+  static const PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},
+                                      {0, nullptr}};
+  nb::class_<HostView>(type, "_HostView", nb::type_slots(slots));
+  type.def("_host_view", [](Memory& self) { return nb::memoryview(nb::cast(host_view(self))); });
 }
 
 }  // namespace cuvis_cuda::python

@@ -34,7 +34,7 @@ nb::object legacy_capsule(const void* address, const Elements& elements,
 
 nb::tuple as_tuple(const Geometry& geometry);
 
-const PyType_Slot* buffer_protocol();
+void bind_host_view(nb::class_<Memory>& type);
 void bind_dlpack(nb::class_<Memory>& type);
 
 }  // namespace cuvis_cuda::python

@@ -203,3 +203,24 @@ def test_float16_passes_through_a_channel_and_a_pickle(name):
         publisher.publish(values)
         assert cuvis_cuda.channel_info(name).dtype == "float16"
         assert same(pickle.loads(pickle.dumps(subscriber.receive(PATIENCE))), values)
+
+
+def test_a_frame_stays_read_only_in_a_measurement(cube, publisher, subscriber):
+    publisher.publish(cube)
+    measurement = cuvis_cuda.Measurement({"cube": subscriber.receive(PATIENCE)})
+    for image in (measurement["cube"], measurement.sdk_image()):
+        with pytest.raises(PermissionError, match="read-only"):
+            image.fill(9)
+    measurement["cube"] = cube
+    assert not measurement["cube"].read_only
+
+
+@only_on("host")
+def test_a_closed_frame_returns_with_the_last_of_numpys_views(cube, publisher, subscriber):
+    closed = []
+    for _ in range(8):
+        publisher.publish(cube, timeout=PATIENCE)
+        with subscriber.receive(PATIENCE) as frame:
+            view = np.asarray(frame)
+        assert not view.flags.writeable and np.array_equal(view, sample())
+        closed.append(frame)

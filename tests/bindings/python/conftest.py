@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import cuvis_cuda
-from support import DEVICE, SHAPE, TARGET, sample
+from support import DEVICE, ROOT, SHAPE, TARGET, sample
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -45,9 +45,9 @@ def torch():
 @pytest.fixture
 def real_files():
     """Each real file's header, and its row of expected.tsv."""
-    if "CUVIS_CUDA_TEST_DATA" not in os.environ:
-        pytest.skip("needs real ENVI files in CUVIS_CUDA_TEST_DATA")
-    folder = Path(os.environ["CUVIS_CUDA_TEST_DATA"])
+    folder = Path(os.environ.get("CUVIS_CUDA_TEST_DATA", ROOT.parent / "shared/envi"))
+    if not (folder / "expected.tsv").exists():
+        pytest.skip("CUVIS_CUDA_TEST_DATA names no folder of ENVI files")
     with open(folder / "expected.tsv") as table:
         return {folder / row["header"]: row for row in csv.DictReader(table, delimiter="\t")}
 

@@ -1,5 +1,4 @@
 import copy
-import hashlib
 
 import numpy as np
 import pytest
@@ -48,13 +47,30 @@ def test_a_copy_can_go_to_another_device(cube):
     assert np.array_equal(np.asarray(cube.copy("host")), sample())
 
 
+@pytest.mark.parametrize("make", [cuvis_cuda.from_dlpack, lambda it: cuvis_cuda.image(it, DEVICE)])
+def test_an_image_made_of_an_image_keeps_its_description(cube, make):
+    planar = make(cuvis_cuda.convert(cube, layout="bsq"))
+    assert (planar.layout, (planar.height, planar.width, planar.channels)) == ("bsq", SHAPE)
+    assert (list(planar.wavelengths), planar.metadata) == (list(cube.wavelengths), cube.metadata)
+
+
+def test_lists_in_metadata_are_spelled_as_in_a_header_and_follow_the_bands():
+    metadata = {
+        "fwhm": np.array([5, 6.5, 7]),
+        "band names": ["a", "b", "c"],
+        "gain": np.float32(0.1),
+    }
+    image = cuvis_cuda.image(sample(), DEVICE, metadata=metadata)
+    assert image.metadata == {"fwhm": "{5.0, 6.5, 7.0}", "band names": "{a, b, c}", "gain": "0.1"}
+    assert cuvis_cuda.convert(image, bands=[1]).metadata["band names"] == "{b}"
+
+
 @only_on("host")
 def test_numpy_sees_host_memory_without_a_copy(cube):
     for view in (cube.numpy(), np.asarray(cube), np.from_dlpack(cube), cube.__array__()):
         assert (view.ctypes.data, view.shape, view.dtype) == (cube.address, SHAPE, np.uint16)
     assert np.array(cube).ctypes.data != cube.address
     assert cube.__array_interface__["data"] == (cube.address, False)
-    assert hashlib.sha256(cube).digest() == hashlib.sha256(sample()).digest()
     assert not hasattr(cube, "__cuda_array_interface__")
 
 
@@ -62,8 +78,7 @@ def test_numpy_sees_host_memory_without_a_copy(cube):
 def test_gpu_memory_never_passes_for_host_memory(cube):
     with pytest.raises(cuvis_cuda.ArgumentError, match=r"call numpy\(\)"):
         np.asarray(cube)
-    with pytest.raises(BufferError, match="on a GPU"):
-        memoryview(cube)
+    assert not hasattr(cube, "__array_interface__")
 
 
 @only_on("simulated", "gpu")
@@ -87,6 +102,7 @@ def test_the_cuda_array_interface_goes_both_ways(cube):
         ({"backend": "fast"}, "'fast' is no backend"),
         ({"wavelengths": [1]}, "1 wavelengths for 3 channels"),
         ({"metadata": {"a\0b": "c"}}, "NUL"),
+        ({"metadata": {"band names": ["a,b", "c"]}}, "'a,b' in the list 'band names'"),
     ],
 )
 def test_a_bad_description_is_refused_by_name(arguments, cause):
@@ -119,5 +135,5 @@ def test_an_image_that_was_never_made_raises_rather_than_crashes():
     blank = cuvis_cuda.Image.__new__(cuvis_cuda.Image)
     with pytest.raises(TypeError):
         blank.numpy()
-    with pytest.raises(BufferError):
-        memoryview(blank)
+    with pytest.raises(TypeError):
+        np.asarray(blank)

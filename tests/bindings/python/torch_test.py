@@ -138,6 +138,11 @@ def test_a_strided_tensor_is_converted_into_a_batch(torch):
     assert (batch[1] - expected).abs().max() < 2.5e-4 and not batch[0].any()
 
 
+def test_asarray_gives_an_images_own_shape_and_values(torch):
+    tensor = torch.asarray(cuvis_cuda.image(sample(dtype="int16"), DEVICE))
+    assert np.array_equal(tensor.cpu().numpy(), sample(dtype="int16"))
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_images_come_from_a_data_loaders_workers(torch):
     start = "fork" if TARGET == "host" else "spawn"
