@@ -91,7 +91,7 @@ nb::tuple as_tuple(const Geometry& geometry) {
 void bind_host_view(nb::class_<Memory>& type) {
   static const PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},
                                       {0, nullptr}};
-  nb::class_<HostView>(type, "_HostView", nb::type_slots(slots));
+  const nb::class_<HostView> view_type(type, "_HostView", nb::type_slots(slots));
   type.def("_host_view", [](Memory& self) { return nb::memoryview(nb::cast(host_view(self))); });
 }
 
