@@ -1,8 +1,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, type_check_only
 
-from typing_extensions import Buffer as _Buffer
-
 from ._publisher import Slot
 from ._subscriber import Frame
 
@@ -38,7 +36,7 @@ class Bands:
         range: tuple[float, float] | None,
     ) -> None: ...
 
-class Memory(_Buffer):
+class Memory:
     def __init__(self, memory: Memory, /) -> None: ...
     @property
     def closed(self) -> bool: ...
