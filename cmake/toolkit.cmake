@@ -9,17 +9,23 @@ if(NOT CUVIS_CUDA_NVCC)
   message(FATAL_ERROR "cuvis_cuda needs the CUDA Toolkit 12 or 13 to build. Put nvcc on PATH, set "
                       "CUDAToolkit_ROOT, or use scripts/demo, which fetches the compiler.")
 endif()
-file(REAL_PATH ${CUVIS_CUDA_NVCC} nvcc_path)
-cmake_path(GET nvcc_path PARENT_PATH nvcc_folder)
-find_path(CUVIS_CUDA_TOOLKIT_INCLUDE cuda.h HINTS ${nvcc_folder}/../include REQUIRED)
 
 set(CUVIS_CUDA_ARCHITECTURE all-major CACHE STRING "The GPUs to build kernels for, as nvcc's -arch")
 if(NOT CMAKE_CUDA_HOST_COMPILER)
   set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
 endif()
 
+# nvcc is asked for its cuda.h. Toolkits keep it in different places, and a search may find another's.
+execute_process(
+  COMMAND ${CUVIS_CUDA_NVCC} -ccbin ${CMAKE_CUDA_HOST_COMPILER} -E -x c++ -include cuda.h /dev/null
+  OUTPUT_VARIABLE preprocessed ERROR_VARIABLE complaint)
+if(NOT preprocessed MATCHES "\n# 1 \"([^\n]*)/cuda\\.h\"")
+  message(FATAL_ERROR "${CUVIS_CUDA_NVCC} cannot include cuda.h:\n${complaint}")
+endif()
+get_filename_component(toolkit_include "${CMAKE_MATCH_1}" REALPATH)
+
 add_library(cuvis_cuda_toolkit_headers INTERFACE)
-target_include_directories(cuvis_cuda_toolkit_headers SYSTEM INTERFACE ${CUVIS_CUDA_TOOLKIT_INCLUDE})
+target_include_directories(cuvis_cuda_toolkit_headers SYSTEM INTERFACE ${toolkit_include})
 
 # Compiles a .cu file to `output`; the remaining arguments go to nvcc.
 function(cuvis_cuda_compile_kernels source output)

@@ -157,7 +157,7 @@ configure() {
   say "building in $build"
   # Unlike -G, the variable leaves an existing folder its generator.
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING \
-    -DCUVIS_CUDA_NVCC="$nvcc" -UCUVIS_CUDA_TOOLKIT_INCLUDE "$@" "${options[@]}" >/dev/null
+    -DCUVIS_CUDA_NVCC="$nvcc" "$@" "${options[@]}" >/dev/null
 }
 
 # CMake would otherwise keep the headers of the Python that it had before.
