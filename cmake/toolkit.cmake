@@ -32,7 +32,7 @@ function(cuvis_cuda_compile_kernels source output)
   cmake_path(ABSOLUTE_PATH source)
   add_custom_command(OUTPUT ${output}
     COMMAND ${CUVIS_CUDA_NVCC} -ccbin ${CMAKE_CUDA_HOST_COMPILER} -std=c++17
-            -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
+            -Wno-deprecated-gpu-targets -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
             $<$<BOOL:${CUVIS_CUDA_WARNINGS_AS_ERRORS}>:--Werror=all-warnings>
             ${ARGN} -MD -MF ${output}.d -o ${output} ${source}
     DEPENDS ${source}

@@ -13,7 +13,7 @@ struct alignas(sizeof(Element) * kLength > 16 ? 16 : sizeof(Element) * kLength) 
   SHARED_WITH_GPU Element get(uint32_t index) const {
     const uint32_t byte = index * kSize;
     uint64_t bits = words[byte / 4] >> (byte % 4 * 8);
-    if constexpr (kSize == 8) bits |= uint64_t{words[byte / 4 + 1]} << 32U;
+    if constexpr (kSize == 8) bits |= static_cast<uint64_t>(words[byte / 4 + 1]) << 32U;
     return same_bits<Element>(static_cast<Bits<kSize>>(bits));
   }
 

@@ -77,9 +77,16 @@ constexpr uint32_t kThreadsToFit<ByTiles<Computing<2, float, uint16_t>, false>> 
 
 }  // namespace
 
+// CUDA 12 also builds for GPUs that must copy a parameter to take its address.
+#if __CUDA_ARCH__ >= 700
+#define IN_PLACE __grid_constant__
+#else
+#define IN_PLACE
+#endif
+
 #define DEFINE_KERNEL(name, ...)                                                 \
   extern "C" __global__ __launch_bounds__(kThreadsToFit<__VA_ARGS__>) void name( \
-      const __grid_constant__ Job job, const __grid_constant__ Tiling tiling) {  \
+      const IN_PLACE Job job, const IN_PLACE Tiling tiling) {                    \
     const Gpu gpu{};                                                             \
     __VA_ARGS__::read(gpu, job, tiling);                                         \
     gpu.await_tile();                                                            \
