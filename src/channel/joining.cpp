@@ -1,5 +1,6 @@
 #include "channel/joining.hpp"
 
+#include "base/scope_exit.hpp"
 #include "channel/directory.hpp"
 #include "channel/pages.hpp"
 #include "channel/slots.hpp"
@@ -14,8 +15,7 @@ using namespace std::chrono_literals;
 
 // Opening the slots cannot be interrupted, so in the background it is tried a little at a time.
 constexpr auto kLongestOpenInBackground = 1s;
-// A process that is killed loses its memory and its sockets one after another.
-constexpr auto kLongestHangUp = 1s;
+constexpr auto kLongestExit = 1s;
 
 // Nothing if the publisher has hung up.
 std::optional<Socket::Message> receive(const Socket& socket, Patience patience) {
@@ -60,8 +60,17 @@ std::optional<Visit> visit(const Whereabouts& channel, Patience patience) {
   return Visit{std::move(*socket), offer, std::move(message->descriptors.front())};
 }
 
-std::optional<Import> open_slots(const Visit& visit, cuvis_cuda_open_options_t mapping,
-                                 Patience patience) {
+// A process loses its memory and its sockets one after another. Once killed it answers no new
+// visit, however long that takes; while it exits it still may.
+bool has_gone(const Whereabouts& channel, const Visit& earlier, Patience patience) {
+  if (!visit(channel, patience)) return true;
+  const Deadline deadline = std::min(patience.deadline, Clock::now() + kLongestExit);
+  return earlier.socket.wait_for_message(deadline, patience.interrupter);
+}
+
+// Opening may start CUDA, which is not the publisher's delay, so the deadline moves by its time.
+std::optional<Import> open_slots(const Whereabouts& channel, const Visit& visit,
+                                 cuvis_cuda_open_options_t mapping, Patience& patience) {
   // One without a ticket would have this process take a file from any other that it names.
   check_descriptor(visit.offer.slots);
   if (!read_ticket(visit.offer.slots)) fail_as_nonsense(kChannelDialect);
@@ -69,15 +78,15 @@ std::optional<Import> open_slots(const Visit& visit, cuvis_cuda_open_options_t m
       patience.interrupter < 0 ? patience.deadline - Clock::now() : kLongestOpenInBackground;
   mapping.timeout_ms = static_cast<uint32_t>(std::clamp<int64_t>(left / 1ms, 1, UINT32_MAX));
   try {
+    const ScopeExit move_deadline([&patience, start = Clock::now()] {
+      if (patience.deadline != kNever) patience.deadline += Clock::now() - start;
+    });
     return open_descriptor(visit.offer.slots, mapping);
   } catch (const Error& error) {
     const bool may_be_death = error.kind() == CUVIS_CUDA_ERROR_ENDED ||
                               error.kind() == CUVIS_CUDA_ERROR_UNREACHABLE ||
                               error.kind() == CUVIS_CUDA_ERROR_DRIVER;
-    const Deadline deadline = std::min(patience.deadline, Clock::now() + kLongestHangUp);
-    if (may_be_death && visit.socket.wait_for_message(deadline, patience.interrupter)) {
-      return std::nullopt;
-    }
+    if (may_be_death && has_gone(channel, visit, patience)) return std::nullopt;
     throw;
   }
 }
@@ -101,11 +110,8 @@ std::optional<Membership> join_channel(const Whereabouts& channel, const Join& t
                                        cuvis_cuda_open_options_t mapping, Patience patience) try {
   auto found = visit(channel, patience);
   if (!found) return std::nullopt;
-  const Deadline before_opening = Clock::now();
-  auto import = open_slots(*found, mapping, patience);
+  auto import = open_slots(channel, *found, mapping, patience);
   if (!import) return std::nullopt;
-  // Opening may have started CUDA, which is not the publisher's delay.
-  if (patience.deadline != kNever) patience.deadline += Clock::now() - before_opening;
 
   Membership membership{.socket = std::make_unique<Socket>(std::move(found->socket)),
                         .memory = std::move(import->parts),

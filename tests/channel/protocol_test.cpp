@@ -19,14 +19,10 @@ constexpr size_t kHolds = 140;
 
 using Words32 = std::array<uint32_t, 4>;
 
-File socket_of_channel(int (*attach)(int, const sockaddr*, socklen_t)) {
-  return raw_socket(attach, std::string("cuvis_cuda.channel-") + channel());
-}
-
 class RawSubscriber {
  public:
   RawSubscriber()
-      : socket_(socket_of_channel(connect)), page_(memfd_create("page", MFD_ALLOW_SEALING)) {
+      : socket_(raw_channel_socket(connect, channel())), page_(memfd_create("page", MFD_ALLOW_SEALING)) {
     REQUIRE(read().size() == 12);
     REQUIRE(read().size() == 248);
     REQUIRE(ftruncate(page_, kPageBytes) == 0);
@@ -130,7 +126,7 @@ TEST_CASE("channel: a subscriber cannot write to the publisher's page") {
 
 TEST_CASE("channel: a publisher of another version, or one that talks nonsense, is named") {
   SOCKETS_ALONE();
-  const File listener = socket_of_channel(bind);
+  const File listener = raw_channel_socket(bind, channel());
   REQUIRE(listen(listener, 1) == 0);
   const auto attach_to = [&](std::array<uint32_t, 3> greeting) {
     [[maybe_unused]] const auto served = std::async(std::launch::async, [&] {
@@ -150,7 +146,7 @@ TEST_CASE("channel: a publisher of another version, or one that talks nonsense, 
 TEST_CASE("channel: a subscriber that waits for a silent publisher is freed without waiting") {
   SOCKETS_ALONE();
   Sub early = subscribe(kEvery);
-  const File listener = socket_of_channel(bind);
+  const File listener = raw_channel_socket(bind, channel());
   REQUIRE(listen(listener, 1) == 0);
   const File guest(accept(listener, nullptr, nullptr));
   CHECK_FAILS(try_receive(early), TIMEOUT, "no publisher yet");

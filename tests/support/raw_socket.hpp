@@ -39,6 +39,10 @@ inline File raw_socket(int (*attach)(int, const sockaddr*, socklen_t), const std
   return file;
 }
 
+inline File raw_channel_socket(int (*attach)(int, const sockaddr*, socklen_t), const char* name) {
+  return raw_socket(attach, std::string("cuvis_cuda.channel-") + name);
+}
+
 template <class Struct>
 std::string raw_bytes(const Struct& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
