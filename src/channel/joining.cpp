@@ -1,6 +1,5 @@
 #include "channel/joining.hpp"
 
-#include "base/scope_exit.hpp"
 #include "channel/directory.hpp"
 #include "channel/pages.hpp"
 #include "channel/slots.hpp"
@@ -61,14 +60,15 @@ std::optional<Visit> visit(const Whereabouts& channel, Patience patience) {
 }
 
 // A process loses its memory and its sockets one after another. Once killed it answers no new
-// visit, however long that takes; while it exits it still may.
+// visit, however long that takes; while it exits it still may. A successor offers other slots.
 bool has_gone(const Whereabouts& channel, const Visit& earlier, Patience patience) {
-  if (!visit(channel, patience)) return true;
+  if (earlier.socket.is_closed_by_peer()) return true;
+  const auto again = visit(channel, patience);
+  if (!again || bytes_of(again->offer.slots) != bytes_of(earlier.offer.slots)) return true;
   const Deadline deadline = std::min(patience.deadline, Clock::now() + kLongestExit);
   return earlier.socket.wait_for_message(deadline, patience.interrupter);
 }
 
-// Opening may start CUDA, which is not the publisher's delay, so the deadline moves by its time.
 std::optional<Import> open_slots(const Whereabouts& channel, const Visit& visit,
                                  cuvis_cuda_open_options_t mapping, Patience& patience) {
   // One without a ticket would have this process take a file from any other that it names.
@@ -77,12 +77,16 @@ std::optional<Import> open_slots(const Whereabouts& channel, const Visit& visit,
   const Clock::duration left =
       patience.interrupter < 0 ? patience.deadline - Clock::now() : kLongestOpenInBackground;
   mapping.timeout_ms = static_cast<uint32_t>(std::clamp<int64_t>(left / 1ms, 1, UINT32_MAX));
+  // An open that gets as far as the driver may start CUDA, which is not the publisher's delay.
+  const auto move_deadline = [&patience, start = Clock::now()] {
+    if (patience.deadline != kNever) patience.deadline += Clock::now() - start;
+  };
   try {
-    const ScopeExit move_deadline([&patience, start = Clock::now()] {
-      if (patience.deadline != kNever) patience.deadline += Clock::now() - start;
-    });
-    return open_descriptor(visit.offer.slots, mapping);
+    Import slots = open_descriptor(visit.offer.slots, mapping);
+    move_deadline();
+    return slots;
   } catch (const Error& error) {
+    if (error.kind() == CUVIS_CUDA_ERROR_DRIVER) move_deadline();
     const bool may_be_death = error.kind() == CUVIS_CUDA_ERROR_ENDED ||
                               error.kind() == CUVIS_CUDA_ERROR_UNREACHABLE ||
                               error.kind() == CUVIS_CUDA_ERROR_DRIVER;

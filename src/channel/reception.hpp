@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "channel/ring.hpp"
+#include "ipc/server.hpp"
 #include "os/event_flag.hpp"
 
 namespace cuvis_cuda::impl {
@@ -38,6 +39,8 @@ class Reception : Immovable {
   void see_off(const Guest& guest);
 
   TrustedUsers trusted_;
+  // The thread makes offers all through the process's exit, and they must be good.
+  std::shared_ptr<const void> server_of_slots_ = keep_server_reachable();
   std::optional<Listener> listener_;
   EventFlag stop_;
   std::atomic<bool> is_stopping_ = false;

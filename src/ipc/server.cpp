@@ -36,6 +36,8 @@ class Server {
     for (Client& client : clients_) client.serve(kAllRequests);
   }
 
+  std::shared_ptr<const void> keep_reachable() const { return need_for_file_; }
+
  private:
   void listen() {
     const SocketAddress address = socket_of(this_process_id());
@@ -49,7 +51,10 @@ class Server {
     remove_dead_sockets(*address.folder, kSocketPrefix);
     // A file that stays is removed by the next exporter.
     std::ignore = std::atexit([] {
-      if (const auto& listener = per_process<Server>().listener_) listener->remove_file();
+      const Server& server = per_process<Server>();
+      if (server.listener_ && server.need_for_file_.use_count() == 1) {
+        server.listener_->remove_file();
+      }
     });
   }
 
@@ -97,6 +102,7 @@ class Server {
   bool started_ = false;
   std::optional<TrustedUsers> trusted_;
   std::unique_ptr<Listener> listener_;
+  std::shared_ptr<const void> need_for_file_ = std::make_shared<char>();
   std::list<Client> clients_;
   Deadline accept_from_;
 };
@@ -106,5 +112,9 @@ class Server {
 void start_server() { per_process<Server>().start(); }
 
 void settle_leases() { per_process<Server>().settle(); }
+
+std::shared_ptr<const void> keep_server_reachable() {
+  return per_process<Server>().keep_reachable();
+}
 
 }  // namespace cuvis_cuda::impl

@@ -1,4 +1,5 @@
 // A publisher that makes its offer, and whose slots are gone when the subscriber opens them.
+#include <csignal>
 #include <future>
 
 #include "channel/channels.hpp"
@@ -27,11 +28,16 @@ class Remains {
 
   void stop_listening() { listener_ = File(); }
 
-  File next_guest() const { return File(accept(listener_, nullptr, nullptr)); }
+  File next_guest() const {
+    pollfd state{.fd = listener_, .events = POLLIN};
+    REQUIRE(poll(&state, 1, kLong) == 1);
+    return File(accept(listener_, nullptr, nullptr));
+  }
 
+  // A guest in a hurry may have left already.
   File offer_to(File guest) const {
-    CHECK(send_raw(guest, greeting_));
-    CHECK(send_raw(guest, offer_, {board_}));
+    send_raw(guest, greeting_);
+    send_raw(guest, offer_, {board_});
     return guest;
   }
 
@@ -42,14 +48,7 @@ class Remains {
   File listener_;
 };
 
-CUVIS_STATUS try_in_a_hurry(Sub& subscriber) {
-  const cuvis_cuda_subscriber_options_t options{
-      .struct_size = sizeof options, .policy = kEvery, .timeout_ms = 500};
-  return cuvis_cuda_subscriber_create(channel(), &options, subscriber.out());
-}
-
-void check_successor_reaches(const Sub& subscriber) {
-  const Pub successor = make_publisher();
+void check_reaches(const Pub& successor, const Sub& subscriber) {
   REQUIRE(eventually([&] { return status_of(successor).subscribers == 1; }));
   send(successor);
   CHECK(is_frame(receive(subscriber), 1));
@@ -62,8 +61,9 @@ TEST_CASE("channel: an attach that a slowly dying publisher outlasts is a timeou
   remains.listen_again();
   const auto served =
       std::async(std::launch::async, [&] { return remains.offer_to(remains.next_guest()); });
-  Sub subscriber;
-  CHECK_FAILS(try_in_a_hurry(subscriber), TIMEOUT, "did not answer in time");
+  const cuvis_cuda_subscriber_options_t hurry{.struct_size = sizeof hurry, .timeout_ms = 500};
+  CHECK_FAILS(cuvis_cuda_subscriber_create(channel(), &hurry, Sub().out()), TIMEOUT,
+              "did not answer in time");
 }
 
 TEST_CASE("channel: an attach need not wait for a dead publisher's last socket") {
@@ -74,10 +74,9 @@ TEST_CASE("channel: an attach need not wait for a dead publisher's last socket")
     remains.stop_listening();
     return remains.offer_to(std::move(guest));
   });
-  Sub subscriber;
-  REQUIRE_OK(try_in_a_hurry(subscriber));
+  const Sub subscriber = subscribe(kEvery);
   served.wait();
-  check_successor_reaches(subscriber);
+  check_reaches(make_publisher(), subscriber);
 }
 
 TEST_CASE("channel: a waiting subscriber outlasts a publisher that takes seconds to die") {
@@ -87,7 +86,30 @@ TEST_CASE("channel: a waiting subscriber outlasts a publisher that takes seconds
   const File guest = remains.offer_to(remains.next_guest());
   CHECK_FAILS(try_receive(early, 1500), TIMEOUT, "no publisher yet");
   remains.stop_listening();
-  check_successor_reaches(early);
+  check_reaches(make_publisher(), early);
+}
+
+TEST_CASE("channel: a successor's answer is not taken for the dead publisher's") {
+  Remains remains;
+  const Sub early = subscribe(kEvery);
+  remains.listen_again();
+  File guest = remains.next_guest();
+  remains.stop_listening();
+  const Pub successor = make_publisher();
+  guest = remains.offer_to(std::move(guest));
+  check_reaches(successor, early);
+}
+
+TEST_CASE("channel: an attach whose publisher has hung up does not wait for a successor's answer") {
+  Remains remains;
+  remains.listen_again();
+  Peer reader;
+  reader.write_line(std::string("subscribe ") + channel() + " " + std::to_string(kEvery));
+  File guest = remains.next_guest();
+  reader.signal(SIGSTOP);
+  remains.offer_to(std::move(guest));
+  reader.signal(SIGCONT);
+  CHECK(reader.read_line() == "ok");
 }
 
 TEST_CASE("channel: slots out of reach are an error while their publisher still answers") {
@@ -98,5 +120,5 @@ TEST_CASE("channel: slots out of reach are an error while their publisher still 
                       remains.offer_to(remains.next_guest())};
   });
   Sub subscriber;
-  CHECK_FAILS(try_in_a_hurry(subscriber), UNREACHABLE, "no one listens");
+  CHECK_FAILS(try_subscriber(subscriber, kEvery), UNREACHABLE, "no one listens");
 }

@@ -96,6 +96,24 @@ TEST_CASE("channel: in a socket folder, one of many rivals takes a killed publis
   CHECK(names_in(folder).empty());
 }
 
+TEST_CASE("channel: in a socket folder, a publisher admits subscribers all through a slow exit") {
+  NAMES_ALONE();
+  const TemporaryFolder folder;
+  const Words shared{"CUVIS_CUDA_SOCKET_DIR=" + folder.path()};
+  Peer camera(shared);
+  REQUIRE(camera.ask("make_exit_slow") == "ok");
+  REQUIRE(camera.publish() == "ok");
+  REQUIRE(camera.ask("exit") == "exiting");
+  CHECK(Peer(shared).subscribe(kEvery) == "ok");
+  CHECK(camera.finish().status == 0);
+
+  Peer successor(shared);
+  REQUIRE(successor.publish() == "ok");
+  REQUIRE(successor.ask("close") == "ok");
+  successor.finish();
+  CHECK(names_in(folder.path()).empty());
+}
+
 TEST_CASE("channel: containers with a shared folder stream frames, and notice a kill") {
   SKIP_UNLESS(can_contain(), "needs the right to create namespaces");
   const TemporaryFolder folder;

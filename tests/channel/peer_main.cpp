@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "channel/terms.hpp"
 #include "support/driver.hpp"
@@ -64,12 +65,25 @@ std::string take_frame() {
   return bytes == pattern(kFrameBytes, info.sequence) ? std::to_string(info.sequence) : "torn";
 }
 
+void wait_for_end_of_input() {
+  for (char byte = 0; read(STDIN_FILENO, &byte, 1) > 0;) {
+  }
+}
+
+// Asked before anything else, so that its handler runs after the library's.
+std::string make_exit_slow() {
+  const auto linger = [] {
+    std::cout << "exiting\n" << std::flush;
+    wait_for_end_of_input();
+  };
+  return std::atexit(linger) == 0 ? "ok" : "refused";
+}
+
 // Keeps this process's sockets open after its death, as a driver that is slow to clean up does.
 std::string leak_sockets() {
   // The system call itself, since the library closes its sockets in the child of a fork().
   if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) != 0) return "ok";
-  for (char byte = 0; read(STDIN_FILENO, &byte, 1) > 0;) {
-  }
+  wait_for_end_of_input();
   _exit(0);
 }
 
@@ -94,6 +108,8 @@ int main() {
          {"take", take_frame},
          {"leave", [] { return check(cuvis_cuda_subscriber_free(&subscriber)), "ok"; }},
          {"leak_sockets", leak_sockets},
+         {"make_exit_slow", make_exit_slow},
+         {"exit", []() -> std::string { std::exit(0); }},
          {"list", list_channels},
          {"become", [] { return setuid(next<uid_t>()) == 0 ? "ok" : "denied"; }}});
 }
