@@ -1,5 +1,7 @@
 #include "channel/joining.hpp"
 
+#include <array>
+
 #include "channel/directory.hpp"
 #include "channel/pages.hpp"
 #include "channel/slots.hpp"
@@ -35,15 +37,16 @@ struct Visit {
   FileDescriptor board;
 };
 
-std::optional<Visit> visit(const Whereabouts& channel, Patience patience) {
-  auto socket =
-      connect_to(channel.address, patience.interrupter < 0 ? patience.deadline : Deadline{});
-  if (!socket) return std::nullopt;
-  check_server(*socket, channel.trusted, kChannelDialect);
-  auto message = receive(*socket, patience);
+std::optional<Socket> knock(const Whereabouts& channel, Patience patience) {
+  return connect_to(channel.address, patience.interrupter < 0 ? patience.deadline : Deadline{});
+}
+
+std::optional<Visit> hear_offer(Socket socket, const Whereabouts& channel, Patience patience) {
+  check_server(socket, channel.trusted, kChannelDialect);
+  auto message = receive(socket, patience);
   if (!message) return std::nullopt;
-  check_greeting(*socket, message->bytes, kChannelDialect);
-  message = receive(*socket, patience);
+  check_greeting(socket, message->bytes, kChannelDialect);
+  message = receive(socket, patience);
   if (!message) return std::nullopt;
   if (message->descriptors.empty() && message->lost_descriptors) {
     fail(CUVIS_CUDA_ERROR_SYSTEM,
@@ -56,15 +59,29 @@ std::optional<Visit> visit(const Whereabouts& channel, Patience patience) {
   if (offer.status.slots < kFewestSlots || offer.status.slots > kMostSlots) {
     fail_as_nonsense(kChannelDialect);
   }
-  return Visit{std::move(*socket), offer, std::move(message->descriptors.front())};
+  return Visit{std::move(socket), offer, std::move(message->descriptors.front())};
+}
+
+std::optional<Visit> visit(const Whereabouts& channel, Patience patience) {
+  auto socket = knock(channel, patience);
+  return socket ? hear_offer(std::move(*socket), channel, patience) : std::nullopt;
+}
+
+// A successor that answers in its place offers other slots.
+bool answers_again(const Whereabouts& channel, const Visit& earlier, Patience patience) {
+  auto socket = knock(channel, patience);
+  if (!socket) return false;
+  wait_for_input(std::array{socket->number(), earlier.socket.number(), patience.interrupter},
+                 patience.deadline);
+  if (earlier.socket.is_closed_by_peer()) return false;
+  const auto again = hear_offer(std::move(*socket), channel, patience);
+  return again && bytes_of(again->offer.slots) == bytes_of(earlier.offer.slots);
 }
 
 // A process loses its memory and its sockets one after another. Once killed it answers no new
-// visit, however long that takes; while it exits it still may. A successor offers other slots.
+// visit, however long that takes; while it exits it still may.
 bool has_gone(const Whereabouts& channel, const Visit& earlier, Patience patience) {
-  if (earlier.socket.is_closed_by_peer()) return true;
-  const auto again = visit(channel, patience);
-  if (!again || bytes_of(again->offer.slots) != bytes_of(earlier.offer.slots)) return true;
+  if (!answers_again(channel, earlier, patience)) return true;
   const Deadline deadline = std::min(patience.deadline, Clock::now() + kLongestExit);
   return earlier.socket.wait_for_message(deadline, patience.interrupter);
 }

@@ -1,6 +1,6 @@
 #include "ipc/server.hpp"
 
-#include <cstdlib>
+#include <atomic>
 #include <list>
 #include <mutex>
 #include <thread>
@@ -38,6 +38,11 @@ class Server {
 
   std::shared_ptr<const void> keep_reachable() const { return need_for_file_; }
 
+  // A file that stays is removed by the next exporter.
+  void remove_file_unless_needed() const {
+    if (has_file_ && need_for_file_.use_count() == 1) listener_->remove_file();
+  }
+
  private:
   void listen() {
     const SocketAddress address = socket_of(this_process_id());
@@ -49,13 +54,7 @@ class Server {
     }
     if (!address.folder) return;
     remove_dead_sockets(*address.folder, kSocketPrefix);
-    // A file that stays is removed by the next exporter.
-    std::ignore = std::atexit([] {
-      const Server& server = per_process<Server>();
-      if (server.listener_ && server.need_for_file_.use_count() == 1) {
-        server.listener_->remove_file();
-      }
-    });
+    has_file_ = true;
   }
 
   void run() {
@@ -102,10 +101,14 @@ class Server {
   bool started_ = false;
   std::optional<TrustedUsers> trusted_;
   std::unique_ptr<Listener> listener_;
+  std::atomic<bool> has_file_ = false;
   std::shared_ptr<const void> need_for_file_ = std::make_shared<char>();
   std::list<Client> clients_;
   Deadline accept_from_;
 };
+
+// Runs after the program's exit handlers and destructors, which may still export and publish.
+[[gnu::destructor]] void at_end_of_exit() { per_process<Server>().remove_file_unless_needed(); }
 
 }  // namespace
 

@@ -1,5 +1,4 @@
 // A publisher that makes its offer, and whose slots are gone when the subscriber opens them.
-#include <csignal>
 #include <future>
 
 #include "channel/channels.hpp"
@@ -100,16 +99,24 @@ TEST_CASE("channel: a successor's answer is not taken for the dead publisher's")
   check_reaches(successor, early);
 }
 
-TEST_CASE("channel: an attach whose publisher has hung up does not wait for a successor's answer") {
+TEST_CASE("channel: an attach ends when its publisher hangs up during the second visit") {
   Remains remains;
   remains.listen_again();
-  Peer reader;
-  reader.write_line(std::string("subscribe ") + channel() + " " + std::to_string(kEvery));
-  File guest = remains.next_guest();
-  reader.signal(SIGSTOP);
-  remains.offer_to(std::move(guest));
-  reader.signal(SIGCONT);
-  CHECK(reader.read_line() == "ok");
+  const auto served = std::async(std::launch::async, [&] {
+    const File first = remains.offer_to(remains.next_guest());
+    return remains.next_guest();
+  });
+  CHECK_FAILS(try_receive(subscribe(kEvery)), TIMEOUT, "no publisher yet");
+}
+
+TEST_CASE("channel: an attach outlasts a publisher that answers twice as it exits") {
+  Remains remains;
+  remains.listen_again();
+  const auto served = std::async(std::launch::async, [&] {
+    const File first = remains.offer_to(remains.next_guest());
+    CHECK(receive_raw(remains.offer_to(remains.next_guest())).empty());
+  });
+  CHECK_FAILS(try_receive(subscribe(kEvery)), TIMEOUT, "no publisher yet");
 }
 
 TEST_CASE("channel: slots out of reach are an error while their publisher still answers") {

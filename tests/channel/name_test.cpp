@@ -101,16 +101,39 @@ TEST_CASE("channel: in a socket folder, a publisher admits subscribers all throu
   const TemporaryFolder folder;
   const Words shared{"CUVIS_CUDA_SOCKET_DIR=" + folder.path()};
   Peer camera(shared);
-  REQUIRE(camera.ask("make_exit_slow") == "ok");
+  Peer reader(shared);
   REQUIRE(camera.publish() == "ok");
-  REQUIRE(camera.ask("exit") == "exiting");
-  CHECK(Peer(shared).subscribe(kEvery) == "ok");
+  REQUIRE(camera.ask("exit_slowly") == "exiting");
+  REQUIRE(reader.subscribe(kEvery) == "ok");
   CHECK(camera.finish().status == 0);
+  CHECK(is_failure(reader.ask("take"), CUVIS_CUDA_ERROR_CLOSED));
 
   Peer successor(shared);
   REQUIRE(successor.publish() == "ok");
   REQUIRE(successor.ask("close") == "ok");
   successor.finish();
+  CHECK(names_in(folder.path()).empty());
+}
+
+TEST_CASE("channel: in a socket folder, an exit handler can free a publisher and make another") {
+  NAMES_ALONE();
+  const TemporaryFolder folder;
+  const Words shared{"CUVIS_CUDA_SOCKET_DIR=" + folder.path()};
+  Peer camera(shared);
+  Peer reader(shared);
+  REQUIRE(camera.ask("serve_during_exit") == "ok");
+  REQUIRE(camera.publish() == "ok");
+  SUBCASE("with none open as the exit begins") {
+    REQUIRE(camera.ask("close") == "ok");
+    REQUIRE(camera.ask("exit") == "exiting");
+    REQUIRE(camera.publish() == "ok");
+  }
+  SUBCASE("with one open") { REQUIRE(camera.ask("exit") == "exiting"); }
+  REQUIRE(reader.subscribe(kEvery) == "ok");
+  REQUIRE(camera.ask("send", 1) == "ok");
+  CHECK(reader.ask("take") == "1");
+  REQUIRE(camera.ask("close") == "ok");
+  CHECK(camera.finish().status == 0);
   CHECK(names_in(folder.path()).empty());
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 #include "channel/terms.hpp"
@@ -70,13 +71,26 @@ void wait_for_end_of_input() {
   }
 }
 
-// Asked before anything else, so that its handler runs after the library's.
-std::string make_exit_slow() {
-  const auto linger = [] {
+void serve_commands();
+
+// Asked before anything else, so that the handler runs after the library's.
+std::string serve_during_exit() {
+  const auto handler = [] {
     std::cout << "exiting\n" << std::flush;
-    wait_for_end_of_input();
+    serve_commands();
   };
-  return std::atexit(linger) == 0 ? "ok" : "refused";
+  return std::atexit(handler) == 0 ? "ok" : "refused";
+}
+
+// Stalls in the last step of an exit, as a program does whose output no one reads.
+std::string exit_slowly() {
+  const auto stall = [](void*, const char*, size_t size) {
+    constexpr std::string_view kAnswer = "exiting\n";
+    if (write(STDOUT_FILENO, kAnswer.data(), kAnswer.size()) > 0) wait_for_end_of_input();
+    return static_cast<ssize_t>(size);
+  };
+  if (std::fputc('x', fopencookie(nullptr, "w", {.write = stall})) == EOF) return "refused";
+  std::exit(0);
 }
 
 // Keeps this process's sockets open after its death, as a driver that is slow to clean up does.
@@ -97,9 +111,7 @@ std::string list_channels() {
   return names;
 }
 
-}  // namespace
-
-int main() {
+void serve_commands() {
   serve({{"publish", create_publisher},
          {"send", send_frames},
          {"send_stuck", send_stuck_frame},
@@ -108,8 +120,13 @@ int main() {
          {"take", take_frame},
          {"leave", [] { return check(cuvis_cuda_subscriber_free(&subscriber)), "ok"; }},
          {"leak_sockets", leak_sockets},
-         {"make_exit_slow", make_exit_slow},
+         {"serve_during_exit", serve_during_exit},
+         {"exit_slowly", exit_slowly},
          {"exit", []() -> std::string { std::exit(0); }},
          {"list", list_channels},
          {"become", [] { return setuid(next<uid_t>()) == 0 ? "ok" : "denied"; }}});
 }
+
+}  // namespace
+
+int main() { serve_commands(); }

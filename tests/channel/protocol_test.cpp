@@ -22,7 +22,8 @@ using Words32 = std::array<uint32_t, 4>;
 class RawSubscriber {
  public:
   RawSubscriber()
-      : socket_(raw_channel_socket(connect, channel())), page_(memfd_create("page", MFD_ALLOW_SEALING)) {
+      : socket_(raw_channel_socket(connect, channel())),
+        page_(memfd_create("page", MFD_ALLOW_SEALING)) {
     REQUIRE(read().size() == 12);
     REQUIRE(read().size() == 248);
     REQUIRE(ftruncate(page_, kPageBytes) == 0);
