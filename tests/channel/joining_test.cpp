@@ -58,23 +58,24 @@ void check_reaches(const Pub& successor, const Sub& subscriber) {
 TEST_CASE("channel: an attach that a slowly dying publisher outlasts is a timeout") {
   Remains remains;
   remains.listen_again();
-  const auto served =
+  auto served =
       std::async(std::launch::async, [&] { return remains.offer_to(remains.next_guest()); });
   const cuvis_cuda_subscriber_options_t hurry{.struct_size = sizeof hurry, .timeout_ms = 500};
   CHECK_FAILS(cuvis_cuda_subscriber_create(channel(), &hurry, Sub().out()), TIMEOUT,
               "did not answer in time");
+  served.get();
 }
 
 TEST_CASE("channel: an attach need not wait for a dead publisher's last socket") {
   Remains remains;
   remains.listen_again();
-  const auto served = std::async(std::launch::async, [&] {
+  auto served = std::async(std::launch::async, [&] {
     File guest = remains.next_guest();
     remains.stop_listening();
     return remains.offer_to(std::move(guest));
   });
   const Sub subscriber = subscribe(kEvery);
-  served.wait();
+  served.get();
   check_reaches(make_publisher(), subscriber);
 }
 
@@ -102,30 +103,33 @@ TEST_CASE("channel: a successor's answer is not taken for the dead publisher's")
 TEST_CASE("channel: an attach ends when its publisher hangs up during the second visit") {
   Remains remains;
   remains.listen_again();
-  const auto served = std::async(std::launch::async, [&] {
+  auto served = std::async(std::launch::async, [&] {
     const File first = remains.offer_to(remains.next_guest());
     return remains.next_guest();
   });
   CHECK_FAILS(try_receive(subscribe(kEvery)), TIMEOUT, "no publisher yet");
+  served.get();
 }
 
 TEST_CASE("channel: an attach outlasts a publisher that answers twice as it exits") {
   Remains remains;
   remains.listen_again();
-  const auto served = std::async(std::launch::async, [&] {
+  auto served = std::async(std::launch::async, [&] {
     const File first = remains.offer_to(remains.next_guest());
     CHECK(receive_raw(remains.offer_to(remains.next_guest())).empty());
   });
   CHECK_FAILS(try_receive(subscribe(kEvery)), TIMEOUT, "no publisher yet");
+  served.get();
 }
 
 TEST_CASE("channel: slots out of reach are an error while their publisher still answers") {
   Remains remains;
   remains.listen_again();
-  const auto served = std::async(std::launch::async, [&] {
+  auto served = std::async(std::launch::async, [&] {
     return std::array{remains.offer_to(remains.next_guest()),
                       remains.offer_to(remains.next_guest())};
   });
   Sub subscriber;
   CHECK_FAILS(try_subscriber(subscriber, kEvery), UNREACHABLE, "no one listens");
+  served.get();
 }
