@@ -1,94 +1,4 @@
-add_library(cuvis_cuda_objects OBJECT
-  api/boundary.cpp
-  api/channel.cpp
-  api/convert.cpp
-  api/device.cpp
-  api/embed.cpp
-  api/handles.cpp
-  api/image.cpp
-  api/ipc.cpp
-  api/library.cpp
-  api/measurement.cpp
-  api/memory.cpp
-  api/mirrored.cpp
-  api/module.cpp
-  api/peer.cpp
-  api/resolver.cpp
-  api/stream.cpp
-  api/transfer.cpp
-  base/log.cpp
-  base/text.cpp
-  channel/attachment.cpp
-  channel/board.cpp
-  channel/directory.cpp
-  channel/inbox.cpp
-  channel/joining.cpp
-  channel/member.cpp
-  channel/publisher.cpp
-  channel/reception.cpp
-  channel/ring.cpp
-  channel/slots.cpp
-  channel/subscriber.cpp
-  cuda/code.cpp
-  cuda/driver.cpp
-  cuda/fences.cpp
-  cuda/function.cpp
-  cuda/gpu.cpp
-  cuda/jit.cpp
-  cuda/module.cpp
-  cuda/peer.cpp
-  cuda/pointer.cpp
-  cuda/stream.cpp
-  image/cube_file.cpp
-  image/description.cpp
-  image/image.cpp
-  image/measurement.cpp
-  image/mirror.cpp
-  image/sharing.cpp
-  image/slabs.cpp
-  image/texture.cpp
-  image/wire.cpp
-  ipc/client.cpp
-  ipc/connection.cpp
-  ipc/descriptor.cpp
-  ipc/exporter.cpp
-  ipc/greeting.cpp
-  ipc/importer.cpp
-  ipc/rendezvous.cpp
-  ipc/server.cpp
-  memory/backend.cpp
-  memory/backend_choice.cpp
-  memory/buffer.cpp
-  memory/deferred.cpp
-  memory/device.cpp
-  memory/host_backend.cpp
-  memory/legacy_backend.cpp
-  memory/pipeline.cpp
-  memory/pool.cpp
-  memory/pool_backend.cpp
-  memory/recycler.cpp
-  memory/staging.cpp
-  memory/storage.cpp
-  memory/streaming_copy.cpp
-  memory/transfer.cpp
-  memory/vmm_backend.cpp
-  memory/workers.cpp
-  memory/wrap.cpp
-  os/event_flag.cpp
-  os/file_descriptor.cpp
-  os/folder.cpp
-  os/futex.cpp
-  os/input_file.cpp
-  os/kernel_table.cpp
-  os/listener.cpp
-  os/output_file.cpp
-  os/process.cpp
-  os/shared_library.cpp
-  os/shared_memory.cpp
-  os/small_objects.cpp
-  os/socket.cpp
-  os/system_error.cpp
-  os/thread.cpp)
+add_library(cuvis_cuda_objects OBJECT)
 
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
 cuvis_cuda_compile_kernels(image/convert/kernels.cu ${kernels} -fatbin -arch=${CUVIS_CUDA_ARCHITECTURE})
@@ -97,8 +7,9 @@ set_source_files_properties(image/convert/embedded_kernels.cpp PROPERTIES
   OBJECT_DEPENDS ${kernels}
   COMPILE_DEFINITIONS CUVIS_CUDA_KERNELS_FILE="${kernels}")
 
-add_subdirectory(image/convert)
-add_subdirectory(image/envi)
+foreach(folder api base channel cuda image image/convert image/envi ipc memory os)
+  add_subdirectory(${folder})
+endforeach()
 cuvis_cuda_compile_by_folder(cuvis_cuda_objects)
 set_target_properties(cuvis_cuda_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON

@@ -47,6 +47,11 @@ typedef struct cuvis_cuda_image_description_t {
   const double* wavelengths;             /**< Nanometres, one per channel, or NULL. */
   const cuvis_cuda_metadata_t* metadata; /**< Header keys, up to 32 MiB in all. */
   uint64_t metadata_count;               /**< Entries in `metadata`, up to 65,536. */
+  /**
+   * The header's `;` comments without that sign, each line ended by LF; or NULL. They count towards
+   * the 32 MiB of `metadata`.
+   */
+  const CUVIS_CHAR* comments;
 } cuvis_cuda_image_description_t;
 
 /** A choice of an image's bands, in one of three ways. They may repeat, and come in any order. */

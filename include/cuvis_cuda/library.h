@@ -14,7 +14,7 @@ extern "C" {
 /** The version of these headers. */
 enum {
   CUVIS_CUDA_VERSION_MAJOR = 1, /**< Also the number in the library's file name. */
-  CUVIS_CUDA_VERSION_MINOR = 0, /**< Grows when something is added. */
+  CUVIS_CUDA_VERSION_MINOR = 1, /**< Grows when something is added. */
   CUVIS_CUDA_VERSION_PATCH = 0  /**< Grows when something is mended. */
 };
 

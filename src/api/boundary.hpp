@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "api/first_sizes.hpp"
 #include "base/error.hpp"
 #include "cuvis_cuda.h"
 #include "os/thread.hpp"
@@ -48,17 +49,19 @@ T& required(T* pointer, const char* name) {
   return *non_null(pointer, name);
 }
 
-// A struct that grows keeps its first size here, since programs built then pass no more.
-template <class Struct>
-constexpr uint64_t kFirstSize = sizeof(Struct);
-
 uint64_t checked_struct_size(const void* given, uint64_t first_size, const char* name);
 void refuse_unknown_fields(const void* given, uint64_t known_size, const char* name);
+
+template <class Struct>
+uint64_t checked_size_of(const Struct* given, const char* name) {
+  static_assert(kFirstSize<Struct> != 0, "give the struct its entry in api/first_sizes.hpp");
+  return checked_struct_size(given, kFirstSize<Struct>, name);
+}
 
 // Reads a struct of any version; fields that the caller's lacks are zero.
 template <class Struct>
 Struct read_sized(const Struct* given, const char* name) {
-  const uint64_t size = checked_struct_size(given, kFirstSize<Struct>, name);
+  const uint64_t size = checked_size_of(given, name);
   refuse_unknown_fields(given, sizeof(Struct), name);
   Struct value{};
   std::memcpy(&value, given, std::min<uint64_t>(size, sizeof value));
@@ -73,7 +76,7 @@ Struct read_options(const Struct* given, const char* name = "i_pOptions") {
 // Fills a struct of any version; fields that this library lacks become zero.
 template <class Struct>
 void write_sized(Struct* target, const char* name, Struct value) {
-  value.struct_size = checked_struct_size(target, kFirstSize<Struct>, name);
+  value.struct_size = checked_size_of(target, name);
   std::memset(static_cast<void*>(target), 0, value.struct_size);
   std::memcpy(target, &value, std::min<uint64_t>(value.struct_size, sizeof value));
 }

@@ -113,8 +113,11 @@ std::string Geometry::summary() const {
 }
 
 ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double> wavelengths,
-                                   Metadata metadata)
-    : geometry_(geometry), wavelengths_(std::move(wavelengths)), metadata_(std::move(metadata)) {
+                                   Metadata metadata, std::string comments)
+    : geometry_(geometry),
+      wavelengths_(std::move(wavelengths)),
+      metadata_(std::move(metadata)),
+      comments_(std::move(comments)) {
   geometry_.check();
   if (!wavelengths_.empty() && wavelengths_.size() != geometry_.channels) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "there are {} wavelengths for {} channels", wavelengths_.size(),
@@ -134,7 +137,8 @@ ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double>
 }
 
 ImageDescription::ImageDescription(const cuvis_cuda_image_description_t& given)
-    : ImageDescription(geometry_of(given), wavelengths_of(given), metadata_of(given)) {}
+    : ImageDescription(geometry_of(given), wavelengths_of(given), metadata_of(given),
+                       given.comments == nullptr ? "" : given.comments) {}
 
 const std::string* ImageDescription::find(std::string_view key) const {
   const auto entry = std::ranges::find(metadata_, ascii_lowercase(key), &MetadataEntry::key);
@@ -150,7 +154,8 @@ cuvis_cuda_image_description_t ImageDescription::for_c() const {
           .layout = geometry_.layout,
           .wavelengths = wavelengths_.empty() ? nullptr : wavelengths_.data(),
           .metadata = metadata_.empty() ? nullptr : metadata_for_c_.data(),
-          .metadata_count = metadata_.size()};
+          .metadata_count = metadata_.size(),
+          .comments = comments_.empty() ? nullptr : comments_.c_str()};
 }
 
 }  // namespace cuvis_cuda::impl

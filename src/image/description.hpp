@@ -51,13 +51,15 @@ class ImageDescription : Immovable {
  public:
   // Checks all three, and puts the keys in lower case. There is one finite wavelength per channel,
   // in nanometres, or none; no key is empty or repeated.
-  ImageDescription(const Geometry& geometry, std::vector<double> wavelengths, Metadata metadata);
+  ImageDescription(const Geometry& geometry, std::vector<double> wavelengths, Metadata metadata,
+                   std::string comments = {});
   explicit ImageDescription(const cuvis_cuda_image_description_t& given);
 
   const Geometry& geometry() const { return geometry_; }
   const std::vector<double>& wavelengths() const { return wavelengths_; }
   const std::vector<uint32_t>& whole_wavelengths() const { return whole_wavelengths_; }
   const Metadata& metadata() const { return metadata_; }
+  const std::string& comments() const { return comments_; }
   // Null for a key that is not there.
   const std::string* find(std::string_view key) const;
   cuvis_cuda_image_description_t for_c() const;
@@ -67,6 +69,7 @@ class ImageDescription : Immovable {
   std::vector<double> wavelengths_;
   std::vector<uint32_t> whole_wavelengths_;
   Metadata metadata_;
+  std::string comments_;
   std::vector<cuvis_cuda_metadata_t> metadata_for_c_;
 };
 

@@ -19,8 +19,11 @@ class Description:
         layout: int,
         wavelengths: Sequence[float],
         metadata: Sequence[tuple[str, str]],
+        comments: str,
         /,
     ) -> None: ...
+    @property
+    def comments(self) -> str: ...
     @property
     def geometry(self) -> _Geometry: ...
     @property

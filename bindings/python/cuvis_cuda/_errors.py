@@ -83,6 +83,10 @@ class ClosedError(Error):
     """The channel has ended, and no frame is due."""
 
 
+class PublisherDiedError(ClosedError):
+    """The channel has ended because its publisher was killed or crashed, and no frame is due."""
+
+
 class InUseError(Error):
     """Another publisher has the name."""
 

@@ -90,11 +90,11 @@ class Geometry(NamedTuple):
         return math.prod(self.shape) * self.dtype.itemsize
 
     def described(
-        self, wavelengths: Iterable[float] | None, metadata: Metadata | None
+        self, wavelengths: Iterable[float] | None, metadata: Metadata | None, comments: str = ""
     ) -> _core.Description:
         nanometres = [] if wavelengths is None else [float(each) for each in wavelengths]
         entries = [(key, _spelled(key, value)) for key, value in (metadata or {}).items()]
-        return _core.Description(*self, nanometres, entries)
+        return _core.Description(*self, nanometres, entries, comments)
 
     def __str__(self) -> str:
         return f"{self.shape} {self.dtype} {self.layout_name}"

@@ -72,14 +72,16 @@ void bind_description(nb::module_& module) {
   nb::class_<Description>(module, "Description")
       .def("__init__",
            [](Description* self, uint64_t width, uint64_t height, uint64_t channels, int format,
-              int layout, std::vector<double> wavelengths, Entries metadata) {
+              int layout, std::vector<double> wavelengths, Entries metadata, std::string comments) {
              new (self) Description{{width, height, channels, Format{format}, Layout{layout}},
                                     std::move(wavelengths),
-                                    std::move(metadata)};
+                                    std::move(metadata),
+                                    std::move(comments)};
            })
       .def_prop_ro("geometry", [](const Description& self) { return as_tuple(self.geometry); })
       .def_ro("wavelengths", &Description::wavelengths)
-      .def_ro("metadata", &Description::metadata);
+      .def_ro("metadata", &Description::metadata)
+      .def_ro("comments", &Description::comments);
 }
 
 void bind_facts(nb::class_<Memory>& type) {

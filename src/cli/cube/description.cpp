@@ -96,7 +96,7 @@ console::Lines lines_about(const Description& image) {
 }
 
 Json json_about(const Description& image) {
-  const auto& [geometry, wavelengths, header] = image;
+  const auto& [geometry, wavelengths, header, comments] = image;
   return Json::object({{"width", geometry.width},
                        {"height", geometry.height},
                        {"channels", geometry.channels},

@@ -49,6 +49,7 @@ struct Description {
   std::vector<double> wavelengths = {};  ///< Nanometres, one per channel, or none.
   /** The keys and values of an ENVI header that are neither geometry nor wavelengths. */
   std::vector<std::pair<std::string, std::string>> metadata = {};
+  std::string comments = {};  ///< The header's `;` comments without that sign, each ended by LF.
 };
 
 /** A choice of an image's bands, in at most one of three ways; see #cuvis_cuda_bands_t. */
@@ -112,6 +113,7 @@ inline Description from_c(const cuvis_cuda_image_description_t& given) {
   for (uint64_t i = 0; i < given.metadata_count; ++i) {
     copy.metadata.emplace_back(given.metadata[i].key, given.metadata[i].value);
   }
+  if (given.comments != nullptr) copy.comments = given.comments;
   return copy;
 }
 
@@ -133,7 +135,7 @@ inline cuvis_cuda_bands_t for_c(const char* operation, const Bands& bands) {
 // Calls `use` with the C form of a description, which points into it.
 template <class Use>
 void with_c_description(const char* operation, const Description& description, Use use) {
-  const auto& [geometry, wavelengths, metadata] = description;
+  const auto& [geometry, wavelengths, metadata, comments] = description;
   // C takes one wavelength per channel on trust.
   if (!wavelengths.empty() && wavelengths.size() != geometry.channels) {
     refuse(operation, "there are " + std::to_string(wavelengths.size()) + " wavelengths for " +
@@ -153,6 +155,7 @@ void with_c_description(const char* operation, const Description& description, U
   given.wavelengths = wavelengths.empty() ? nullptr : wavelengths.data();
   given.metadata = entries.data();
   given.metadata_count = entries.size();
+  given.comments = comments.empty() ? nullptr : c_text(operation, comments);
   use(given);
 }
 
