@@ -32,7 +32,7 @@ enum cuvis_cuda_layout_t {
 
 /** One key of an ENVI header that is neither geometry nor wavelengths. */
 typedef struct cuvis_cuda_metadata_t {
-  const CUVIS_CHAR* key;   /**< In lower case. */
+  const CUVIS_CHAR* key;   /**< In lower case; ENVI's own with spaces, never underscores. */
   const CUVIS_CHAR* value; /**< As a header spells it, a list with its braces. */
 } cuvis_cuda_metadata_t;
 
@@ -92,8 +92,8 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_image_get_description(
     CUVIS_CUDA_MEM i_image, cuvis_cuda_image_description_t* o_pDescription);
 
 /**
- * Finds a header key, in any case. The value is valid while the handle lives. A missing key is
- * #status_not_available.
+ * Finds a header key, in any case; one of ENVI's own also by underscores, as `map_info`. The value
+ * is valid while the handle lives. A missing key is #status_not_available.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_image_get_metadata(CUVIS_CUDA_MEM i_image,
                                                           const CUVIS_CHAR* i_key,

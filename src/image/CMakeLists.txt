@@ -3,6 +3,7 @@ target_sources(cuvis_cuda_objects PRIVATE
   cube_file.cpp
   description.cpp
   image.cpp
+  key_names.cpp
   measurement.cpp
   mirror.cpp
   sharing.cpp

@@ -4,9 +4,11 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/error.hpp"
+#include "image/key_names.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -38,18 +40,25 @@ void check_metadata_size(uint64_t entries, uint64_t bytes) {
   }
 }
 
-void normalise(Metadata& metadata) {
-  std::unordered_set<std::string_view> keys;
+// Of two spellings of one key the last counts, as in a header.
+Metadata with_canonical_keys(Metadata given) {
+  Metadata metadata;
+  std::unordered_set<std::string> spellings;
+  std::unordered_map<std::string, size_t> positions;
   uint64_t bytes = 0;
-  for (auto& [key, value] : metadata) {
+  for (auto& [key, value] : given) {
     bytes += key.size() + value.size();
-    check_metadata_size(metadata.size(), bytes);
-    key = ascii_lowercase(key);
+    check_metadata_size(given.size(), bytes);
     if (key.empty()) fail(CUVIS_CUDA_ERROR_ARGUMENT, "a metadata key is empty");
-    if (!keys.insert(key).second) {
-      fail(CUVIS_CUDA_ERROR_ARGUMENT, "the metadata has the key \"{}\" twice", key);
+    if (!spellings.insert(ascii_lowercase(key)).second) {
+      fail(CUVIS_CUDA_ERROR_ARGUMENT, "the metadata has the key \"{}\" twice",
+           ascii_lowercase(key));
     }
+    const auto [position, is_new] = positions.try_emplace(canonical_key(key), metadata.size());
+    if (is_new) metadata.push_back({position->first, ""});
+    metadata[position->second].value = std::move(value);
   }
+  return metadata;
 }
 
 Geometry geometry_of(const cuvis_cuda_image_description_t& given) {
@@ -116,7 +125,7 @@ ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double>
                                    Metadata metadata, std::string comments)
     : geometry_(geometry),
       wavelengths_(std::move(wavelengths)),
-      metadata_(std::move(metadata)),
+      metadata_(with_canonical_keys(std::move(metadata))),
       comments_(std::move(comments)) {
   geometry_.check();
   if (!wavelengths_.empty() && wavelengths_.size() != geometry_.channels) {
@@ -131,7 +140,6 @@ ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double>
     whole_wavelengths_.push_back(static_cast<uint32_t>(
         std::clamp<double>(std::round(wavelength), 0, std::numeric_limits<uint32_t>::max())));
   }
-  normalise(metadata_);
   for (const auto& [key, value] : metadata_)
     metadata_for_c_.push_back({key.c_str(), value.c_str()});
 }
@@ -141,7 +149,7 @@ ImageDescription::ImageDescription(const cuvis_cuda_image_description_t& given)
                        given.comments == nullptr ? "" : given.comments) {}
 
 const std::string* ImageDescription::find(std::string_view key) const {
-  const auto entry = std::ranges::find(metadata_, ascii_lowercase(key), &MetadataEntry::key);
+  const auto entry = std::ranges::find(metadata_, canonical_key(key), &MetadataEntry::key);
   return entry == metadata_.end() ? nullptr : &entry->value;
 }
 

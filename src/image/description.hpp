@@ -49,8 +49,8 @@ using Metadata = std::vector<MetadataEntry>;
 // What the bytes of an image mean. It never changes, so callers may keep pointers into it.
 class ImageDescription : Immovable {
  public:
-  // Checks all three, and puts the keys in lower case. There is one finite wavelength per channel,
-  // in nanometres, or none; no key is empty or repeated.
+  // Checks all three, and spells the keys as canonical_key() does. There is one finite wavelength
+  // per channel, in nanometres, or none; no key is empty or repeated.
   ImageDescription(const Geometry& geometry, std::vector<double> wavelengths, Metadata metadata,
                    std::string comments = {});
   explicit ImageDescription(const cuvis_cuda_image_description_t& given);
@@ -60,7 +60,7 @@ class ImageDescription : Immovable {
   const std::vector<uint32_t>& whole_wavelengths() const { return whole_wavelengths_; }
   const Metadata& metadata() const { return metadata_; }
   const std::string& comments() const { return comments_; }
-  // Null for a key that is not there.
+  // Finds a key by any of its spellings. Null if it is not there.
   const std::string* find(std::string_view key) const;
   cuvis_cuda_image_description_t for_c() const;
 

@@ -30,10 +30,7 @@ ImageDescription understand(std::string_view contents) {
 std::map<std::string, std::string> gist_of(const Metadata& metadata) {
   std::map<std::string, std::string> gist;
   for (auto [key, value] : metadata) {
-    if (envi::is_key(key, envi::kFileTypeKey)) {
-      key = envi::kFileTypeKey;
-      value = std::string(envi::bare(value));
-    }
+    if (key == envi::kFileTypeKey) value = envi::normal_key(envi::bare(value));
     std::erase_if(value, [](char letter) { return letter == ' ' || letter == '\n'; });
     gist[key] = value;
   }

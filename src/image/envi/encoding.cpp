@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "image/envi/values.hpp"
+#include "image/key_names.hpp"
 
 namespace cuvis_cuda::impl::envi {
 namespace {
@@ -85,15 +86,15 @@ class Setting {
   }
 
   void refuse_if_unsupported() const {
-    if (is_key(entry_.key, kFileTypeKey) && !word().empty() && !word().starts_with("envi")) {
+    if (entry_.key == kFileTypeKey && !word().empty() && !word().starts_with("envi")) {
       refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
              "the data is in another format; convert it with gdal_translate -of ENVI");
     }
-    if (is_key(entry_.key, "file compression") && !is_all_zeros()) {
+    if (entry_.key == "file compression" && !is_all_zeros()) {
       refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
              "compressed data is not supported; unpack it with gunzip and remove this line");
     }
-    if ((is_key(entry_.key, "major frame offsets") || is_key(entry_.key, "minor frame offsets")) &&
+    if ((entry_.key == "major frame offsets" || entry_.key == "minor frame offsets") &&
         !is_all_zeros()) {
       refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
              "gaps between frames are not supported; save the cube without them");
@@ -127,7 +128,7 @@ std::optional<Value> find(const Header& header, std::string_view key,
   std::optional<Value> found;
   const Entry* former = nullptr;
   for (const Entry& entry : header.entries) {
-    if (!is_key(entry.key, key) || bare(entry.value).empty()) continue;
+    if (entry.key != key || bare(entry.value).empty()) continue;
     const Setting setting(header, entry);
     const Value value = (setting.*understand)();
     if (former != nullptr && found != value) {
@@ -139,7 +140,7 @@ std::optional<Value> find(const Header& header, std::string_view key,
   }
   if (found) return found;
   for (const Entry& stray : header.strays) {
-    if (is_key(std::string_view(stray.key).substr(0, key.size()), key)) {
+    if (canonical_key(std::string_view(stray.key).substr(0, key.size())) == key) {
       fail(CUVIS_CUDA_ERROR_DAMAGED, R"({}: {} has no "="; write "{} = ...")", header.place(stray),
            excerpt(stray.value), key);
     }
@@ -191,6 +192,12 @@ bool is_standard_file_type(std::string_view value) {
   return type.empty() || type == "envi" || type == "envi standard";
 }
 
+bool is_spectral_library(const Metadata& metadata, uint64_t channels) {
+  const auto type = std::ranges::find(metadata, kFileTypeKey, &MetadataEntry::key);
+  return channels == 1 && type != metadata.end() &&
+         normal_key(bare(type->value)) == ascii_lowercase(kLibraryFileType);
+}
+
 std::string spell_encoding(const Geometry& geometry, std::string_view file_type) {
   return text(
       "samples = {}\nlines = {}\nbands = {}\nheader offset = 0\nfile type = {}\n"
@@ -201,7 +208,7 @@ std::string spell_encoding(const Geometry& geometry, std::string_view file_type)
 }
 
 bool is_encoding_key(std::string_view key) {
-  return std::ranges::any_of(kEncodingKeys, [&](auto standard) { return is_key(key, standard); });
+  return std::ranges::find(kEncodingKeys, key) != kEncodingKeys.end();
 }
 
 }  // namespace cuvis_cuda::impl::envi

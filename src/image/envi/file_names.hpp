@@ -7,9 +7,9 @@
 namespace cuvis_cuda::impl::envi {
 
 // Both cases are spelled out, so that each can be tried without listing a folder.
-constexpr std::array<std::string_view, 16> kUsualExtensions{
-    ".raw", ".dat", ".img", ".bin", ".bil", ".bip", ".bsq", ".hyspex",
-    ".RAW", ".DAT", ".IMG", ".BIN", ".BIL", ".BIP", ".BSQ", ".HYSPEX"};
+constexpr std::array<std::string_view, 18> kUsualExtensions{
+    ".raw", ".dat", ".img", ".bin", ".bil", ".bip", ".bsq", ".hyspex", ".sli",
+    ".RAW", ".DAT", ".IMG", ".BIN", ".BIL", ".BIP", ".BSQ", ".HYSPEX", ".SLI"};
 
 constexpr std::array<const char*, 3> kHeaderExtensions{".hdr", ".HDR", ".Hdr"};
 

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "image/description.hpp"
 #include "image/envi/values.hpp"
+#include "image/key_names.hpp"
 #include "os/input_file.hpp"
 
 namespace cuvis_cuda::impl::envi {
@@ -90,7 +91,7 @@ class Parser {
       fail(CUVIS_CUDA_ERROR_LIMIT, "{} is past the limit of {} keys", header_.path,
            grouped(kMaxMetadataEntries));
     }
-    Entry entry{normal_key(between(position_, equals)), "", line_};
+    Entry entry{canonical_key(normal_key(between(position_, equals))), "", line_};
     // The opening brace may stand on the next line.
     const size_t start = next_letter(equals + 1);
     const bool braced = text_.substr(start).starts_with('{');
@@ -196,12 +197,6 @@ std::string normal_key(std::string_view key) {
     if (normal.ends_with("  ")) normal.pop_back();
   }
   return ascii_lowercase(normal);
-}
-
-bool is_key(std::string_view key, std::string_view standard) {
-  return std::ranges::equal(key, standard, [](char given, char wanted) {
-    return given == wanted || (given == '_' && wanted == ' ');
-  });
 }
 
 }  // namespace cuvis_cuda::impl::envi

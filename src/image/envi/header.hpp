@@ -16,7 +16,7 @@ constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kDataExtensionNote = "; data file extension:";
 
 struct Entry {
-  std::string key;    // as normal_key() gives it
+  std::string key;    // as normal_key() and then canonical_key() give it
   std::string value;  // trimmed, with its braces
   uint64_t line = 0;
 };
@@ -41,7 +41,5 @@ Header read_header(const std::string& path);
 std::string normal_text(std::string original);
 // In lower case, with one space between words.
 std::string normal_key(std::string_view key);
-// Whether a normal key is this standard one. As in GDAL, underscores may stand for its spaces.
-bool is_key(std::string_view key, std::string_view standard);
 
 }  // namespace cuvis_cuda::impl::envi

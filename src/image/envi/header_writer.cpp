@@ -9,6 +9,7 @@
 #include "image/envi/header.hpp"
 #include "image/envi/values.hpp"
 #include "image/envi/wavelengths.hpp"
+#include "image/key_names.hpp"
 
 namespace cuvis_cuda::impl::envi {
 namespace {
@@ -26,7 +27,7 @@ void check_key(std::string_view key) {
            R"(a key cannot be blank, hold "=" or a line break, or start with ";", "#" or "{")");
   }
   // GDAL finds a key by what precedes a colon too, which matters for those that we do not write.
-  const std::string_view start = key.substr(0, key.find(':'));
+  const std::string start = canonical_key(key.substr(0, key.find(':')));
   if (is_encoding_key(key) ||
       (is_encoding_key(start) && (start.ends_with("compression") || start.ends_with("offsets")))) {
     refuse(key, "the header uses that name to describe the data; rename it");
@@ -108,7 +109,8 @@ Metadata writable(const Metadata& metadata) {
   Metadata too_long;
   std::unordered_set<std::string> keys;
   for (const auto& [key, value] : metadata) {
-    MetadataEntry entry{normal_key(normal_text(key)), std::string(trimmed(normal_text(value)))};
+    MetadataEntry entry{canonical_key(normal_key(normal_text(key))),
+                        std::string(trimmed(normal_text(value)))};
     check_key(entry.key);
     if (!keys.insert(entry.key).second) refuse(key, "another differs from it in spaces alone");
     check_reading({&entry, 1});
@@ -124,8 +126,8 @@ Metadata writable(const Metadata& metadata) {
   return entries;
 }
 
-std::string take_file_type(Metadata& entries) {
-  const auto is_file_type = [](const auto& entry) { return is_key(entry.key, kFileTypeKey); };
+std::string take_file_type(Metadata& entries, uint64_t channels) {
+  const auto is_file_type = [](const auto& entry) { return entry.key == kFileTypeKey; };
   std::string type(kStandardFileType);
   for (const auto& entry : entries) {
     if (!is_file_type(entry)) continue;
@@ -134,6 +136,8 @@ std::string take_file_type(Metadata& entries) {
       refuse(entry.key, "it must name one of ENVI's own types, such as ENVI Classification");
     }
   }
+  // Spectral Python knows a library by this spelling alone.
+  if (is_spectral_library(entries, channels)) type = kLibraryFileType;
   std::erase_if(entries, is_file_type);
   return type;
 }
@@ -147,8 +151,10 @@ bool is_plain_word(std::string_view word) {
 
 std::string spell_header(const ImageDescription& description, std::string_view data_extension) {
   Metadata entries = writable(description.metadata());
-  put_wavelengths(entries, description.wavelengths(), description.geometry().channels);
-  std::string header = "ENVI\n" + spell_encoding(description.geometry(), take_file_type(entries));
+  const Geometry& geometry = description.geometry();
+  put_wavelengths(entries, description.wavelengths(), geometry.channels);
+  std::string header =
+      "ENVI\n" + spell_encoding(geometry, take_file_type(entries, geometry.channels));
   if (is_plain_word(data_extension)) {
     header += text("{} {}\n", kDataExtensionNote, data_extension.empty() ? "none" : data_extension);
   }

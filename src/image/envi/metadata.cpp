@@ -24,7 +24,7 @@ Metadata take_metadata(Header& header) {
     value = std::move(entry.value);
   }
   std::erase_if(metadata, [](const MetadataEntry& entry) {
-    return is_key(entry.key, kFileTypeKey) && is_standard_file_type(entry.value);
+    return entry.key == kFileTypeKey && is_standard_file_type(entry.value);
   });
   return metadata;
 }

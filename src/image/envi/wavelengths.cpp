@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "image/envi/header.hpp"
+#include "image/envi/encoding.hpp"
 #include "image/envi/values.hpp"
 
 namespace cuvis_cuda::impl::envi {
@@ -57,17 +57,13 @@ bool names_no_unit(std::string_view name) {
   return word.empty() || word == "unknown" || word == "<unspecified>" || word == "none";
 }
 
-// Of a key that is there with spaces and with underscores, the last counts.
-std::string_view value_of(const Metadata& metadata, std::string_view standard) {
-  std::string_view found;
-  for (const auto& [key, value] : metadata) {
-    if (is_key(key, standard)) found = value;
-  }
-  return found;
+std::string_view value_of(const Metadata& metadata, std::string_view key) {
+  const auto entry = std::ranges::find(metadata, key, &MetadataEntry::key);
+  return entry == metadata.end() ? std::string_view() : entry->value;
 }
 
-void remove(Metadata& metadata, std::string_view standard) {
-  std::erase_if(metadata, [&](const auto& entry) { return is_key(entry.key, standard); });
+void remove(Metadata& metadata, std::string_view key) {
+  std::erase_if(metadata, [&](const auto& entry) { return entry.key == key; });
 }
 
 // A number and the unit that follows it, if any: "400", "400 nm", "0.4um".
@@ -145,6 +141,7 @@ std::string spell_list(const std::vector<double>& nanometres, const Unit& unit) 
 }  // namespace
 
 Wavelengths take_wavelengths(Metadata& metadata, uint64_t channels) {
+  if (is_spectral_library(metadata, channels)) return {};
   Lengths lengths = lengths_in_list(value_of(metadata, kListKey), channels);
   if (lengths.count == 0) lengths = lengths_in_names(value_of(metadata, "band names"), channels);
   if (lengths.count == 0) return {};
@@ -185,6 +182,12 @@ void put_wavelengths(Metadata& metadata, const std::vector<double>& nanometres, 
     }
   }
   if (nanometres.empty()) return;
+  if (is_spectral_library(metadata, channels)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "a spectral library cannot be saved with a wavelength for its band; give those of its "
+         "samples as the metadata key \"{}\"",
+         kListKey);
+  }
 
   const std::string_view unit_name = value_of(metadata, kUnitKey);
   const Unit* unit = unit_named(unit_name);

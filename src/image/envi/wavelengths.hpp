@@ -14,7 +14,8 @@ struct Wavelengths {
 };
 
 // Takes the keys that it uses out of the metadata. A unit other than nanometres stays, or is added
-// if it was only implied, since keys such as `fwhm` are in that unit too.
+// if it was only implied, since keys such as `fwhm` are in that unit too. A spectral library has
+// no wavelengths, and keeps its keys.
 Wavelengths take_wavelengths(Metadata& metadata, uint64_t channels);
 
 // The reverse: adds the wavelengths, in the unit that the metadata names.

@@ -219,7 +219,7 @@ TEST_CASE("metadata that a header cannot hold is refused by its key") {
                             "{a\nb = 1", "a}\nb = {", "two\nlines"}) {
     refused({{"note", value}, {"after", "{1}"}}, "note");
   }
-  for (const char* key : {"samples", "byte_order", "header offset", "file type", "a = b", ";a",
+  for (const char* key : {"samples", "byte order", "header offset", "file type", "a = b", ";a",
                           "#a", "{a", "file compression:1", "wavelength", "wavelength units"}) {
     refused({{key, "1"}}, key);
   }
