@@ -17,6 +17,7 @@
   CALL(cuDevicePrimaryCtxGetState, 7000)          \
   CALL(cuCtxPushCurrent, 4000)                    \
   CALL(cuCtxPopCurrent, 4000)                     \
+  CALL(cuCtxGetCurrent, 4000)                     \
   CALL(cuCtxSynchronize, 2000)                    \
   CALL(cuThreadExchangeStreamCaptureMode, 10010)  \
   CALL(cuStreamCreate, 2000)                      \
@@ -86,6 +87,7 @@
 // Calls that a driver may lack, being too old for them or having dropped them.
 #define CUVIS_CUDA_OPTIONAL_DRIVER_CALLS(CALL) \
   CALL(cuCtxRecordEvent, 12050)                \
+  CALL(cuStreamAddCallback, 5000)              \
   CALL(cuFuncGetParamInfo, 12040)              \
   CALL(cuModuleGetTexRef, 2000)                \
   CALL(cuTexRefSetAddress, 3020)               \

@@ -1,6 +1,7 @@
 #include "cuda/fences.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -43,10 +44,41 @@ void Fences::add_stream(CUstream stream, CUcontext context) {
          "the stream is capturing a graph, which may use the memory at any later time; free it "
          "after the graph's last launch");
   }
-  Event event = create_event(context);
+  if (is_primary(context)) {
+    add_event(stream, context);
+  } else {
+    add_flag(stream);
+  }
+}
+
+void Fences::add_event(CUstream stream, CUcontext primary) {
+  Event event = create_event(primary);
   driver().cuEventRecord(event.get(), stream);
   std::erase_if(events_, [](const Event& old) { return old.get() != nullptr && has_passed(old); });
   events_.push_back(std::move(event));
+}
+
+// Unlike a host function or a stream's write, a stream callback also runs if the context has
+// failed.
+void Fences::add_flag(CUstream stream) {
+  forget_set_flags();
+  flags_.reserve(flags_.size() + 1);
+  const Flag flag = std::make_shared<std::atomic<bool>>(false);
+  auto for_callback = std::make_unique<Flag>(flag);
+  const CUstreamCallback set = [](CUstream /*stream*/, CUresult /*status*/, void* given) {
+    const std::unique_ptr<Flag> owned(static_cast<Flag*>(given));
+    **owned = true;
+  };
+  if (driver().cuStreamAddCallback.attempt(stream, set, for_callback.get(), 0U) != CUDA_SUCCESS) {
+    driver().cuStreamSynchronize(stream);
+    return;
+  }
+  std::ignore = for_callback.release();
+  flags_.push_back(flag);
+}
+
+void Fences::forget_set_flags() {
+  std::erase_if(flags_, [](const Flag& flag) { return flag->load(); });
 }
 
 bool Fences::lacks_event() const {
@@ -55,7 +87,8 @@ bool Fences::lacks_event() const {
 
 bool Fences::passed() {
   std::erase_if(events_, has_passed);
-  return events_.empty();
+  forget_set_flags();
+  return is_empty();
 }
 
 }  // namespace cuvis_cuda::impl

@@ -1,5 +1,6 @@
 #include "cuda/gpu.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <mutex>
 
@@ -133,6 +134,11 @@ Contexts active_contexts() {
     if (CUcontext context = gpu->context_if_active()) contexts.push_back(context);
   }
   return contexts;
+}
+
+bool is_primary(CUcontext context) {
+  return std::ranges::any_of(all_gpus(),
+                             [&](const auto& gpu) { return gpu->context_if_started() == context; });
 }
 
 ContextGuard::ContextGuard(CUcontext context, std::nothrow_t /*tag*/) noexcept

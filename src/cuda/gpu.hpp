@@ -59,6 +59,8 @@ using Contexts = std::pmr::vector<CUcontext>;
 // The primary contexts that anyone in the process has started. Any of them may be using a buffer:
 // as a peer, in a copy, or because it is pinned.
 Contexts active_contexts();
+// Whether it is one of those, and not a green context or one from cuCtxCreate.
+bool is_primary(CUcontext context);
 
 // Makes a context current, and keeps this thread's calls from invalidating a graph capture
 // elsewhere in the process. The caller's context and capture mode come back at the end.

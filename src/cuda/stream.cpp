@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "os/process.hpp"
 
@@ -58,12 +59,16 @@ bool is_capturing(CUstream stream) {
 
 Contexts contexts_of(CUstream stream) {
   Contexts contexts = active_contexts();
-  if (contexts.empty() || stream == nullptr || stream == CU_STREAM_LEGACY ||
-      stream == CU_STREAM_PER_THREAD)
+  CUcontext context = nullptr;
+  if (stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) {
+    driver().cuCtxGetCurrent.attempt(&context);
+    if (context != nullptr && !is_primary(context)) contexts.push_back(context);
     return contexts;
-  const ContextGuard guard(contexts.front());
-  contexts.resize(1);
-  driver().cuStreamGetCtx(stream, contexts.data());
+  }
+  std::optional<ContextGuard> guard;
+  if (!contexts.empty()) guard.emplace(contexts.front());
+  driver().cuStreamGetCtx(stream, &context);
+  contexts.assign(1, context);
   return contexts;
 }
 

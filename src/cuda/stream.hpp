@@ -18,7 +18,8 @@ void synchronize_all(Gpu& gpu);
 // Orders the stream's later work after all that is now in the GPU's context.
 void follow_all(Gpu& gpu, CUstream stream);
 
-// A stream's own context; but a default stream is one of every active context.
+// The stream's context. A default stream stands for that of every active primary context, and of
+// the calling thread's current context. The result is valid only during the caller's call.
 Contexts contexts_of(CUstream stream);
 
 // Streams that a caller owns. They are kept by address, so that a stale one is an error.

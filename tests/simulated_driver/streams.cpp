@@ -7,13 +7,14 @@ namespace simulated {
 namespace {
 
 auto& streams = *new Handles<CUstream, Stream>;
-// By device and thread. The legacy stream belongs to no thread.
-auto& default_streams = *new std::map<std::pair<int, std::thread::id>, std::shared_ptr<Stream>>;
+// By context and thread. The legacy stream belongs to no thread.
+auto& default_streams =
+    *new std::map<std::pair<CUcontext, std::thread::id>, std::shared_ptr<Stream>>;
 
-std::shared_ptr<Stream> default_stream(int device, Stream::Kind kind) {
+std::shared_ptr<Stream> default_stream(CUcontext context, Stream::Kind kind) {
   const auto thread = kind == Stream::kLegacy ? std::thread::id() : std::this_thread::get_id();
-  auto& stream = default_streams[{device, thread}];
-  if (!stream) stream = std::make_shared<Stream>(Stream{device, kind});
+  auto& stream = default_streams[{context, thread}];
+  if (!stream) stream = std::make_shared<Stream>(Stream{context, device_of(context), kind});
   return stream;
 }
 
@@ -25,9 +26,8 @@ Tasks outstanding(CUstream handle) {
 }
 
 SIMULATE(cuStreamCreate, 2000, kContext, CUstream* stream, unsigned flags) {
-  require(stream != nullptr && flags <= CU_STREAM_NON_BLOCKING);
-  const auto kind = flags == CU_STREAM_NON_BLOCKING ? Stream::kNonBlocking : Stream::kBlocking;
-  *stream = streams.add(std::make_shared<Stream>(Stream{current_device(), kind}));
+  require(stream != nullptr);
+  *stream = create_stream(current_context(), flags);
 }
 
 SIMULATE(cuStreamDestroy, 4000, kStarted, CUstream stream) {
@@ -37,7 +37,7 @@ SIMULATE(cuStreamDestroy, 4000, kStarted, CUstream stream) {
 }
 
 SIMULATE(cuStreamGetCtx, 9020, kStarted, CUstream stream, CUcontext* context) {
-  required(context) = context_of(look_up_stream(stream)->device);
+  required(context) = look_up_stream(stream)->context;
 }
 
 SIMULATE(cuStreamQuery, 2000, kStarted, CUstream stream) {
@@ -56,11 +56,25 @@ SIMULATE(cuLaunchHostFunc, 10000, kStarted, CUstream stream, CUhostFn function, 
   stream_of(stream)->enqueue([=] { function(argument); }, {}, true);
 }
 
+SIMULATE(cuStreamAddCallback, 5000, kStarted, CUstream handle, CUstreamCallback callback,
+         void* argument, unsigned flags) {
+  require(callback != nullptr && flags == 0);
+  const auto stream = stream_of(handle);
+  if (stream->capture) stream->capture->invalidate(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  stream->enqueue([=] { callback(handle, CUDA_SUCCESS, argument); }, {}, true);
+}
+
 }  // namespace
+
+CUstream create_stream(CUcontext context, unsigned flags) {
+  require(flags <= CU_STREAM_NON_BLOCKING);
+  const auto kind = flags == CU_STREAM_NON_BLOCKING ? Stream::kNonBlocking : Stream::kBlocking;
+  return streams.add(std::make_shared<Stream>(Stream{context, device_of(context), kind}));
+}
 
 Tasks Stream::predecessors() const {
   Tasks tasks{last};
-  if (kind == kBlocking) tasks.push_back(default_stream(device, kLegacy)->last);
+  if (kind == kBlocking) tasks.push_back(default_stream(context, kLegacy)->last);
   if (kind == kLegacy) {
     for (const auto& task : pending_work(device)) {
       if (task->blocks_legacy_stream) tasks.push_back(task);
@@ -83,9 +97,11 @@ std::shared_ptr<Task> Stream::enqueue(std::function<void()> work, Tasks also_aft
 
 std::shared_ptr<Stream> look_up_stream(CUstream handle) {
   if (handle == nullptr || handle == CU_STREAM_LEGACY)
-    return default_stream(current_device(), Stream::kLegacy);
-  if (handle == CU_STREAM_PER_THREAD) return default_stream(current_device(), Stream::kBlocking);
-  return streams.get(handle);
+    return default_stream(current_context(), Stream::kLegacy);
+  if (handle == CU_STREAM_PER_THREAD) return default_stream(current_context(), Stream::kBlocking);
+  auto stream = streams.get(handle);
+  require_alive(stream->context);
+  return stream;
 }
 
 std::shared_ptr<Stream> stream_of(CUstream handle) {

@@ -14,11 +14,14 @@ struct Stream {
   // What new work would come after.
   Tasks predecessors() const;
 
+  CUcontext context;
   int device;
   Kind kind;
   std::shared_ptr<Task> last;
   std::shared_ptr<Capture> capture;
 };
+
+CUstream create_stream(CUcontext context, unsigned flags);
 
 // As stream_of(), for a call that only asks about the stream.
 std::shared_ptr<Stream> look_up_stream(CUstream handle);

@@ -29,6 +29,20 @@ void check(CUresult result, const char* action) {
   throw std::runtime_error(std::string("cannot ") + action + ": error " + std::to_string(result));
 }
 
+CUcontext primary_context(int device) {
+  CUcontext context = nullptr;
+  check(DRIVER(cuInit, 2000)(0), "start the driver");
+  check(DRIVER(cuDevicePrimaryCtxRetain, 7000)(&context, device), "retain the primary context");
+  return context;
+}
+
+CUstream new_stream(int device) {
+  const ScopedContext context(device);
+  CUstream stream = nullptr;
+  check(DRIVER(cuStreamCreate, 2000)(&stream, CU_STREAM_NON_BLOCKING), "create a stream");
+  return stream;
+}
+
 }  // namespace
 
 void* driver_call(const char* name, int version) {
@@ -39,11 +53,10 @@ void* driver_call(const char* name, int version) {
   return call;
 }
 
-ScopedContext::ScopedContext(int device) {
-  CUcontext context = nullptr;
-  check(DRIVER(cuInit, 2000)(0), "start the driver");
-  check(DRIVER(cuDevicePrimaryCtxRetain, 7000)(&context, device), "retain the primary context");
-  check(DRIVER(cuCtxPushCurrent, 4000)(context), "push the primary context");
+ScopedContext::ScopedContext(int device) : ScopedContext(primary_context(device)) {}
+
+ScopedContext::ScopedContext(CUcontext context) {
+  check(DRIVER(cuCtxPushCurrent, 4000)(context), "push a context");
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a driver that has started has these calls
@@ -70,9 +83,12 @@ struct HeldStream::Gate {
   }
 };
 
-HeldStream::HeldStream(int device) : gate_(std::make_unique<Gate>()) {
-  const ScopedContext context(device);
-  check(DRIVER(cuStreamCreate, 2000)(&stream_, CU_STREAM_NON_BLOCKING), "create a stream");
+HeldStream::HeldStream(int device) : HeldStream(new_stream(device)) {}
+
+HeldStream::HeldStream(CUstream adopted) : gate_(std::make_unique<Gate>()), stream_(adopted) {
+  CUcontext context = nullptr;
+  check(DRIVER(cuStreamGetCtx, 9020)(stream_, &context), "find a stream's context");
+  const ScopedContext current(context);
   check(DRIVER(cuLaunchHostFunc, 10000)(stream_, Gate::wait, gate_.get()), "hold a stream");
 }
 

@@ -14,6 +14,7 @@ void* driver_call(const char* name, int version);
 class ScopedContext {
  public:
   explicit ScopedContext(int device = 0);
+  explicit ScopedContext(CUcontext context);
   ScopedContext(const ScopedContext&) = delete;
   ScopedContext& operator=(const ScopedContext&) = delete;
   ~ScopedContext();
@@ -23,6 +24,8 @@ class ScopedContext {
 class HeldStream {
  public:
   explicit HeldStream(int device = 0);
+  // Holds a stream of the caller's, and destroys it at the end.
+  explicit HeldStream(CUstream adopted);
   HeldStream(const HeldStream&) = delete;
   HeldStream& operator=(const HeldStream&) = delete;
   ~HeldStream();
