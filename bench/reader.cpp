@@ -39,7 +39,11 @@ class Commands {
     const auto name = next<std::string>();
     for (auto count = next<int>(); count > 0; --count) {
       std::thread([subscriber = Subscriber(name)] {
-        while (subscriber.next()) {
+        try {
+          while (subscriber.next()) {
+          }
+        } catch (const PublisherDied&) {
+          return;  // the benchmark has failed, and says so itself
         }
       }).detach();
       std::thread([&flag = flags_.frame_for_crowd] {

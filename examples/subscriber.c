@@ -42,7 +42,6 @@ int main(int argc, char** argv) {
   }
   /* With CUVIS_CUDA_POLICY_LATEST it would skip frames rather than hold the publisher back. */
   const cuvis_cuda_subscriber_options_t options = {.struct_size = sizeof options,
-                                                   .flags = CUVIS_CUDA_SUBSCRIBE_READ_ONLY,
                                                    .policy = CUVIS_CUDA_POLICY_EVERY};
   CUVIS_CUDA_SUBSCRIBER subscriber = 0;
   check(cuvis_cuda_subscriber_create(argv[1], &options, &subscriber));
@@ -60,7 +59,13 @@ int main(int argc, char** argv) {
     check(cuvis_cuda_mem_free(&frame));
   }
 
+  int state = 0;
+  check(cuvis_cuda_subscriber_get_state(subscriber, &state));
   check(cuvis_cuda_subscriber_free(&subscriber));
+  if (state == CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED) {
+    fprintf(stderr, "The publisher has died.\n");
+    return 1;
+  }
   printf("The channel has ended.\n");
   return 0;
 }

@@ -15,6 +15,7 @@ nanobind_add_module(cuvis_cuda_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN c
   native/memory.cpp
   native/memory_bindings.cpp
   native/module.cpp
+  native/protection.cpp
   native/sharing.cpp
   native/spare_tensors.cpp
   native/views.cpp)

@@ -18,6 +18,11 @@ import cuvis_cuda
 NO_FRAME = [0] * 5
 
 
+def transport_device(device: torch.device) -> torch.device:
+    """Gloo's broadcast writes to its source on a GPU, and a frame is read-only: use the host."""
+    return torch.device("cpu") if dist.get_backend() == "gloo" else device
+
+
 def broadcast_header(header: list[int], device: torch.device) -> list[int]:
     tensor = torch.tensor(header, device=device)
     dist.broadcast(tensor, src=0)
@@ -33,11 +38,13 @@ def send(channel: str, device: torch.device, timeout: float) -> Iterator[tuple[i
         while True:
             try:
                 frame = subscriber.receive(timeout)
+            except cuvis_cuda.PublisherDiedError:
+                raise  # the other ranks fail with this one
             except cuvis_cuda.ClosedError:
                 break
             cube = frame.torch().to(device)  # no copy, unless the channel is on another device
             broadcast_header([frame.sequence, ord(frame.dtype.char), *frame.shape], device)
-            broadcast_cube(cube)
+            broadcast_cube(cube.to(transport_device(device)))
             yield frame.sequence, cube
     broadcast_header(NO_FRAME, device)
 
@@ -45,9 +52,10 @@ def send(channel: str, device: torch.device, timeout: float) -> Iterator[tuple[i
 def receive(device: torch.device) -> Iterator[tuple[int, torch.Tensor]]:
     while (header := broadcast_header(NO_FRAME, device)) != NO_FRAME:
         sequence, element, *shape = header
-        cube = torch.empty(shape, dtype=getattr(torch, np.dtype(chr(element)).name), device=device)
+        dtype = getattr(torch, np.dtype(chr(element)).name)
+        cube = torch.empty(shape, dtype=dtype, device=transport_device(device))
         broadcast_cube(cube)
-        yield sequence, cube
+        yield sequence, cube.to(device)
 
 
 def main() -> None:

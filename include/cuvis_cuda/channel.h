@@ -53,7 +53,9 @@ enum cuvis_cuda_publish_flag_t {
   /** For cuvis_cuda_publisher_publish(): no GPU work on the slot is pending. */
   CUVIS_CUDA_PUBLISH_COMPLETE = 1,
   /** For cuvis_cuda_publisher_publish_from(): copy as an `_async` transfer does. */
-  CUVIS_CUDA_PUBLISH_ASYNC = 2
+  CUVIS_CUDA_PUBLISH_ASYNC = 2,
+  /** `timestamp_ns` is meant even if it is 0. Any other value needs no flag. */
+  CUVIS_CUDA_PUBLISH_TIMESTAMP_SET = 4
 };
 
 /** When a frame is complete, and what it carries beside its pixels. */
@@ -68,10 +70,27 @@ typedef struct cuvis_cuda_publish_options_t {
 
 /** The bits of cuvis_cuda_subscriber_options_t::flags. */
 enum cuvis_cuda_subscriber_flag_t {
-  /** This library refuses to write to the frames. With VMM and HOST any other write faults. */
+  /**
+   * The default: this library refuses to write to the frames, and with VMM and HOST any other write
+   * faults in the writer.
+   */
   CUVIS_CUDA_SUBSCRIBE_READ_ONLY = 1,
   CUVIS_CUDA_SUBSCRIBE_DEVICE_SET = 2, /**< `device` is set. */
-  CUVIS_CUDA_SUBSCRIBE_SPIN = 4        /**< A receive keeps a core busy instead of sleeping. */
+  CUVIS_CUDA_SUBSCRIBE_SPIN = 4,       /**< A receive keeps a core busy instead of sleeping. */
+  /** The frames can be written to, and every other subscriber sees those writes. */
+  CUVIS_CUDA_SUBSCRIBE_WRITABLE = 8
+};
+
+/** What has become of a subscriber's publisher. Frames may still be due after its end. */
+enum cuvis_cuda_subscriber_state_t {
+  CUVIS_CUDA_SUBSCRIBER_WAITING = 0,  /**< None has come yet. */
+  CUVIS_CUDA_SUBSCRIBER_ATTACHED = 1, /**< It is there. */
+  /** It was freed, or its process ended through `exit` or by returning from `main`. */
+  CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED = 2,
+  /** Its process was killed or crashed, or called `_exit` or `exec`. */
+  CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED = 3,
+  /** None came within `wait_ms`, or the subscription failed; a receive gives the cause. */
+  CUVIS_CUDA_SUBSCRIBER_FAILED = 4
 };
 
 /** How to subscribe. */
@@ -84,6 +103,11 @@ typedef struct cuvis_cuda_subscriber_options_t {
   int32_t device;
   /** How long a publisher that is already there may take to answer; 10,000 by default. */
   uint64_t timeout_ms;
+  /**
+   * How long to wait for a publisher that is not there yet; by default without a limit. After that
+   * the subscriber gives up, and each receive gives #status_timeout at once.
+   */
+  uint64_t wait_ms;
 } cuvis_cuda_subscriber_options_t;
 
 /** What a frame carries beside its pixels. */
@@ -128,7 +152,10 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_create(
     const CUVIS_CHAR* i_name, int i_device, const cuvis_cuda_image_description_t* i_pDescription,
     const cuvis_cuda_publisher_options_t* i_pOptions, CUVIS_CUDA_PUBLISHER* o_pPublisher);
 
-/** Waits until at least @p i_count subscribers are attached. */
+/**
+ * Waits until at least @p i_count subscribers are attached. With 0 it waits for those that have
+ * begun to attach, which takes a while if they have to start CUDA.
+ */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_wait_for_subscribers(
     CUVIS_CUDA_PUBLISHER i_publisher, uint32_t i_count, int i_timeout_ms);
 
@@ -161,6 +188,15 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_publish_from(
     CUVIS_CUDA_PUBLISHER i_publisher, const void* i_pSource, uint64_t i_size, int i_timeout_ms,
     const cuvis_cuda_publish_options_t* i_pOptions);
 
+/**
+ * As cuvis_cuda_publisher_publish_from(), from an image on any device. One of another geometry or
+ * other wavelengths than the channel's is refused; a side without wavelengths fits any. The frame
+ * carries the channel's header keys.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_publish_image(
+    CUVIS_CUDA_PUBLISHER i_publisher, CUVIS_CUDA_MEM i_image, int i_timeout_ms,
+    const cuvis_cuda_publish_options_t* i_pOptions);
+
 /** Describes a publisher's own channel. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_get_info(CUVIS_CUDA_PUBLISHER i_publisher,
                                                           cuvis_cuda_channel_info_t* o_pInfo);
@@ -175,6 +211,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_free(CUVIS_CUDA_PUBLISHER* i_pu
 /**
  * Subscribes to a channel. If it has a publisher, the subscriber is attached on return. If not, it
  * attaches in the background when one comes, and a failure to do so is reported by a receive.
+ * After 3 seconds without a publisher, a warning in the log says what it waits for.
  *
  * Fails with #CUVIS_CUDA_ERROR_LIMIT if the channel has too few slots or too many subscribers, and
  * otherwise as cuvis_cuda_ipc_open() does.
@@ -184,13 +221,14 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_create(
     CUVIS_CUDA_SUBSCRIBER* o_pSubscriber);
 
 /**
- * Gives the next frame: a complete image, which all subscribers share and which outlives both ends
- * of the channel. Its slot comes back when its last handle has been freed and this process's GPU
- * work on it has ended.
+ * Gives the next frame: a complete, read-only image, which all subscribers share and which outlives
+ * both ends of the channel. The publisher can reuse its slot once every handle to it has been freed
+ * and this process's GPU work on it has ended.
  *
  * Fails with #CUVIS_CUDA_ERROR_LIMIT if live handles fill the quota; it waits for frames that only
  * the GPU still uses. Once the publisher has closed or died, and the complete frames that were due
- * have been received, it fails with #CUVIS_CUDA_ERROR_CLOSED. A successor needs a new subscriber.
+ * have been received, it fails with #CUVIS_CUDA_ERROR_CLOSED, and
+ * cuvis_cuda_subscriber_get_state() tells which it was. A successor needs a new subscriber.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_receive(CUVIS_CUDA_SUBSCRIBER i_subscriber,
                                                           int i_timeout_ms,
@@ -204,12 +242,26 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_receive(CUVIS_CUDA_SUBSCRIBER 
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_get_fd(CUVIS_CUDA_SUBSCRIBER i_subscriber,
                                                          int* o_pFd);
 
+/** Gives a #cuvis_cuda_subscriber_state_t, without waiting. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_get_state(CUVIS_CUDA_SUBSCRIBER i_subscriber,
+                                                            int* o_pState);
+
 /** Leaves the channel and sets the handle to 0. The frames that were received stay valid. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_subscriber_free(CUVIS_CUDA_SUBSCRIBER* i_subscriber);
 
 /** Describes a received frame, given any handle to it. Other memory is #status_not_available. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_frame_get_info(CUVIS_CUDA_MEM i_frame,
                                                       cuvis_cuda_frame_info_t* o_pInfo);
+
+/**
+ * Gives a writable copy of a frame, or of any other buffer, on its device and with its description.
+ * On a GPU the copy is made in the order of @p i_stream.
+ *
+ * Write-protected memory of the host device is not copied now, but a page at a time when the copy
+ * is written to. Such a copy keeps the frame, and so counts towards the quota.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_frame_copy(CUVIS_CUDA_MEM i_frame, void* i_stream,
+                                                  CUVIS_CUDA_MEM* o_pCopy);
 
 /** Calls @p i_callback with the name of each channel that has a publisher, in sorted order. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_channel_list(cuvis_cuda_channel_callback_t i_callback,

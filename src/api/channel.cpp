@@ -1,5 +1,6 @@
 #include "api/handles.hpp"
 #include "channel/directory.hpp"
+#include "channel/frame_copy.hpp"
 #include "channel/publisher.hpp"
 #include "channel/subscriber.hpp"
 #include "channel/waiting.hpp"
@@ -84,6 +85,17 @@ CUVIS_STATUS cuvis_cuda_publisher_publish_from(CUVIS_CUDA_PUBLISHER i_publisher,
   });
 }
 
+CUVIS_STATUS cuvis_cuda_publisher_publish_image(CUVIS_CUDA_PUBLISHER i_publisher,
+                                                CUVIS_CUDA_MEM i_image, int i_timeout_ms,
+                                                const cuvis_cuda_publish_options_t* i_pOptions) {
+  return guarded(__func__, [&] {
+    handles()
+        .get<Publisher>(i_publisher)
+        ->publish_image(*handles().get<Buffer>(i_image), deadline_after(i_timeout_ms),
+                        read_options(i_pOptions));
+  });
+}
+
 CUVIS_STATUS cuvis_cuda_publisher_get_info(CUVIS_CUDA_PUBLISHER i_publisher,
                                            cuvis_cuda_channel_info_t* o_pInfo) {
   return guarded(__func__,
@@ -123,6 +135,13 @@ CUVIS_STATUS cuvis_cuda_subscriber_get_fd(CUVIS_CUDA_SUBSCRIBER i_subscriber, in
   });
 }
 
+CUVIS_STATUS cuvis_cuda_subscriber_get_state(CUVIS_CUDA_SUBSCRIBER i_subscriber, int* o_pState) {
+  return guarded(__func__, [&] {
+    auto& state = required(o_pState, "o_pState");
+    state = handles().get<Subscriber>(i_subscriber)->state();
+  });
+}
+
 CUVIS_STATUS cuvis_cuda_subscriber_free(CUVIS_CUDA_SUBSCRIBER* i_subscriber) {
   return guarded(__func__, [&] {
     const auto subscriber = handles().take<Subscriber>(required(i_subscriber, "i_subscriber"));
@@ -133,6 +152,15 @@ CUVIS_STATUS cuvis_cuda_subscriber_free(CUVIS_CUDA_SUBSCRIBER* i_subscriber) {
 CUVIS_STATUS cuvis_cuda_frame_get_info(CUVIS_CUDA_MEM i_frame, cuvis_cuda_frame_info_t* o_pInfo) {
   return guarded(__func__, [&] {
     write_sized(o_pInfo, "o_pInfo", Attachment::info_of(*handles().get<Buffer>(i_frame)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_frame_copy(CUVIS_CUDA_MEM i_frame, void* i_stream,
+                                   CUVIS_CUDA_MEM* o_pCopy) {
+  return guarded(__func__, [&] {
+    auto& copy = required(o_pCopy, "o_pCopy");
+    copy =
+        handles().add(copy_frame(*handles().get<Buffer>(i_frame), static_cast<CUstream>(i_stream)));
   });
 }
 

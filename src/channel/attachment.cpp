@@ -37,6 +37,16 @@ Attachment::Attachment(std::string name, Membership membership)
 
 bool Attachment::has_ended() const { return end_ != End::kNotYet || board_.head().closed != 0; }
 
+cuvis_cuda_subscriber_state_t Attachment::state() const {
+  // Before the board, which the publisher marks before it hangs up.
+  const End end = end_;
+  if (end == End::kDropped) return CUVIS_CUDA_SUBSCRIBER_FAILED;
+  if (board_.head().closed != 0) return CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED;
+  if (end != End::kPublisherGone) return CUVIS_CUDA_SUBSCRIBER_ATTACHED;
+  return board_.head().exiting != 0 ? CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED
+                                    : CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED;
+}
+
 Attachment::Prospect Attachment::look() {
   if (is_drained_ || end_ == End::kDropped || end_ == End::kLeft) return {Obstacle::kEnded};
   // Before the records, since the last frames are published before the end.
@@ -89,8 +99,12 @@ void Attachment::fail_for(Obstacle obstacle) const {
          "the frames that it holds may change",
          name_);
   }
+  if (state() == CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED) {
+    fail(CUVIS_CUDA_ERROR_CLOSED,
+         "the publisher of \"{}\" has ended without closing it: it was killed or crashed", name_);
+  }
   fail(CUVIS_CUDA_ERROR_CLOSED, "the publisher of \"{}\" has {}", name_,
-       board_.head().closed != 0 ? "closed it" : "ended without closing it");
+       board_.head().closed != 0 ? "closed it" : "exited");
 }
 
 // Meanwhile it keeps the other lines that taking the frame needs in this core's cache.
@@ -194,6 +208,12 @@ cuvis_cuda_frame_info_t Attachment::info_of(const Buffer& frame) {
     fail(CUVIS_CUDA_ERROR_NOT_FOUND, "the buffer is not a frame that this process has received");
   }
   return loan->info;
+}
+
+CopyOnWriteCache* Attachment::mapping_cache_of(const Buffer& frame) {
+  const Loan* loan = Slots::loan_of<Loan>(frame);
+  if (loan == nullptr || frame.size() != loan->attachment->memory_.frame_bytes()) return nullptr;
+  return &loan->attachment->mapping_cache_;
 }
 
 }  // namespace cuvis_cuda::impl

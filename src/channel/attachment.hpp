@@ -3,6 +3,7 @@
 #include <mutex>
 #include <vector>
 
+#include "channel/copy_on_write.hpp"
 #include "channel/inbox.hpp"
 #include "channel/joining.hpp"
 #include "channel/slots.hpp"
@@ -41,6 +42,7 @@ class Attachment : public std::enable_shared_from_this<Attachment>, Immovable {
   Attachment(std::string name, Membership membership);
 
   const Socket& socket() const { return *socket_; }
+  cuvis_cuda_subscriber_state_t state() const;
 
   // Throws if waiting would not help.
   Attempt try_take();
@@ -56,6 +58,9 @@ class Attachment : public std::enable_shared_from_this<Attachment>, Immovable {
 
   // Throws for memory that is no received frame.
   static cuvis_cuda_frame_info_t info_of(const Buffer& frame);
+  // Null for memory that is no received frame, or only a part of one. It lives as long as the
+  // frame.
+  static CopyOnWriteCache* mapping_cache_of(const Buffer& frame);
 
  private:
   struct Hold {
@@ -89,6 +94,7 @@ class Attachment : public std::enable_shared_from_this<Attachment>, Immovable {
   const Slots memory_;
   std::atomic<End> end_ = End::kNotYet;
   std::atomic<uint32_t> sleepers_ = 0;
+  CopyOnWriteCache mapping_cache_;
 
   std::mutex mutex_;
   Inbox inbox_;

@@ -19,6 +19,10 @@ class Board : public BoardView, Immovable {
   void check_stream(CUstream stream) const;
   // Clears the slot's `written`, and has the GPU set it after the work on the stream.
   void mark_written_after(uint32_t slot, CUstream stream) const;
+  // Whether the record's frame is published, and the GPU has not completed it.
+  bool awaits_gpu(const Record& record) const {
+    return record.sequence != 0 && record.complete == 0 && note(record.slot).written == 0;
+  }
   // The page stays until the GPU has made those writes.
   void fence_contexts() { storage_.fence_contexts(); }
 

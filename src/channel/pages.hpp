@@ -26,6 +26,7 @@ struct BoardHead {
   alignas(kLinePair) std::atomic<uint32_t> news;     // a futex that changes with each frame
   alignas(kLinePair) std::atomic<uint64_t> horizon;  // older frames may be overwritten, unless held
   alignas(kLinePair) std::atomic<uint32_t> closed;
+  std::atomic<uint32_t> exiting;  // 1 if the hang-up that follows is a normal exit, not a crash
 };
 
 // All that a receiver needs of a frame, in the one line that it spins on.

@@ -1,6 +1,8 @@
 #include "channel/publisher.hpp"
 
+#include "channel/exit_notice.hpp"
 #include "channel/waiting.hpp"
+#include "image/image.hpp"
 #include "image/wire.hpp"
 #include "ipc/exporter.hpp"
 #include "memory/transfer.hpp"
@@ -10,7 +12,6 @@ namespace {
 
 // Enough for four subscribers.
 constexpr uint32_t kDefaultSlots = kPublishersSlots + 4 * kSmallestQuota;
-constexpr std::chrono::seconds kLongestWaitForLastFrames{5};
 constexpr unsigned kPollsPerContextCheck = 1024;
 
 uint32_t slots_in(const cuvis_cuda_publisher_options_t& options) {
@@ -24,6 +25,10 @@ uint32_t slots_in(const cuvis_cuda_publisher_options_t& options) {
 
 std::shared_ptr<Buffer> allocate_slots(Device& device, const ImageDescription& frame,
                                        uint32_t slots, int backend) try {
+  // Host memory of any other backend would be private, and copied at its export.
+  if (device.gpu() == nullptr && backend == CUVIS_CUDA_IPC_BACKEND_AUTO) {
+    backend = CUVIS_CUDA_IPC_BACKEND_HOST;
+  }
   return allocate_buffer(device, Slots::bytes_for(frame, slots), backend);
 } catch (const Error& error) {
   fail(error.kind(), "cannot allocate {} slots of {}: {}", slots, frame.geometry().summary(),
@@ -31,7 +36,7 @@ std::shared_ptr<Buffer> allocate_slots(Device& device, const ImageDescription& f
 }
 
 void check_options(const cuvis_cuda_publish_options_t& options, uint32_t known_flags) {
-  require_known_flags(options.flags, known_flags);
+  require_known_flags(options.flags, known_flags | CUVIS_CUDA_PUBLISH_TIMESTAMP_SET);
   if (options.user_size > CUVIS_CUDA_FRAME_MAX_USER_DATA) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "a frame carries up to {} bytes of user data, not {}",
          static_cast<int>(CUVIS_CUDA_FRAME_MAX_USER_DATA), grouped(options.user_size));
@@ -52,6 +57,7 @@ Publisher::Publisher(const std::string& name, Device& device,
   const auto memory = allocate_slots(device, *frame, slots, options.backend);
   export_ = export_buffer(memory, CUVIS_CUDA_IPC_BACKEND_AUTO, encode(frame.get()));
   ring_ = std::make_shared<Ring>(name, *memory, frame, slots);
+  give_notice_at_exit({ring_, &ring_->board()});
   reception_->start(ring_, export_->terms.descriptor);
 }
 
@@ -66,12 +72,13 @@ void Publisher::wait_for_subscribers(uint32_t count, Deadline deadline) const {
   }
   for (Backoff backoff;;) {
     ring_->require_open();
+    const uint32_t attaching = ring_->attaching();
     const uint32_t attached = status().subscribers;
-    if (attached >= count) return;
+    if (count == 0 ? attaching == 0 : attached >= count) return;
     if (!backoff.pause(deadline)) {
       fail(CUVIS_CUDA_ERROR_TIMEOUT,
            "channel \"{}\" has {} of the {} subscribers that it waits for", ring_->name(), attached,
-           count);
+           count == 0 ? attached + attaching : count);
     }
   }
 }
@@ -93,23 +100,34 @@ std::shared_ptr<Buffer> Publisher::acquire(Deadline deadline) const {
 
 void Publisher::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options) const {
   check_options(options, CUVIS_CUDA_PUBLISH_COMPLETE);
-  const bool is_complete = options.flags != 0 || device_.gpu() == nullptr;
+  const bool is_complete =
+      (options.flags & CUVIS_CUDA_PUBLISH_COMPLETE) != 0 || device_.gpu() == nullptr;
   if (!is_complete) ring_->board().check_stream(static_cast<CUstream>(options.stream));
   ring_->publish(slot, options, is_complete);
 }
 
 void Publisher::publish_from(const void* source, uint64_t size, Deadline deadline,
                              const cuvis_cuda_publish_options_t& options) const {
-  check_options(options, CUVIS_CUDA_PUBLISH_ASYNC);
-  const Geometry& geometry = ring_->geometry();
+  const Geometry& geometry = ring_->frame().geometry();
   if (size != geometry.bytes()) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "a frame of channel \"{}\" has {} bytes ({}), not {}",
          ring_->name(), grouped(geometry.bytes()), geometry.summary(), grouped(size));
   }
+  publish_copy(locate(source, size), deadline, options);
+}
+
+void Publisher::publish_image(const Buffer& image, Deadline deadline,
+                              const cuvis_cuda_publish_options_t& options) const {
+  ring_->require_like_frames(description_of(image));
+  publish_copy(image.whole(), deadline, options);
+}
+
+void Publisher::publish_copy(const Region& frame, Deadline deadline,
+                             const cuvis_cuda_publish_options_t& options) const {
+  check_options(options, CUVIS_CUDA_PUBLISH_ASYNC);
   const Order order{static_cast<CUstream>(options.stream),
-                    options.flags == 0 || device_.gpu() == nullptr};
+                    (options.flags & CUVIS_CUDA_PUBLISH_ASYNC) == 0 || device_.gpu() == nullptr};
   ring_->board().check_stream(order.stream);
-  const Region frame = locate(source, size);
   const auto slot = acquire(deadline);
   try {
     copy(slot->whole(), frame, order);

@@ -18,10 +18,15 @@ class Publisher : Immovable {
   void publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options) const;
   void publish_from(const void* source, uint64_t size, Deadline deadline,
                     const cuvis_cuda_publish_options_t& options) const;
+  void publish_image(const Buffer& image, Deadline deadline,
+                     const cuvis_cuda_publish_options_t& options) const;
   // Once, while other threads may be in the calls above.
   void close();
 
  private:
+  void publish_copy(const Region& frame, Deadline deadline,
+                    const cuvis_cuda_publish_options_t& options) const;
+
   Device& device_;
   std::unique_ptr<Reception> reception_;
   std::shared_ptr<Export> export_;

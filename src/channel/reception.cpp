@@ -1,5 +1,7 @@
 #include "channel/reception.hpp"
 
+#include <algorithm>
+
 #include "base/log.hpp"
 #include "channel/directory.hpp"
 #include "channel/waiting.hpp"
@@ -100,6 +102,8 @@ void Reception::serve_once() {
     }
   }
   if (ready.front()) receive_guest();
+  const auto is_attaching = [](const Guest& guest) { return !guest.member; };
+  ring_->set_attaching(static_cast<uint32_t>(std::ranges::count_if(guests_, is_attaching)));
 }
 
 void Reception::receive_guest() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "channel/waiting.hpp"
+#include "image/band_match.hpp"
 #include "os/futex.hpp"
 
 namespace cuvis_cuda::impl {
@@ -19,7 +20,6 @@ struct Ring::Loan {
 Ring::Ring(std::string name, const Buffer& memory,
            const std::shared_ptr<const ImageDescription>& frame, uint32_t slots)
     : name_(std::move(name)),
-      geometry_(frame->geometry()),
       device_(memory.device().ordinal()),
       backend_(memory.storage().backend()->id()),
       board_(memory.device().gpu(), slots),
@@ -30,7 +30,7 @@ Ring::Ring(std::string name, const Buffer& memory,
 ChannelStatus Ring::status() {
   const std::lock_guard lock(mutex_);
   survey();
-  return {geometry_,
+  return {frame().geometry(),
           device_,
           backend_,
           board_.slots(),
@@ -92,6 +92,18 @@ std::string Ring::explain_shortage() {
       slots_.size(), lent, on_gpu, slots_.size() - lent - on_gpu);
 }
 
+void Ring::require_like_frames(const ImageDescription& image) const {
+  if (&image == &frame()) return;
+  const Geometry& wanted = frame().geometry();
+  if (const Geometry& given = image.geometry(); given != wanted) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the frames of channel \"{}\" are {} {}, and the image is {} {}", name_, wanted.summary(),
+         layout_name(wanted.layout), given.summary(), layout_name(given.layout));
+  }
+  require_same_wavelengths({"the image", image.wavelengths()},
+                           {"the channel", frame().wavelengths()});
+}
+
 void Ring::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options,
                    bool is_complete) {
   const Loan* loan = Slots::loan_of<Loan>(slot);
@@ -120,7 +132,9 @@ void Ring::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& optio
       static_cast<uint64_t>(Clock::now().time_since_epoch() / std::chrono::nanoseconds(1));
   constexpr auto kRelease = std::memory_order_release;
   Record& record = board_.record(published_);
-  record.timestamp_ns.store(options.timestamp_ns != 0 ? options.timestamp_ns : now, kRelease);
+  const bool has_timestamp =
+      options.timestamp_ns != 0 || (options.flags & CUVIS_CUDA_PUBLISH_TIMESTAMP_SET) != 0;
+  record.timestamp_ns.store(has_timestamp ? options.timestamp_ns : now, kRelease);
   record.published_ns.store(now, kRelease);
   record.slot.store(loan->slot, kRelease);
   record.user_size.store(options.user_size, kRelease);

@@ -17,7 +17,7 @@ class Ring : public std::enable_shared_from_this<Ring>, Immovable {
        uint32_t slots);
 
   const std::string& name() const { return name_; }
-  const Geometry& geometry() const { return geometry_; }
+  const ImageDescription& frame() const { return memory_.frame(); }
   const Board& board() const { return board_; }
   ChannelStatus status();
 
@@ -25,6 +25,8 @@ class Ring : public std::enable_shared_from_this<Ring>, Immovable {
   std::shared_ptr<Buffer> try_acquire();
   // Where the slots are that try_acquire() did not give.
   std::string explain_shortage();
+  // Refuses an image whose pixels would get another meaning as a frame of this channel.
+  void require_like_frames(const ImageDescription& image) const;
   // The options have been checked.
   void publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options, bool is_complete);
   bool has_incomplete_frames();
@@ -32,6 +34,9 @@ class Ring : public std::enable_shared_from_this<Ring>, Immovable {
   // Gives the frame after which its own begin. Throws if there is no room for it.
   uint64_t admit(Member& member);
   void dismiss(const Member& member);
+  // Processes that have been offered the channel, and have neither joined nor hung up.
+  uint32_t attaching() const { return attaching_; }
+  void set_attaching(uint32_t count) { attaching_ = count; }
 
   void require_open() const;
   // From now on nothing is acquired or published.
@@ -54,12 +59,12 @@ class Ring : public std::enable_shared_from_this<Ring>, Immovable {
   void wake_subscribers();
 
   const std::string name_;
-  const Geometry geometry_;
   const int device_;
   const int backend_;
   Board board_;
   Slots memory_;
   std::atomic<bool> is_open_ = true;
+  std::atomic<uint32_t> attaching_ = 0;
 
   std::mutex mutex_;
   std::vector<Slot> slots_;

@@ -15,6 +15,9 @@ class Slots {
 
   Slots(Buffer::Parts memory, std::shared_ptr<const ImageDescription> frame, uint32_t count);
 
+  const ImageDescription& frame() const { return *first_.description; }
+  uint64_t frame_bytes() const { return first_.size; }
+
   // Whether the GPU work that was enqueued before the slot's handles were freed has ended.
   bool is_idle(uint32_t slot) const { return storages_[slot]->have_fences_passed(); }
 

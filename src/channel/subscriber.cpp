@@ -1,5 +1,6 @@
 #include "channel/subscriber.hpp"
 
+#include "base/log.hpp"
 #include "channel/waiting.hpp"
 #include "os/futex.hpp"
 #include "os/thread.hpp"
@@ -8,6 +9,18 @@ namespace cuvis_cuda::impl {
 namespace {
 
 constexpr std::chrono::milliseconds kPauseBetweenVisits{20};
+constexpr std::chrono::seconds kSilentWait{3};
+
+int clamped_ms(uint64_t milliseconds) {
+  return static_cast<int>(std::min<uint64_t>(milliseconds, INT32_MAX));
+}
+
+std::string where_to_look() {
+  return text(
+      "check the name with `cuvis-cuda list`; for a publisher in another container, set {} in both "
+      "processes to a folder that they share",
+      kSocketFolderVariable);
+}
 
 Join terms_in(const cuvis_cuda_subscriber_options_t& options) {
   if (options.policy != CUVIS_CUDA_POLICY_LATEST && options.policy != CUVIS_CUDA_POLICY_EVERY) {
@@ -24,13 +37,22 @@ Join terms_in(const cuvis_cuda_subscriber_options_t& options) {
 }
 
 cuvis_cuda_open_options_t mapping_in(const cuvis_cuda_subscriber_options_t& options) {
-  constexpr uint32_t kForMapping = CUVIS_CUDA_SUBSCRIBE_READ_ONLY | CUVIS_CUDA_SUBSCRIBE_DEVICE_SET;
-  static_assert(kForMapping == (CUVIS_CUDA_OPEN_READ_ONLY | CUVIS_CUDA_OPEN_DEVICE_SET));
-  require_known_flags(options.flags, kForMapping | CUVIS_CUDA_SUBSCRIBE_SPIN);
+  constexpr uint32_t kBothProtections =
+      CUVIS_CUDA_SUBSCRIBE_READ_ONLY | CUVIS_CUDA_SUBSCRIBE_WRITABLE;
+  require_known_flags(options.flags, kBothProtections | CUVIS_CUDA_SUBSCRIBE_DEVICE_SET |
+                                         CUVIS_CUDA_SUBSCRIBE_SPIN);
+  if ((options.flags & kBothProtections) == kBothProtections) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "a subscriber cannot be both read-only and writable");
+  }
   if (options.device != 0 && (options.flags & CUVIS_CUDA_SUBSCRIBE_DEVICE_SET) == 0) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "device needs its flag, CUVIS_CUDA_SUBSCRIBE_DEVICE_SET");
   }
-  return {.flags = options.flags & kForMapping, .device = options.device};
+  cuvis_cuda_open_options_t mapping{.device = options.device};
+  if ((options.flags & CUVIS_CUDA_SUBSCRIBE_WRITABLE) == 0)
+    mapping.flags |= CUVIS_CUDA_OPEN_READ_ONLY;
+  if ((options.flags & CUVIS_CUDA_SUBSCRIBE_DEVICE_SET) != 0)
+    mapping.flags |= CUVIS_CUDA_OPEN_DEVICE_SET;
+  return mapping;
 }
 
 [[noreturn]] void fail_as_late(const std::string& name, Obstacle obstacle) {
@@ -56,8 +78,11 @@ Attachment::End drain(const Socket& socket) {
 }  // namespace
 
 Subscriber::Subscriber(const std::string& name, const cuvis_cuda_subscriber_options_t& options)
-    : channel_(name), terms_(terms_in(options)), mapping_(mapping_in(options)) {
-  const auto timeout = static_cast<int>(std::min<uint64_t>(options.timeout_ms, INT32_MAX));
+    : channel_(name),
+      terms_(terms_in(options)),
+      mapping_(mapping_in(options)),
+      give_up_at_(options.wait_ms == 0 ? kNever : deadline_after(clamped_ms(options.wait_ms))) {
+  const int timeout = clamped_ms(options.timeout_ms);
   try_to_attach({deadline_after(timeout == 0 ? kDefaultTimeoutMs : timeout)});
   thread_ = start_thread("cuvis-subscribe", [this] { run(); });
 }
@@ -74,17 +99,34 @@ bool Subscriber::try_to_attach(Patience patience) {
   return true;
 }
 
+void Subscriber::wait_for_publisher() {
+  const int nudge = signals_.nudge.number();
+  Deadline warn_at = Clock::now() + kSilentWait;
+  while (attached_ == nullptr) {
+    wait_for_input({&nudge, 1}, std::min(give_up_at_, Clock::now() + kPauseBetweenVisits));
+    if (is_closing_) return;
+    try {
+      // A publisher that is there at the last visit gets time to answer.
+      const Deadline answer_by = std::max(give_up_at_, Clock::now() + kSilentWait);
+      if (try_to_attach({answer_by, nudge})) return;
+    } catch (const Error& error) {
+      if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT) throw;
+    }
+    if (Clock::now() >= give_up_at_) {
+      fail(CUVIS_CUDA_ERROR_TIMEOUT, "no publisher of channel \"{}\" came within the wait; {}",
+           channel_.name, where_to_look());
+    }
+    if (Clock::now() >= warn_at) {
+      log_warning(text("still waiting for a publisher of channel \"{}\"; {}", channel_.name,
+                       where_to_look()));
+      warn_at = kNever;
+    }
+  }
+}
+
 void Subscriber::run() {
   try {
-    const int nudge = signals_.nudge.number();
-    while (attached_ == nullptr && !is_closing_) {
-      wait_for_input({&nudge, 1}, Clock::now() + kPauseBetweenVisits);
-      try {
-        if (!is_closing_) try_to_attach({kNever, nudge});
-      } catch (const Error& error) {
-        if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT) throw;
-      }
-    }
+    wait_for_publisher();
     if (Attachment* attachment = attached_) attend(*attachment);
   } catch (const std::exception&) {
     if (Attachment* attachment = attached_) attachment->end(Attachment::End::kPublisherGone);
@@ -121,11 +163,8 @@ Attachment& Subscriber::await_attachment(Deadline deadline) {
     fail(CUVIS_CUDA_ERROR_CLOSED, "the subscriber of \"{}\" has been freed", channel_.name);
   }
   if (failure_) std::rethrow_exception(failure_);
-  fail(
-      CUVIS_CUDA_ERROR_TIMEOUT,
-      "channel \"{}\" has no publisher yet; for one in another container, set {} in both processes "
-      "to a folder that they share",
-      channel_.name, kSocketFolderVariable);
+  fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" has no publisher yet; {}", channel_.name,
+       where_to_look());
 }
 
 std::shared_ptr<Buffer> Subscriber::receive(Deadline deadline) {
@@ -153,6 +192,12 @@ int Subscriber::file_descriptor() {
   is_polled_ = true;
   if (attachment_) attachment_->signal_through(signals_);
   return signals_.ready.number();
+}
+
+cuvis_cuda_subscriber_state_t Subscriber::state() {
+  const std::lock_guard lock(mutex_);
+  if (failure_) return CUVIS_CUDA_SUBSCRIBER_FAILED;
+  return attachment_ ? attachment_->state() : CUVIS_CUDA_SUBSCRIBER_WAITING;
 }
 
 void Subscriber::close() {

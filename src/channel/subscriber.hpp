@@ -16,6 +16,7 @@ class Subscriber : Immovable {
 
   std::shared_ptr<Buffer> receive(Deadline deadline);
   int file_descriptor();
+  cuvis_cuda_subscriber_state_t state();
   // Other threads may be in the calls above.
   void close();
 
@@ -23,11 +24,13 @@ class Subscriber : Immovable {
   bool try_to_attach(Patience patience);
   Attachment& await_attachment(Deadline deadline);
   void run();
+  void wait_for_publisher();
   void attend(Attachment& attachment);
 
   const Whereabouts channel_;
   const Join terms_;
   const cuvis_cuda_open_options_t mapping_;
+  const Deadline give_up_at_;  // if no publisher has come by then
   const Signals signals_;
   std::atomic<Attachment*> attached_ = nullptr;
   std::atomic<bool> is_closing_ = false;

@@ -11,6 +11,8 @@ namespace cuvis_cuda::impl {
 using Clock = std::chrono::steady_clock;
 
 constexpr Deadline kNever = Deadline::max();
+// How long a publisher that ends lets its GPU complete the frames that it has published.
+constexpr std::chrono::seconds kLongestWaitForLastFrames{5};
 
 // A negative timeout never ends.
 inline Deadline deadline_after(int milliseconds) {

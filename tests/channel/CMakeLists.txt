@@ -4,8 +4,8 @@ foreach(program peer stress_worker)
 endforeach()
 
 cuvis_cuda_add_suite(channel_tests SOURCES
-  death_test.cpp frame_test.cpp joining_test.cpp name_test.cpp policy_test.cpp protocol_test.cpp
-  publisher_test.cpp waiting_test.cpp)
+  death_test.cpp frame_test.cpp joining_test.cpp name_test.cpp policy_test.cpp protection_test.cpp
+  protocol_test.cpp publisher_test.cpp waiting_test.cpp)
 add_dependencies(channel_tests test_channel_peer test_remote)
 
 cuvis_cuda_add_suite(channel_stress_tests SOURCES stress_test.cpp)

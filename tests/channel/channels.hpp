@@ -105,6 +105,12 @@ inline CUVIS_STATUS try_receive(CUVIS_CUDA_SUBSCRIBER subscriber, int timeout = 
   return cuvis_cuda_subscriber_receive(subscriber, timeout, frame.out());
 }
 
+inline int state_of(CUVIS_CUDA_SUBSCRIBER subscriber) {
+  int state = -1;
+  REQUIRE_OK(cuvis_cuda_subscriber_get_state(subscriber, &state));
+  return state;
+}
+
 inline bool is_readable(CUVIS_CUDA_SUBSCRIBER subscriber, int timeout) {
   pollfd state{.events = POLLIN};
   REQUIRE_OK(cuvis_cuda_subscriber_get_fd(subscriber, &state.fd));

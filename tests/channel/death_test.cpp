@@ -70,6 +70,7 @@ TEST_CASE("channel: after the publisher's end come the frames that are due, and 
     const Sub every = subscribe(kEvery);
     const Sub latest = subscribe(kLatest);
     REQUIRE(camera.ask("send", 4) == "ok");
+    CHECK(state_of(every) == CUVIS_CUDA_SUBSCRIBER_ATTACHED);
     if (ending == "close") REQUIRE(camera.ask("close") == "ok");
     if (ending == "kill") camera.kill();
     if (ending == "exit") {
@@ -81,9 +82,12 @@ TEST_CASE("channel: after the publisher's end come the frames that are due, and 
     for (uint64_t sequence = 1; sequence <= 4; ++sequence)
       CHECK(is_frame(receive(every), sequence));
     CHECK(is_frame(receive(latest), 4));
-    const char* cause = ending == "close" ? "has closed it" : "ended without closing it";
+    const char* cause = ending == "close" ? "has closed it" : "has exited";
+    if (ending == "kill") cause = "killed or crashed";
     CHECK_FAILS(try_receive(every, kLong), CLOSED, cause);
     CHECK_FAILS(try_receive(latest, kLong), CLOSED, cause);
+    CHECK(state_of(every) == (ending == "kill" ? CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED
+                                               : CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED));
 
     const Sub again = subscribe(kEvery);
     send(successor);
@@ -114,6 +118,30 @@ TEST_CASE("channel: a publisher stopped or killed with GPU work pending hangs no
     CHECK_FAILS(try_receive(subscriber, kLong), CLOSED, "ended without closing it");
   }
   REQUIRE_OK(cuvis_cuda_stream_synchronize_all(0));
+}
+
+TEST_CASE(
+    "channel: a publisher that exits without closing first lets its GPU complete its frames") {
+  NEEDS_SIMULATOR();
+  Peer camera;
+  REQUIRE(camera.publish() == "ok");
+  const Sub subscriber = subscribe(kEvery);
+  REQUIRE(camera.ask("send_late") == "ok");
+  CHECK(camera.finish().status == 0);
+  CHECK(label_of(receive(subscriber)).sequence == 1);
+  CHECK_FAILS(try_receive(subscriber, kLong), CLOSED, "has exited");
+}
+
+TEST_CASE("channel: a subscriber gives up when no publisher comes within its wait") {
+  const cuvis_cuda_subscriber_options_t options{.struct_size = sizeof options, .wait_ms = kShort};
+  Sub impatient;
+  REQUIRE_OK(cuvis_cuda_subscriber_create(channel(), &options, impatient.out()));
+  const Sub patient = subscribe(kLatest);
+  CHECK_FAILS(try_receive(impatient, CUVIS_CUDA_WAIT_FOREVER), TIMEOUT, channel(),
+              "within the wait");
+  CHECK(is_readable(impatient, 0));
+  CHECK(state_of(impatient) == CUVIS_CUDA_SUBSCRIBER_FAILED);
+  CHECK(state_of(patient) == CUVIS_CUDA_SUBSCRIBER_WAITING);
 }
 
 TEST_CASE("channel: no call waits past its timeout on a stopped publisher") {

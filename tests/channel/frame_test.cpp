@@ -75,19 +75,42 @@ TEST_CASE("channel: a frame outlives its subscriber, and then its publisher") {
   }
 }
 
-TEST_CASE("channel: a read-only subscriber cannot write to its frames") {
-  for (const int backend : backends()) {
-    CAPTURE(backend);
-    const Pub publisher = make_publisher(0, backend);
-    const Sub subscriber = subscribe(kLatest, 0, CUVIS_CUDA_SUBSCRIBE_READ_ONLY);
-    send(publisher);
-    const Mem frame = receive(subscriber);
-    CHECK_FAILS(cuvis_cuda_mem_fill(frame, 0, 0, 1, 1), PERMISSION, "read-only");
-    const bool can_protect = on_host() || backend == CUVIS_CUDA_IPC_BACKEND_VMM;
-    CHECK((info_of(frame).write_protected == 1) == can_protect);
-    if (on_simulator()) CHECK(simulator::can_write(0, view_of(frame).device_ptr) != can_protect);
-    CHECK(is_frame(frame, 1));
-  }
+TEST_CASE("channel: a timestamp of 0 is kept where its flag says that it is meant") {
+  const Pub publisher = make_publisher();
+  const Sub subscriber = subscribe(kEvery);
+  const cuvis_cuda_publish_options_t options{sizeof options, CUVIS_CUDA_PUBLISH_TIMESTAMP_SET};
+  REQUIRE_OK(cuvis_cuda_publisher_publish_from(publisher, next_contents(publisher).data(),
+                                               kFrameBytes, 0, &options));
+  REQUIRE_OK(cuvis_cuda_publisher_publish(publisher, acquire(publisher).out(), &options));
+  CHECK(label_of(receive(subscriber)).timestamp_ns == 0);
+  CHECK(label_of(receive(subscriber)).timestamp_ns == 0);
+}
+
+TEST_CASE("channel: an image is published only if it has the channel's geometry and wavelengths") {
+  const std::array visible{400.0, 500.0, 600.0, 700.0, 800.0, 900.0, 1000.0};
+  const std::array infrared{900.0, 1000.0, 1100.0, 1200.0, 1300.0, 1400.0, 1700.0};
+  auto described = kFrame;
+  described.wavelengths = visible.data();
+  Pub publisher;
+  REQUIRE_OK(
+      cuvis_cuda_publisher_create(channel(), device(), &described, nullptr, publisher.out()));
+  const Sub subscriber = subscribe(kEvery);
+  const auto publish = [&] {
+    Mem image;
+    REQUIRE_OK(cuvis_cuda_image_create(device(), &described, next_contents(publisher).data(),
+                                       CUVIS_CUDA_IPC_BACKEND_AUTO, image.out()));
+    return cuvis_cuda_publisher_publish_image(publisher, image, 0, nullptr);
+  };
+  REQUIRE_OK(publish());
+  described.wavelengths = infrared.data();
+  CHECK_FAILS(publish(), ARGUMENT, "900 to 1700 nm", "400 to 1000 nm");
+  described.wavelengths = nullptr;
+  REQUIRE_OK(publish());
+  described.layout = CUVIS_CUDA_LAYOUT_BSQ;
+  CHECK_FAILS(publish(), ARGUMENT, "uint16 bip", "uint16 bsq");
+  CHECK(status_of(publisher).published == 2);
+  CHECK(is_frame(receive(subscriber), 1));
+  CHECK(is_frame(receive(subscriber), 2));
 }
 
 TEST_CASE("channel: a frame that is exported onwards keeps its slot while it is open there") {

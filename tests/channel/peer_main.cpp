@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include "channel/terms.hpp"
 #include "support/driver.hpp"
@@ -38,15 +39,34 @@ std::string send_frames() {
   return "ok";
 }
 
+HeldStream& held_stream() {
+  static auto* const kHeld = new HeldStream;
+  return *kHeld;
+}
+
 // Publishes a frame on a stream that does not run.
 std::string send_stuck_frame() {
-  static const auto* const kHeld = new HeldStream;
   CUVIS_CUDA_MEM slot = 0;
   check(cuvis_cuda_publisher_acquire(publisher, kLong, &slot));
-  const cuvis_cuda_publish_options_t options{.struct_size = sizeof options, .stream = kHeld->get()};
+  const cuvis_cuda_publish_options_t options{.struct_size = sizeof options,
+                                             .stream = held_stream().get()};
   check(cuvis_cuda_publisher_publish(publisher, &slot, &options));
   ++published;
   return "ok";
+}
+
+// The stream runs only once this process, told to end now, is well into its exit.
+std::string send_late_frame() {
+  std::string answer = send_stuck_frame();
+  std::thread([] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    try {
+      held_stream().release();
+    } catch (const std::runtime_error&) {
+      return;  // the driver has shut down, and no longer waits for a stream
+    }
+  }).detach();
+  return answer;
 }
 
 std::string create_subscriber() {
@@ -115,6 +135,7 @@ void serve_commands() {
   serve({{"publish", create_publisher},
          {"send", send_frames},
          {"send_stuck", send_stuck_frame},
+         {"send_late", send_late_frame},
          {"close", [] { return check(cuvis_cuda_publisher_free(&publisher)), "ok"; }},
          {"subscribe", create_subscriber},
          {"take", take_frame},

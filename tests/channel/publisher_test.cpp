@@ -229,6 +229,6 @@ TEST_CASE("channel: bad options are refused, and leave the name free") {
   Sub subscriber;
   CHECK_FAILS(try_subscriber(subscriber, 2), ARGUMENT, "policy 2");
   CHECK_FAILS(try_subscriber(subscriber, kEvery, 1), ARGUMENT, "2 to 1022 frames, not 1");
-  CHECK_FAILS(try_subscriber(subscriber, kEvery, 0, 8), ARGUMENT, "flags");
+  CHECK_FAILS(try_subscriber(subscriber, kEvery, 0, 1U << 20), ARGUMENT, "flags");
   CHECK_FAILS(try_receive(publisher), HANDLE, "is a publisher, not a subscriber");
 }

@@ -103,7 +103,7 @@ TEST_CASE("Ctrl-C in a save leaves whole files of all the frames that were publi
   }
 }
 
-TEST_CASE("Ctrl-C ends a recording whose publisher never pauses, and a killed one ends it too") {
+TEST_CASE("Ctrl-C ends a recording whose publisher never pauses, and a killed one fails it") {
   const Cubes cubes(1);
   Process publish(cubes.publish({"--loop", "--fps=max"}));
   for (const bool kills_publisher : {false, true}) {
@@ -112,8 +112,14 @@ TEST_CASE("Ctrl-C ends a recording whose publisher never pauses, and a killed on
     await_file(run.header(3));
     kills_publisher ? publish.signal(SIGKILL) : record.signal(SIGINT);
     const Outcome outcome = record.finish();
-    CHECK_EQ(outcome.status, 0);
-    CHECK((run.frames() == Words(std::stoul(query(outcome.out, "d['frames']")), frame_bytes(1))));
+    CHECK_EQ(outcome.status, kills_publisher ? 1 : 0);
+    const size_t kept = run.frames().size();
+    CHECK((run.frames() == Words(kept, frame_bytes(1))));
+    if (kills_publisher) {
+      CHECK_HOLDS(outcome.out, "killed or crashed (" + std::to_string(kept) + " whole frames kept");
+    } else {
+      CHECK_EQ(query(outcome.out, "d['frames']"), std::to_string(kept));
+    }
   }
 }
 

@@ -181,4 +181,39 @@ TEST_CASE("watch is refused a malformed name, and a channel with too few slots")
   CHECK_REFUSED(run(program(watching({}))), 1, "slots");
 }
 
+TEST_CASE("watch fails if its publisher is killed, and with --follow goes on") {
+  const Cubes cubes(1);
+  Process publish(cubes.publish({"--loop", "--fps=100"}));
+  Process once(program_with_notes(watching({})));
+  Process following(program_with_notes(watching({"--follow"})));
+  for (Process* watch : {&once, &following}) read_until(*watch, "Receiving");
+  publish.signal(SIGKILL);
+  read_until(once, "killed or crashed");
+  CHECK_EQ(once.finish().status, 1);
+  read_until(following, "Waiting for a publisher");
+  following.signal(SIGTERM);
+  CHECK_EQ(following.finish().status, 0);
+}
+
+TEST_CASE("SIGHUP ends watch as SIGTERM does, and leaves only the picture") {
+  const TemporaryFolder folder;
+  const Camera camera;
+  camera.send(1);
+  Process watch(program(watching({"--png", folder / "x.png", "--interval=0.001"})));
+  await_file(folder / "x.png");
+  camera.send(1);
+  watch.signal(SIGHUP);
+  CHECK_EQ(watch.finish().status, 0);
+  CHECK((names_in(folder.path()) == Words{"x.png"}));
+}
+
+TEST_CASE("watch outlives its terminal under nohup") {
+  const Camera camera;
+  Process watch(program_in_shell("exec nohup \"$@\"", watching({"--count=1"})));
+  camera.wait_for_subscriber();
+  watch.signal(SIGHUP);
+  camera.send(1);
+  CHECK_EQ(watch.finish().status, 0);
+}
+
 }  // namespace test

@@ -10,6 +10,7 @@ from ._base import BACKENDS, Backend, Closing, backend_number, unsigned
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
 from ._errors import ArgumentError, Error
 from ._export import Export
+from ._keeping import keep_until_done
 from ._sources import LEGACY_STREAM, host_array
 
 Origin = Literal["allocated", "imported", "wrapped", "slot"]
@@ -52,7 +53,7 @@ class Buffer(_core.Memory, Closing):
 
     @property
     def write_protected(self) -> bool:
-        """Whether a write through a tensor faults."""
+        """Whether its mapping is read-only, so that no write can change it."""
         return self._info()[2]
 
     @property
@@ -97,6 +98,7 @@ class Buffer(_core.Memory, Closing):
         """Copies the bytes of an array in host memory to byte `offset`."""
         array = np.ascontiguousarray(self._fitting(host_array(data)))
         self._upload(array.ctypes.data, array.nbytes, unsigned("offset", offset), stream)
+        keep_until_done(array, self._device(), stream)
 
     def download(self, out: object, offset: int = 0, *, stream: "StreamLike | None" = None) -> None:
         """Fills an array in host memory with the bytes from byte `offset` on."""
@@ -106,6 +108,7 @@ class Buffer(_core.Memory, Closing):
             raise ArgumentError("download: the target must be a writable array without gaps")
         self._fitting(array)
         self._download(array.ctypes.data, array.nbytes, unsigned("offset", offset), stream)
+        keep_until_done(array, self._device(), stream)
 
     def copy_from(
         self, source: "Buffer", offset: int = 0, *, stream: "StreamLike | None" = None
@@ -139,8 +142,7 @@ class Buffer(_core.Memory, Closing):
         """Bytes without a description take anything."""
 
     def _interface(self) -> dict[str, Any]:
-        self._lend_until_destroyed()
-        data = self.address, self.read_only
+        data = self._data_of_array_interface()
         return {"version": 3, "shape": self.shape, "typestr": self.dtype.str, "data": data}
 
     @property
@@ -171,7 +173,7 @@ class Buffer(_core.Memory, Closing):
         # A snapshot would stay frozen for later pickles.
         shared = self if self.backend else self.copy()
         shared.export()
-        protection = self.read_only, self.write_protected
+        protection = self.read_only, self._was_opened_read_only()
         return _unpickle, (self._pickled_type(), _pickling.send(shared), *protection)
 
     def _pickled_type(self) -> type["Buffer"]:

@@ -13,7 +13,8 @@ from ._buffer import Buffer
 from ._devices import Device, StreamLike, name_of, ordinal_of
 from ._errors import ArgumentError
 from ._geometry import ElementType, format_of
-from ._sources import source_of
+from ._keeping import keep_until_done
+from ._sources import Source, source_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -78,11 +79,15 @@ class Function(Closing):
         is `bytes`, or a NumPy scalar of exactly the parameter's type.
         """
         on = _core.stream_address(stream)
-        values = [self._value_of(argument, on) for argument in arguments]
+        sources: list[Source] = []
+        values = [self._value_of(argument, on, sources) for argument in arguments]
         shape = _extents("grid", grid), _extents("block", block)
         self._function.launch(*shape, unsigned("shared_bytes", shared_bytes), on, values)
+        if sources:
+            keep_until_done(sources, self._device, on)
 
-    def _value_of(self, argument: object, stream: int) -> bytes:
+    def _value_of(self, argument: object, stream: int, sources: list[Source]) -> bytes:
+        """The bytes of a parameter. Another library's array is added to `sources`."""
         if isinstance(argument, np.generic | bytes):
             return argument if isinstance(argument, bytes) else argument.tobytes()
         if isinstance(argument, int | float):
@@ -96,6 +101,7 @@ class Function(Closing):
             raise ArgumentError(
                 f"launch: {self.name} needs arrays without gaps on {name_of(self._device)}"
             )
+        sources.append(source)
         return struct.pack("P", source.address)
 
     def close(self) -> None:

@@ -1,5 +1,8 @@
 """The writing end of a channel, and what anyone may ask about one."""
 
+import multiprocessing.util
+import threading
+import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +15,7 @@ from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
 from ._errors import ArgumentError, HandleError
 from ._geometry import ElementType, Geometry, Layout, Metadata
 from ._image import Image
+from ._keeping import keep_until_done
 from ._sources import Source, source_of
 
 
@@ -54,6 +58,13 @@ class Slot(Image):
     """
 
 
+def _close_in_worker(reference: "weakref.ref[Publisher]") -> None:
+    """A `multiprocessing` worker may end by `os._exit`, which subscribers take for a crash."""
+    others = set(threading.enumerate()) - {threading.current_thread()}
+    if (publisher := reference()) and all(thread.daemon for thread in others):
+        publisher.close()
+
+
 class Publisher(_core.Publisher, Closing):
     """Streams frames of one form, by name, to subscribers in any process on this machine."""
 
@@ -76,6 +87,10 @@ class Publisher(_core.Publisher, Closing):
         description = self._form.described(wavelengths, metadata)
         slots = unsigned("slots", slots, 32)
         super().__init__(name, self._ordinal, description, slots, backend_number(backend), Slot)
+        if multiprocessing.parent_process() is not None:
+            multiprocessing.util.Finalize(
+                self, _close_in_worker, [weakref.ref(self)], exitpriority=0
+            )
 
     @classmethod
     def like(
@@ -107,7 +122,7 @@ class Publisher(_core.Publisher, Closing):
         self,
         data: object,
         stream: "StreamLike | None",
-        timestamp_ns: int,
+        timestamp_ns: int | None,
         user_data: bytes,
         timeout: float | None,
     ) -> None:
@@ -123,6 +138,8 @@ class Publisher(_core.Publisher, Closing):
         self._publish_from(
             source.address, source.nbytes, on, waits, timestamp_ns, user_data, timeout
         )
+        if not waits:
+            keep_until_done(source, source.device, stream)
 
     def _check(self, source: Source, layout: Layout) -> None:
         given = Geometry.of(source.shape, source.dtype, layout)

@@ -79,14 +79,36 @@ def _from_dlpack(data: Any, device: int, stream: int) -> Source:
     return Source(address, device, tuple(shape), tuple(strides), dtype_of(name), read_only, capsule)
 
 
-def _gpu_holding(address: int) -> int:
+def _gpu_holding(address: int) -> int | None:
     for device in range(_core.device_count()):
         try:
             _core.wrap(device, address, 1, None)
         except ArgumentError:
             continue
         return device
-    raise ArgumentError(f"the array's address {address:#x} is not memory of any GPU")
+    return None
+
+
+class _HostArrayInterface:
+    """Shows NumPy the elements of a CUDA array, and keeps that array alive."""
+
+    def __init__(self, owner: object, interface: dict[str, Any]) -> None:
+        self.owner = owner
+        self.__array_interface__ = interface | {"version": 3}
+
+
+def _from_mapped_host_memory(data: object, array: dict[str, Any]) -> Source:
+    """Pinned host memory that a GPU sees at the same address, such as Numba's `mapped_array`."""
+    address = array["data"][0]
+    first_byte = _core.wrap(HOST, address, 1, None)
+    if not first_byte._info()[3]:
+        raise ArgumentError(
+            f"the array's address {address:#x} is not memory of any GPU, nor pinned host memory"
+        )
+    # A read of pinned memory waits for the stream, whichever GPU that belongs to.
+    scratch = np.empty(1, np.uint8)
+    first_byte._download(scratch.ctypes.data, 1, 0, array.get("stream"))
+    return _from_host(np.asarray(_HostArrayInterface(data, array)))
 
 
 def _from_cuda_array_interface(data: Any) -> Source:
@@ -95,6 +117,8 @@ def _from_cuda_array_interface(data: Any) -> Source:
         raise ArgumentError("the GPU array has a mask, or is big-endian")
     address, read_only = array["data"]
     device = _gpu_holding(address)
+    if device is None:
+        return _from_mapped_host_memory(data, array)
     if array.get("stream") is not None:
         _core.synchronize(device, array["stream"])
     shape, strides = tuple(array["shape"]), tuple(array.get("strides") or ())

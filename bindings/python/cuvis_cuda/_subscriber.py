@@ -10,17 +10,20 @@ from typing import Literal, get_args
 from . import _core
 from ._base import Closing, choice, unsigned
 from ._devices import Device, ordinal_of
-from ._errors import ClosedError, LimitError, TimedOutError
+from ._errors import ClosedError, LimitError, PublisherDiedError, TimedOutError
 from ._image import Image
 
 Policy = Literal["latest", "every"]
+
+# Of cuvis_cuda_subscriber_state_t.
+_WAITING, _FAILED = 0, 4
 
 
 class Frame(Image):
     """A complete image from a channel, which outlives both its ends.
 
-    All subscribers share its memory. NumPy's views of it are read-only, but PyTorch's and CuPy's
-    in-place operations write through: use those on a `copy()`.
+    All subscribers share its memory, so it is read-only: work in place on a `copy()`. A write
+    through a tensor faults on a GPU, and on the host changes only that tensor.
     """
 
     @property
@@ -53,12 +56,19 @@ class Frame(Image):
 
 
 class Subscriber(_core.Subscriber, Closing):
-    """Receives a channel's frames; `for` and `async for` end when the publisher closes or dies.
+    """Receives a channel's frames; `for` and `async for` end when the publisher closes.
 
-    It may start before the publisher. With the `policy` "latest" it gets the newest frame and holds
-    no one back; with "every" it gets all, and the publisher waits for it. It may hold `quota`
-    frames at once, counting those that tensors keep alive. With `spin` a receive keeps a core busy
-    instead of sleeping, and with `read_only` a write through a tensor faults.
+    If the publisher is killed or crashes, they raise `PublisherDiedError` after its last frame.
+
+    With the `policy` "latest" it gets the newest frame and holds no one back; with "every" it gets
+    all, and the publisher waits for it. It may hold `quota` frames at once, counting those that
+    tensors keep alive. With `spin` a receive keeps a core busy instead of sleeping.
+
+    Frames are read-only, which `read_only` only confirms. With `writable` they are not, and every
+    other subscriber sees a write.
+
+    It may start before the publisher. If none has come `wait` seconds later, receiving raises
+    `TimedOutError`. `timeout` is how long a publisher that is already there may take to answer.
     """
 
     def __init__(
@@ -69,8 +79,10 @@ class Subscriber(_core.Subscriber, Closing):
         quota: int = 2,
         spin: bool = False,
         read_only: bool = False,
+        writable: bool = False,
         device: Device = None,
         timeout: float | None = 10,
+        wait: float | None = None,
     ) -> None:
         self.name = name
         self.policy = policy
@@ -78,7 +90,9 @@ class Subscriber(_core.Subscriber, Closing):
         number = choice("policy", policy, get_args(Policy))
         quota = unsigned("quota", quota, 32)
         ordinal = None if device is None else ordinal_of(device)
-        super().__init__(name, number, quota, read_only, spin, ordinal, timeout, Frame)
+        super().__init__(
+            name, number, quota, read_only, writable, spin, ordinal, timeout, wait, Frame
+        )
 
     def close(self) -> None:
         """Leaves the channel, and ends the waits of other threads and tasks. Frames stay valid."""
@@ -100,6 +114,8 @@ class Subscriber(_core.Subscriber, Closing):
         while not self.closed:
             try:
                 return self.receive(0)
+            except PublisherDiedError:
+                raise
             except ClosedError:
                 break
             except LimitError:
@@ -108,7 +124,8 @@ class Subscriber(_core.Subscriber, Closing):
                 await asyncio.sleep(0.001)
                 continue
             except TimedOutError:
-                pass
+                if self._state() == _FAILED:
+                    raise
             loop, ready = asyncio.get_running_loop(), asyncio.Event()
             with contextlib.ExitStack() as undo:
                 # A loop has one reader for each descriptor, and must not see it closed.
@@ -120,6 +137,9 @@ class Subscriber(_core.Subscriber, Closing):
                 self._wakers.add(wake)
                 undo.callback(self._wakers.remove, wake)
                 if not self.closed:
+                    if self._state() == _WAITING:
+                        # The library's warning is logged only when Python code runs.
+                        undo.callback(loop.call_later(1, ready.set).cancel)
                     await ready.wait()
         raise StopAsyncIteration
 

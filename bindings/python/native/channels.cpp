@@ -65,10 +65,18 @@ struct End {
 
 struct Writer : End<Publisher> {
   Stream stream;
-  Geometry geometry;
 
   void close() { free_handle(); }
 };
+
+Buffer receive_within(const Subscriber& subscriber, milliseconds limit) try {
+  return subscriber.receive(limit);
+} catch (const Error& error) {
+  if (error.kind() == ErrorKind::kTimeout && subscriber.state() == SubscriberState::kFailed) {
+    throw FinalTimeout(error);
+  }
+  throw;
+}
 
 struct Reader : End<Subscriber> {
   std::shared_ptr<const Elements> elements = {};  // of every frame, once one has come
@@ -76,9 +84,8 @@ struct Reader : End<Subscriber> {
 
   nb::object wait_for_frame(Seconds timeout) {
     if (const auto kept = spares; kept && elements) kept->replenish(*elements);
-    nb::object frame =
-        wait_for_memory(timeout, Memory({}, Memory::Kind::kFrame, {elements, spares}),
-                        std::mem_fn(&Subscriber::receive));
+    nb::object frame = wait_for_memory(
+        timeout, Memory({}, Memory::Kind::kFrame, {elements, spares}), receive_within);
     if (!elements) elements = std::make_shared<Elements>(*nb::inst_ptr<Memory>(frame)->get());
     return frame;
   }
@@ -90,8 +97,10 @@ struct Reader : End<Subscriber> {
   }
 };
 
+using Timestamp = std::optional<uint64_t>;
+
 // The view is valid while `user_data` lives.
-PublishOptions options_of(uint64_t timestamp_ns, const nb::bytes& user_data) {
+PublishOptions options_of(Timestamp timestamp_ns, const nb::bytes& user_data) {
   return {.timestamp_ns = timestamp_ns, .user_data = {user_data.c_str(), user_data.size()}};
 }
 
@@ -107,7 +116,7 @@ void publish_slot(const Writer& self, Memory& slot, bool complete, std::optional
 }
 
 void publish_from(const Writer& self, uintptr_t source, uint64_t size, uintptr_t stream, bool waits,
-                  uint64_t timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
+                  Timestamp timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
   PublishOptions options = options_of(timestamp_ns, user_data);
   options.stream = reinterpret_cast<void*>(stream);
   options.async = !waits;
@@ -116,9 +125,22 @@ void publish_from(const Writer& self, uintptr_t source, uint64_t size, uintptr_t
   });
 }
 
-bool has_form_of_frames(const Writer& self, const Buffer& buffer) {
-  return buffer.device() == self.stream.device() && buffer.info().is_image &&
-         as_tuple(buffer.geometry()).equal(as_tuple(self.geometry));
+// An image on the host or the channel's GPU. The library checks that it fits the channel.
+void publish_image(const Writer& self, Memory& image, std::optional<void*> named,
+                   PublishOptions options, Seconds timeout) {
+  const bool is_on_gpu = image.get()->device() != kHostDevice;
+  options.stream = named.value_or(self.stream.get());
+  options.async = named && is_on_gpu;
+  image.precede(options.stream);
+  const Memory::Reference source = options.async ? image.expose() : image.get();
+  self.wait(timeout, [&](const Publisher& publisher, milliseconds limit) {
+    publisher.publish_image(*source, options, limit);
+  });
+}
+
+bool is_image_within_reach(const Writer& self, const Buffer& buffer) {
+  return buffer.info().is_image &&
+         (buffer.device() == self.stream.device() || buffer.device() == kHostDevice);
 }
 
 // A slot is known by its type, without a search among nanobind's.
@@ -128,18 +150,14 @@ Memory* memory_in(const Writer& self, nb::handle data) {
 }
 
 void publish(nb::pointer_and_handle<Writer> self, nb::handle data, bool complete, nb::handle stream,
-             uint64_t timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
+             Timestamp timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
   const Writer& writer = *self.p;
   Memory* memory = memory_in(writer, data);
   if (memory != nullptr && memory->kind() == Memory::Kind::kSlot) {
     publish_slot(writer, *memory, complete, stream.is_none() ? std::nullopt : stream_of(stream),
                  options_of(timestamp_ns, user_data));
-  } else if (memory != nullptr && stream.is_none() && has_form_of_frames(writer, *memory->get())) {
-    const auto image = memory->get();
-    memory->precede(writer.stream.get());
-    publish_from(writer, reinterpret_cast<uintptr_t>(image->data()), image->size(),
-                 reinterpret_cast<uintptr_t>(writer.stream.get()), true, timestamp_ns, user_data,
-                 timeout);
+  } else if (memory != nullptr && is_image_within_reach(writer, *memory->get())) {
+    publish_image(writer, *memory, stream_of(stream), options_of(timestamp_ns, user_data), timeout);
   } else {
     in_python(
         [&] { self.h.attr("_publish_copy")(data, stream, timestamp_ns, user_data, timeout); });
@@ -169,6 +187,8 @@ nb::object receive(Reader& self, Seconds timeout) {
 nb::object next_frame(Reader& self) {
   try {
     return receive(self, std::nullopt);
+  } catch (const PublisherDied&) {
+    throw;
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kClosed || !self.owner) throw nb::stop_iteration();
     throw;
@@ -210,15 +230,13 @@ void bind_publisher(nb::module_& module) {
               uint32_t slots, int backend, nb::type_object slot_type) {
              Publisher publisher = without_gil(
                  [&] { return Publisher(name, device, description, {slots, Backend{backend}}); });
-             new (self) Writer{{std::move(publisher), std::move(slot_type)},
-                               Stream(device),
-                               description.geometry};
+             new (self) Writer{{std::move(publisher), std::move(slot_type)}, Stream(device)};
            })
       .def("_info", [](const Writer& self) { return info_as_tuple(self.open().info()); })
       .def("_stream",
            [](const Writer& self) { return reinterpret_cast<uintptr_t>(self.stream.get()); })
       .def("_publish_from", publish_from, "source"_a, "size"_a, "stream"_a, "waits"_a,
-           "timestamp_ns"_a, "user_data"_a, "timeout"_a.none())
+           "timestamp_ns"_a.none(), "user_data"_a, "timeout"_a.none())
       .def(
           "wait_for_subscribers",
           [](const Writer& self, uint32_t count, Seconds timeout) {
@@ -230,13 +248,14 @@ void bind_publisher(nb::module_& module) {
       .def("acquire", acquire, "timeout"_a = nb::none(),
            "A slot to compute into and publish. Closing it instead gives it back.")
       .def("publish", publish, "data"_a.none(), nb::kw_only(), "complete"_a = false,
-           "stream"_a = nb::none(), "timestamp_ns"_a = 0, "user_data"_a = nb::bytes(""),
+           "stream"_a = nb::none(), "timestamp_ns"_a = nb::none(), "user_data"_a = nb::bytes(""),
            "timeout"_a = nb::none(),
            "Publishes an acquired slot as it is, or a copy of an image, array or tensor.\n\n"
            "A slot arrives once this process's GPU work so far has ended: that on `stream` alone\n"
            "if one is named, and none if the slot is `complete`. The call does not wait.\n\n"
            "A copy waits up to `timeout` for a slot, and has been made on return. From GPU memory\n"
-           "with a `stream` it is only enqueued there, like a kernel that reads `data`.");
+           "with a `stream` it is only enqueued there, and `data` is kept until it has run.\n\n"
+           "`timestamp_ns` is by any clock, and by default the time of publishing.");
 }
 
 void bind_subscriber(nb::module_& module) {
@@ -244,17 +263,27 @@ void bind_subscriber(nb::module_& module) {
       .def(
           "__init__",
           [](Reader* self, const std::string& name, int policy, uint32_t quota, bool read_only,
-             bool spin, std::optional<int> device, Seconds timeout, nb::type_object frame_type) {
-            const SubscriberOptions options{Policy{policy}, quota,  read_only,
-                                            spin,           device, Deadline(timeout).remaining()};
+             bool writable, bool spin, std::optional<int> device, Seconds timeout, Seconds wait,
+             nb::type_object frame_type) {
+            const SubscriberOptions options{
+                .policy = Policy{policy},
+                .quota = quota,
+                .read_only = read_only,
+                .spin = spin,
+                .device = device,
+                .timeout = Deadline(timeout).remaining(),
+                .writable = writable,
+                .wait = wait ? Timeout(Deadline(wait).remaining()) : std::nullopt};
             wait_out_a_stopped_publisher(name, timeout);
             Subscriber subscriber = without_gil([&] { return Subscriber(name, options); });
             new (self) Reader{{std::move(subscriber), std::move(frame_type)}};
           },
-          "name"_a, "policy"_a, "quota"_a, "read_only"_a, "spin"_a, "device"_a.none(),
-          "timeout"_a.none(), "frame_type"_a)
+          "name"_a, "policy"_a, "quota"_a, "read_only"_a, "writable"_a, "spin"_a, "device"_a.none(),
+          "timeout"_a.none(), "wait"_a.none(), "frame_type"_a)
+      .def("_state", [](const Reader& self) { return static_cast<int>(self.open().state()); })
       .def("receive", receive, "timeout"_a = nb::none(),
-           "The next frame. After the channel's last it raises ClosedError.")
+           "The next frame. After the channel's last it raises ClosedError, which is a\n"
+           "PublisherDiedError if the publisher was killed or crashed.")
       .def("__next__", next_frame)
       .def(
           "fileno", [](const Reader& self) { return self.open().fd(); },

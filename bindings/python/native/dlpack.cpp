@@ -4,6 +4,7 @@
 #include <nanobind/stl/pair.h>
 
 #include "interpreter.hpp"
+#include "protection.hpp"
 #include "spare_tensors.hpp"
 
 namespace cuvis_cuda::python {
@@ -55,30 +56,55 @@ nb::object capsule_of(const void* address, Loan<Managed> terms) {
   return nb::steal(capsule);
 }
 
-nb::object export_as(Memory& memory, std::optional<Pair> max_version, uint64_t flags) {
-  Memory::Reference buffer = memory.lend();
+bool is_versioned(std::optional<Pair> max_version) {
+  return max_version && max_version->first >= 1;
+}
+
+// The legacy form cannot say read-only. Refusing it would shut out JAX.
+nb::object export_as(Memory::Reference buffer, const Elements& elements,
+                     std::optional<Pair> max_version, uint64_t flags) {
   const void* address = buffer->data();
-  // The legacy form cannot say read-only. Refusing it would shut out JAX, which never writes.
-  if (!max_version || max_version->first < 1) {
-    return legacy_capsule(address, elements_of(memory), std::move(buffer));
+  if (!is_versioned(max_version)) return legacy_capsule(address, elements, std::move(buffer));
+  return capsule_of<dlpack::Versioned>(address,
+                                       {std::move(buffer), elements, {.major = 1, .flags = flags}});
+}
+
+int ordinal_of(Pair device) {
+  if (device == dlpack_device(kHostDevice)) return kHostDevice;
+  if (device.first != dlpack::kCuda) {
+    throw nb::buffer_error("dl_device is neither the CPU nor a CUDA device");
   }
-  if (memory.is_read_only()) flags |= dlpack::kReadOnly;
-  return capsule_of<dlpack::Versioned>(
-      address, {std::move(buffer), elements_of(memory), {.major = 1, .flags = flags}});
+  const int gpus = without_gil(device_count);
+  if (device.second < 0 || device.second >= gpus) {
+    throw nb::buffer_error(("dl_device is GPU " + std::to_string(device.second) +
+                            ", and the number of GPUs that this process can use is " +
+                            std::to_string(gpus))
+                               .c_str());
+  }
+  return device.second;
 }
 
 nb::object export_copy(nb::handle self, Pair device, std::optional<Pair> max_version) {
-  if (device.first != dlpack::kCpu && device.first != dlpack::kCuda) {
-    throw nb::buffer_error("dl_device is neither the CPU nor a CUDA device");
-  }
-  const int ordinal = device.first == dlpack::kCpu ? kHostDevice : device.second;
+  const int ordinal = ordinal_of(device);
   const nb::object copy = in_python([&] { return self.attr("copy")(ordinal); });
-  return export_as(nb::cast<Memory&>(copy), max_version, dlpack::kIsCopy);
+  auto& memory = nb::cast<Memory&>(copy);
+  return export_as(memory.lend(), elements_of(memory), max_version, dlpack::kIsCopy);
 }
 
 bool waives_order(nb::handle stream) {
   int64_t number = 0;
   return nb::try_cast(stream, number) && number == -1;
+}
+
+// The copy is made on the consumer's stream, so that no one waits for it.
+Memory::Reference copy_of_gpu_frame(Memory& frame, nb::handle stream) {
+  const bool has_no_stream = waives_order(stream);
+  void* on = has_no_stream ? nullptr : stream_of(stream).value_or(nullptr);
+  const Memory::Reference source = frame.expose();
+  const GilReleased released;
+  auto copy = std::make_shared<Buffer>(copy_frame(*source, on));
+  if (has_no_stream) synchronize(copy->device(), on);
+  return copy;
 }
 
 nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
@@ -94,10 +120,26 @@ nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
       return export_copy(self.h, wanted.value_or(own), max_version);
     }
   }
-  if (!memory.is_idle() && !waives_order(stream)) {
-    memory.precede(stream_of(stream).value_or(nullptr));
+  const Elements elements = elements_of(memory);
+  const uint64_t flags = memory.is_read_only() ? dlpack::kReadOnly : 0;
+  if (!must_lend_a_copy(
+          memory, elements,
+          is_versioned(max_version) ? ReadOnlyFlag::kPassedOn : ReadOnlyFlag::kDropped)) {
+    if (!memory.is_idle() && !waives_order(stream)) {
+      memory.precede(stream_of(stream).value_or(nullptr));
+    }
+    return export_as(memory.lend(), elements, max_version, flags);
   }
-  return export_as(memory, max_version, 0);
+  if (elements.device == kHostDevice) {
+    return export_as(std::make_shared<Buffer>(copy_frame(*memory.get())), elements, max_version,
+                     flags);
+  }
+  if (!copy.value_or(true)) {
+    throw nb::buffer_error(
+        "copy is False, and a frame of POOL or LEGACY cannot be write-protected; publish through "
+        "VMM, or subscribe with writable=True");
+  }
+  return export_as(copy_of_gpu_frame(memory, stream), elements, max_version, dlpack::kIsCopy);
 }
 
 // The capsule keeps the tensor, so this describes memory that lives as long as the capsule does.

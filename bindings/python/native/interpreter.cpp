@@ -118,7 +118,6 @@ std::chrono::milliseconds Deadline::remaining() const {
 }
 
 void Deadline::throw_unless_early(const Error& error) const {
-  if (error.kind() != ErrorKind::kTimeout) throw error;
   if (timeout_ && remaining().count() == 0) {
     fail(error.kind(), error.what() + (" (the whole wait was " + in_seconds(*timeout_) + ")"));
   }

@@ -63,12 +63,17 @@ class Deadline {
   explicit Deadline(Seconds timeout);
 
   std::chrono::milliseconds remaining() const;
-  // Returns if the error only ended one attempt of several.
+  // Returns if the timeout only ended one attempt of several.
   void throw_unless_early(const Error& error) const;
 
  private:
   Seconds timeout_;
   std::chrono::steady_clock::time_point start_;
+};
+
+// A timeout after which another attempt would be in vain.
+struct FinalTimeout : Error {
+  explicit FinalTimeout(const Error& error) : Error(error) {}
 };
 
 // Makes a call that can time out, without the GIL, in attempts between which Ctrl-C is heard.
@@ -78,7 +83,10 @@ auto interruptibly(Seconds timeout, std::chrono::milliseconds interval, Attempt 
   while (true) {
     try {
       return without_gil([&] { return attempt(std::min(interval, deadline.remaining())); });
+    } catch (const FinalTimeout&) {
+      throw;
     } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kTimeout) throw;
       deadline.throw_unless_early(error);
     }
     answer_signals();

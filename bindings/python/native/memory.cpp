@@ -9,8 +9,7 @@ Memory::Memory(Buffer buffer, Kind kind, Foresight foresight)
     : buffer_(std::make_shared<Buffer>(std::move(buffer))),
       foresight_(std::move(foresight)),
       kind_(kind),
-      is_idle_(kind != Kind::kPlain),
-      is_read_only_(kind == Kind::kFrame) {}
+      is_idle_(kind != Kind::kPlain) {}
 
 Memory::Reference Memory::get() const {
   if (buffer_) return buffer_;
@@ -28,6 +27,16 @@ Memory::Reference Memory::lend() {
   return kind_ == Kind::kSlot ? std::make_shared<Buffer>(expose()->share()) : expose();
 }
 
+const Buffer& Memory::keep_until_destroyed(Reference loan) {
+  if (!lent_) lent_ = std::move(loan);
+  return *lent_;
+}
+
+Memory::Reference Memory::copy_for_arrays() {
+  if (!copy_for_arrays_) copy_for_arrays_ = std::make_shared<Buffer>(copy_frame(*expose()));
+  return copy_for_arrays_;
+}
+
 void Memory::settle() const {
   const int device = get()->device();
   if (!is_idle_ && device != kHostDevice) without_gil([&] { synchronize_all(device); });
@@ -40,7 +49,7 @@ void Memory::precede(void* stream) const {
 }
 
 void Memory::require_writable() const {
-  if (is_read_only_) {
+  if (is_read_only()) {
     fail(ErrorKind::kPermission, "the memory is shared, and read-only here; write to a copy()");
   }
 }
@@ -48,11 +57,13 @@ void Memory::require_writable() const {
 Memory Memory::derived(Buffer view) const {
   Memory memory(std::move(view));
   memory.is_read_only_ = is_read_only_;
+  memory.is_imported_frame_ = is_imported_frame_;
   return memory;
 }
 
 void Memory::close(std::optional<void*> stream) {
   if (stream && buffer_.use_count() == 1) buffer_->reset_async(*stream);
+  copy_for_arrays_ = nullptr;
   buffer_ = nullptr;
 }
 

@@ -30,8 +30,10 @@ class Memory {
   Reference expose();
   // As expose(), for a holder that outlasts a close or a publish.
   Reference lend();
-  // Lends it to one that holds on to this object alone, as the array interfaces do.
-  void lend_until_destroyed() { lent_ = lent_ ? lent_ : lend(); }
+  // For the array interfaces, whose consumer holds on to this object alone. The first loan stays.
+  const Buffer& keep_until_destroyed(Reference loan);
+  // A frame's copy for the array interfaces, which all get the same one.
+  Reference copy_for_arrays();
 
   // Waits for the GPU work that may be using it.
   void settle() const;
@@ -43,6 +45,9 @@ class Memory {
   bool is_read_only() const { return is_read_only_ || get()->info().read_only; }
   void make_read_only() { is_read_only_ = true; }
   void require_writable() const;
+  // For an import of a frame that a subscriber has exported onwards.
+  void mark_as_imported_frame() { is_imported_frame_ = true; }
+  bool is_imported_frame() const { return is_imported_frame_; }
   // Another view of the same bytes.
   Memory derived(Buffer view) const;
 
@@ -54,10 +59,12 @@ class Memory {
  private:
   Reference buffer_;
   Reference lent_;
+  Reference copy_for_arrays_;
   Foresight foresight_;
   Kind kind_;
   bool is_idle_;
-  bool is_read_only_;
+  bool is_read_only_ = false;
+  bool is_imported_frame_ = false;
 };
 
 }  // namespace cuvis_cuda::python

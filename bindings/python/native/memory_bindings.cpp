@@ -4,6 +4,7 @@
 
 #include "interpreter.hpp"
 #include "memory.hpp"
+#include "protection.hpp"
 #include "views.hpp"
 
 namespace cuvis_cuda::python {
@@ -117,11 +118,6 @@ void bind_operations(nb::class_<Memory>& type) {
           "_close", [](Memory& self, nb::handle stream) { self.close(stream_of(stream)); },
           "stream"_a.none())
       .def("_make_read_only", &Memory::make_read_only)
-      .def("_lend_until_destroyed",
-           [](Memory& self) {
-             self.precede(nullptr);
-             self.lend_until_destroyed();
-           })
       .def("_slice", [](Memory& self, uint64_t offset,
                         uint64_t size) { return self.derived(self.expose()->slice(offset, size)); })
       .def("_as_image",
@@ -169,6 +165,7 @@ void bind_memory(nb::module_& module) {
   bind_operations(type);
   bind_host_view(type);
   bind_dlpack(type);
+  bind_protection(type);
   bind_allocation(module);
 }
 

@@ -12,7 +12,9 @@ void translate(const std::exception_ptr& thrown, void* types) {
   } catch (const Error& error) {
     const auto by_kind = nb::borrow<nb::dict>(static_cast<PyObject*>(types));
     const nb::object type =
-        by_kind.attr("get")(static_cast<int>(error.kind()), by_kind[nb::int_(0)]);
+        dynamic_cast<const PublisherDied*>(&error) != nullptr
+            ? nb::module_::import_("cuvis_cuda._errors").attr("PublisherDiedError")
+            : by_kind.attr("get")(static_cast<int>(error.kind()), by_kind[nb::int_(0)]);
     const nb::object message = nb::steal(PyUnicode_DecodeUTF8(
         error.what(), static_cast<Py_ssize_t>(std::strlen(error.what())), "backslashreplace"));
     PyErr_SetObject(type.ptr(), message.ptr());

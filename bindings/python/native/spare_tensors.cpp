@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "interpreter.hpp"
+#include "protection.hpp"
 
 namespace cuvis_cuda::python {
 namespace {
@@ -53,7 +54,10 @@ void SpareTensors::replenish(const Elements& elements) {
 }
 
 nb::object to_torch(nb::pointer_and_handle<Memory> memory) {
-  if (!memory.p->is_idle()) return torch_from_dlpack(memory.h);
+  if (!memory.p->is_idle() ||
+      must_lend_a_copy(*memory.p, elements_of(*memory.p), ReadOnlyFlag::kDropped)) {
+    return torch_from_dlpack(memory.h);
+  }
   const auto spares = memory.p->foresight().spares.lock();
   return spares ? spares->take(*memory.p) : unordered_tensor(*memory.p);
 }

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "protection.hpp"
+
 namespace cuvis_cuda::python {
 namespace {
 
@@ -37,7 +39,7 @@ struct HostView {
 
 HostView host_view(Memory& memory) {
   if (memory.get()->device() != kHostDevice) throw nb::buffer_error("the memory is on a GPU");
-  HostView view{memory.lend(), Elements(*memory.get()), memory.is_read_only()};
+  HostView view{lend_to_array(memory), Elements(*memory.get()), memory.is_read_only()};
   for (int64_t& stride : view.elements.strides) stride *= view.elements.item_size();
   return view;
 }
@@ -66,8 +68,8 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
 
 }  // namespace
 
-Elements::Elements(const Buffer& buffer) : device(buffer.device()) {
-  if (!buffer.info().is_image) {
+Elements::Elements(const Buffer& buffer) : device(buffer.device()), info(buffer.info()) {
+  if (!info.is_image) {
     shape[0] = static_cast<int64_t>(buffer.size());
     return;
   }

@@ -14,6 +14,7 @@ struct Elements {
   int64_t item_size() const { return bits / 8; }
 
   int device;
+  BufferInfo info;
   int32_t dimensions = 1;
   std::array<int64_t, 3> shape{};
   std::array<int64_t, 3> strides{1};  // in elements

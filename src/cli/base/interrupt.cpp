@@ -35,6 +35,8 @@ void start_catching() {
   if (wake_up < 0) fail_system("cannot wait for signals");
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
+  // nohup has it ignored, so that the program outlives its terminal.
+  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
 }
 
 int caught() { return caught_signal; }

@@ -2,8 +2,8 @@
 
 #include "base/clock.hpp"
 
-// SIGINT and SIGTERM ask the program to stop, which it does at the next point where it can tidy up.
-// Asking again a second or more later ends it at once.
+// SIGINT, SIGTERM and SIGHUP ask the program to stop, which it does at the next point where it can
+// tidy up. Asking again a second or more later ends it at once.
 namespace cli::interrupt {
 
 void start_catching();

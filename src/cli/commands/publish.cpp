@@ -69,12 +69,24 @@ struct Sent {
   }
 };
 
+// Subscribers that were started first look for the channel every 20 ms, and may then have to start
+// CUDA. One that is stopped on the way must not hold the channel up for good.
+void let_early_subscribers_attach(const Publisher& publisher) {
+  interrupt::sleep_until(Clock::now() + std::chrono::milliseconds(100));
+  const auto deadline = Clock::now() + std::chrono::seconds(10);
+  while (!in_time([&] { publisher.wait_for_subscribers(0, kGlance); }) && Clock::now() < deadline) {
+    interrupt::throw_if_caught();
+  }
+}
+
 // Each frame lies in its slot before it is due, so neither loading nor copying shows in the rate.
 void play(Playlist& playlist, const Publisher& publisher, const Plan& plan, Sent& sent) {
-  wait_for(counted(plan.subscribers, "subscriber"), plan.timeout,
-           [&] { publisher.wait_for_subscribers(plan.subscribers, kGlance); });
-  // Subscribers that were started first look for the channel every 20 ms.
-  if (plan.subscribers == 0) interrupt::sleep_until(Clock::now() + std::chrono::milliseconds(60));
+  if (plan.subscribers == 0) {
+    let_early_subscribers_attach(publisher);
+  } else {
+    wait_for(counted(plan.subscribers, "subscriber"), plan.timeout,
+             [&] { publisher.wait_for_subscribers(plan.subscribers, kGlance); });
+  }
   Pace pace(plan.period);
   auto next_status = Clock::now();
   while (sent.frames != plan.frames) {
@@ -87,7 +99,10 @@ void play(Playlist& playlist, const Publisher& publisher, const Plan& plan, Sent
     interrupt::sleep_until(pace.next(Clock::now()));
     interrupt::throw_if_caught();
     publisher.publish(
-        slot, {.complete = true, .timestamp_ns = stamp.timestamp_ns, .user_data = stamp.user_data});
+        slot,
+        {.complete = true,
+         .timestamp_ns = stamp.timestamp_ns != 0 ? std::optional(stamp.timestamp_ns) : std::nullopt,
+         .user_data = stamp.user_data});
     sent.add();
     if (sent.last < next_status) continue;
     next_status = sent.last + kGlance;

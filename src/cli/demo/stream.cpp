@@ -68,8 +68,8 @@ void receive_and_check(const Arguments& /*arguments*/) {
         cuvis_cuda::open_payload(payload.data(), payload.size(), {.read_only = true});
     std::vector<std::byte> original(std::stoull(parent::receive()));
     cuvis_cuda::download(cube, original.data(), original.size());
-    const cuvis_cuda::Subscriber subscriber(
-        parent::receive(), {.policy = cuvis_cuda::Policy::kEvery, .read_only = true});
+    const cuvis_cuda::Subscriber subscriber(parent::receive(),
+                                            {.policy = cuvis_cuda::Policy::kEvery});
     parent::send("attached");
 
     uint64_t frames = 0;

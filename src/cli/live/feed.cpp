@@ -23,9 +23,7 @@ Feed::Feed(const Arguments& arguments, const cuvis_cuda::SubscriberOptions& opti
       options_(options),
       count_(arguments.whole_number("--count", 1)),
       timeout_(arguments.seconds("--timeout")),
-      follows_(arguments.has("--follow")) {
-  options_.read_only = true;
-}
+      follows_(arguments.has("--follow")) {}
 
 Buffer Feed::next() {
   Buffer frame = interrupt::caught() == 0 ? receive() : next_before_interrupt();
@@ -61,6 +59,7 @@ Buffer Feed::receive() {
   } catch (const cuvis_cuda::Error& error) {
     if (error.kind() == ErrorKind::kTimeout) return {};
     if (error.kind() != ErrorKind::kClosed) throw;
+    if (!follows_ && subscriber_.state() == cuvis_cuda::SubscriberState::kPublisherDied) throw;
     console::note(text("No more frames: {}.", current_failure().what()));
     subscriber_.reset();
     has_introduced_ = has_noted_silence_ = false;
@@ -73,7 +72,12 @@ Buffer Feed::receive() {
 Buffer Feed::next_before_interrupt() {
   Buffer frame;
   if (subscriber_ && options_.policy == cuvis_cuda::Policy::kEvery) {
-    in_time([&] { frame = subscriber_.next(kGlance); });
+    try {
+      frame = subscriber_.receive(kGlance);
+    } catch (const cuvis_cuda::Error& error) {
+      // The same Ctrl-C may have killed the publisher.
+      if (error.kind() != ErrorKind::kTimeout && error.kind() != ErrorKind::kClosed) throw;
+    }
   }
   if (frame && time_published(frame_info(frame)) <= interrupt::time_caught()) return frame;
   has_ended_ = true;

@@ -1,8 +1,10 @@
 #include <poll.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <string>
 #include <vector>
 
@@ -204,4 +206,39 @@ TEST_CASE("C++: a channel's name is never cut at a NUL, and other memory is no f
   CHECK_THROWN(cc::Subscriber(name), kArgument, "NUL");
   CHECK_THROWN(cc::channel_info(name), kArgument, "NUL");
   CHECK_THROWS_AS(cc::frame_info(cc::allocate(cc::kHostDevice, 8)), cc::Error);
+}
+
+TEST_CASE("C++: an image is published with a timestamp of 0, and its frame's copy is writable") {
+  const cc::Publisher publisher = open_channel();
+  const cc::Subscriber subscriber = take_every_frame();
+  const cc::Buffer image = cc::allocate_image(test::device(), kFrame);
+  cc::fill<uint16_t>(image, 7);
+  cc::PublishOptions options;
+  options.timestamp_ns = 0;
+  publisher.publish_image(image, options);
+  const cc::Buffer frame = subscriber.receive(kLong);
+  CHECK_EQ(cc::frame_info(frame).timestamp_ns, 0);
+  cc::fill<uint16_t>(cc::copy_frame(frame), 9);
+  CHECK(cc::download<uint16_t>(frame) == Values(6, 7));
+
+  cc::SubscriberOptions writing;
+  writing.writable = true;
+  cc::fill<uint16_t>(cc::Subscriber(kName, writing).receive(kLong), 9);
+  CHECK(cc::download<uint16_t>(frame) == Values(6, 9));
+}
+
+TEST_CASE("C++: next() throws after the last frame of a publisher that was killed") {
+  SKIP_UNLESS(test::on_host(), "forks, which CUDA does not survive");
+  const pid_t camera = fork();
+  if (camera == 0) {
+    const cc::Publisher publisher = open_channel();
+    publisher.wait_for_subscribers(1, kLong);
+    publish_all(publisher, 7);
+    raise(SIGKILL);
+  }
+  const cc::Subscriber subscriber = take_every_frame();
+  CHECK(cc::download<uint16_t>(subscriber.next(kLong)) == Values(6, 7));
+  CHECK_THROWS_AS(subscriber.next(kLong), cc::PublisherDied);
+  CHECK(subscriber.state() == cc::SubscriberState::kPublisherDied);
+  waitpid(camera, nullptr, 0);
 }

@@ -224,3 +224,29 @@ def test_a_closed_frame_returns_with_the_last_of_numpys_views(cube, publisher, s
             view = np.asarray(frame)
         assert not view.flags.writeable and np.array_equal(view, sample())
         closed.append(frame)
+
+
+def test_a_timestamp_of_zero_is_kept(cube, publisher, subscriber):
+    for data in (sample(), cube, publisher.acquire()):
+        publisher.publish(data, timestamp_ns=0)
+        assert subscriber.receive(PATIENCE).timestamp_ns == 0
+    publisher.publish(cube)
+    frame = subscriber.receive(PATIENCE)
+    assert frame.timestamp_ns == frame.published_ns > 0
+
+
+@pytest.mark.parametrize("device", sorted({"host", DEVICE}))
+@pytest.mark.parametrize("names_a_stream", [False, True])
+def test_an_image_of_other_wavelengths_is_refused_naming_both(name, device, names_a_stream):
+    def publish(wavelengths):
+        image = cuvis_cuda.image(sample(), device, wavelengths=wavelengths)
+        publisher.publish(image, stream=cuvis_cuda.Stream(DEVICE) if names_a_stream else None)
+
+    visible = [400, 700, 1000]
+    with cuvis_cuda.Publisher(name, SHAPE, "uint16", DEVICE, wavelengths=visible) as publisher:
+        with pytest.raises(cuvis_cuda.ArgumentError, match="900 to 1700 nm.*400 to 1000 nm"):
+            publish([900, 1300, 1700])
+        assert publisher.info.published == 0
+        for wavelengths in (None, visible, [470, 700.4, 930]):
+            publish(wavelengths)
+        assert publisher.info.published == 3

@@ -9,6 +9,7 @@ import cuvis_cuda
 from support import (
     DEVICE,
     DTYPES,
+    PATIENCE,
     Foreign,
     eventually,
     only_on,
@@ -75,6 +76,48 @@ def test_a_copy_is_made_when_asked_for(cube):
 def test_another_device_is_refused_where_copying_is(cube):
     with pytest.raises(BufferError, match="copy is False"):
         cube.__dlpack__(dl_device=(1, 0), copy=False)
+
+
+@pytest.mark.parametrize("dl_device", [(2, 99), (2, -1), (1, 5), (4, 0)])
+def test_a_device_that_is_not_there_is_a_buffer_error(cube, dl_device):
+    with pytest.raises(BufferError, match="dl_device"):
+        cube.__dlpack__(dl_device=dl_device)
+
+
+@only_on("host")
+def test_a_gpu_is_a_buffer_error_where_there_is_none():
+    code = """
+        try:
+            cuvis_cuda.empty((2, 2), "uint8", "host").__dlpack__(dl_device=(2, 0))
+        except BufferError as error:
+            print(error)
+    """
+    assert "GPU 0" in output_of(python(code, environment={"CUDA_VISIBLE_DEVICES": ""}))
+
+
+@only_on("simulated", "gpu")
+@pytest.mark.parametrize("step", [1, 2])
+def test_mapped_host_memory_is_taken_through_the_cuda_array_interface(publisher, subscriber, step):
+    class Mapped:
+        pinned = cuvis_cuda.allocate_pinned(2 * sample().nbytes, DEVICE)
+        view = pinned.numpy().view(np.uint16).reshape(10, 7, 3)[: 5 * step : step]
+        __cuda_array_interface__ = view.__array_interface__ | {"stream": 1}
+
+    Mapped.view[:] = sample()
+    publisher.publish(Mapped())
+    assert same(subscriber.receive(PATIENCE), sample())
+    assert same(cuvis_cuda.image(Mapped(), DEVICE), sample())
+    assert same(cuvis_cuda.convert(Mapped(), scale=2), sample(dtype="float32") * 2)
+
+
+@only_on("simulated", "gpu")
+def test_pageable_memory_behind_the_cuda_array_interface_is_refused():
+    class Pageable:
+        array = sample()
+        __cuda_array_interface__ = array.__array_interface__
+
+    with pytest.raises(cuvis_cuda.ArgumentError, match="not memory of any GPU, nor pinned"):
+        cuvis_cuda.image(Pageable(), DEVICE)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

@@ -3,12 +3,23 @@
 import ctypes
 import pickle
 import threading
+import weakref
 
 import numpy as np
 import pytest
 
 import cuvis_cuda
-from support import DEVICE, PATIENCE, SHAPE, Foreign, only_on, same, sample
+from support import (
+    DEVICE,
+    PATIENCE,
+    SHAPE,
+    Foreign,
+    ForeignGpuArray,
+    eventually,
+    only_on,
+    same,
+    sample,
+)
 
 pytestmark = only_on("simulated")
 
@@ -136,6 +147,18 @@ def test_a_copy_on_a_named_stream_is_only_enqueued(cube, publisher, subscriber, 
     assert tensor.streams == [held.stream.address]
     held.release()
     assert same(subscriber.receive(PATIENCE), WRITTEN)
+
+
+@pytest.mark.parametrize("call", ["publish", "upload", "download"])
+def test_another_librarys_array_lives_until_its_copy_has_run(cube, publisher, request, call):
+    pinned = cuvis_cuda.allocate_pinned(cube.nbytes, DEVICE)
+    array = ForeignGpuArray(cube) if call == "publish" else np.frombuffer(pinned.numpy(), np.uint8)
+    alive, held = weakref.ref(array), request.getfixturevalue("held")
+    getattr(publisher if call == "publish" else cube, call)(array, stream=held.stream)
+    del array
+    assert alive() is not None
+    held.release()
+    assert eventually(lambda: alive() is None)
 
 
 def test_from_a_complete_slot_to_a_tensor_there_is_no_driver_call(publisher, subscriber):

@@ -83,7 +83,7 @@ def test_a_tensor_of_a_closed_frame_never_changes(torch, name, publisher, shortc
 
 def test_tensors_that_were_made_ahead_keep_their_frames(torch, name):
     with cuvis_cuda.Publisher(name, SHAPE, "int16", DEVICE, slots=5) as publisher:
-        subscriber = cuvis_cuda.Subscriber(name, "every", quota=3)
+        subscriber = cuvis_cuda.Subscriber(name, "every", quota=3, writable=TARGET == "host")
         kept = {}
         for number in range(40):
             publisher.publish(sample(number, "int16"), timeout=PATIENCE)
@@ -104,7 +104,10 @@ def test_tensors_that_were_made_ahead_keep_their_frames(torch, name):
         assert np.array_equal(tensor.cpu().numpy(), sample(number, "int16"))
 
 
-def test_a_known_slots_tensor_is_there_before_its_frame(torch, publisher, subscriber):
+def test_a_known_slots_tensor_is_there_before_its_frame(torch, name, publisher):
+    # On the host, a protected frame's tensor has pages of its own.
+    subscriber = cuvis_cuda.Subscriber(name, "every", writable=TARGET == "host")
+
     def tensor_and_calls():
         publisher.publish(sample())
         frame, calls = subscriber.receive(PATIENCE), []
@@ -219,6 +222,29 @@ def test_a_tensor_published_from_a_side_stream_arrives_whole(torch, late, large_
         publisher.publish(tensor)
         tensor.fill_(0)
     assert (subscriber.receive(PATIENCE).numpy() == 7).all()
+
+
+@only_on("gpu")
+def test_a_temporary_tensor_lives_until_a_busy_stream_has_copied_it(torch, late, large_channel):
+    publisher, subscriber = large_channel
+    tensor = torch.full(LARGE, 7, dtype=torch.int16, device=DEVICE)
+    assert (tensor * 2).max() == 14
+    with late():
+        side = torch.cuda.current_stream()
+    publisher.publish(tensor * 2, stream=side)
+    torch.zeros_like(tensor)  # which PyTorch puts where a dropped tensor was
+    assert (subscriber.receive(PATIENCE).numpy() == 14).all()
+
+
+@only_on("gpu")
+def test_a_graph_captures_an_upload_from_a_pinned_tensor(torch):
+    image = cuvis_cuda.empty(SHAPE, "int16", DEVICE)
+    pinned, graph = torch.zeros(SHAPE, dtype=torch.int16).pin_memory(), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        image.upload(pinned, stream=torch.cuda.current_stream())
+    pinned.fill_(7)
+    graph.replay()
+    assert (image.numpy() == 7).all()
 
 
 @only_on("gpu")

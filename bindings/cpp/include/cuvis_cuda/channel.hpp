@@ -26,6 +26,22 @@ enum class Policy {
   kEvery = CUVIS_CUDA_POLICY_EVERY     ///< All, in order. The publisher waits for it.
 };
 
+/** What has become of a subscriber's publisher; see #cuvis_cuda_subscriber_state_t. */
+enum class SubscriberState {
+  kWaiting = CUVIS_CUDA_SUBSCRIBER_WAITING,                   ///< None has come yet.
+  kAttached = CUVIS_CUDA_SUBSCRIBER_ATTACHED,                 ///< It is there.
+  kPublisherClosed = CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED,  ///< It closed, or exited normally.
+  kPublisherDied = CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED,      ///< It was killed or crashed.
+  kFailed = CUVIS_CUDA_SUBSCRIBER_FAILED  ///< None came in time, or the subscription failed.
+};
+
+/** An Error of ErrorKind::kClosed for a channel whose publisher was killed or crashed. */
+class PublisherDied : public Error {
+ public:
+  /** Takes the library's error. */
+  explicit PublisherDied(const Error& closed) : Error(closed) {}
+};
+
 /** How to make a channel; see #cuvis_cuda_publisher_options_t. */
 struct PublisherOptions {
   uint32_t slots = 0;                ///< Frames that it has memory for; 0 means 10.
@@ -34,22 +50,24 @@ struct PublisherOptions {
 
 /** When a frame is complete, and what it carries; see #cuvis_cuda_publish_options_t. */
 struct PublishOptions {
-  void* stream = nullptr;           ///< The frame is complete after the work now on it.
-  bool complete = false;            ///< For publish(): no GPU work on the slot is pending.
-  bool async = false;               ///< For publish_from(): do not wait for the copy.
-  uint64_t timestamp_ns = 0;        ///< By any clock; 0 means the time of publishing.
-  std::string_view user_data = {};  ///< Up to #CUVIS_CUDA_FRAME_MAX_USER_DATA bytes.
+  void* stream = nullptr;  ///< The frame is complete after the work now on it.
+  bool complete = false;   ///< For publish(): no GPU work on the slot is pending.
+  bool async = false;      ///< For publish_from(): do not wait for the copy.
+  std::optional<uint64_t> timestamp_ns = {};  ///< By any clock; by default the time of publishing.
+  std::string_view user_data = {};            ///< Up to #CUVIS_CUDA_FRAME_MAX_USER_DATA bytes.
 };
 
 /** How to subscribe; see #cuvis_cuda_subscriber_options_t. */
 struct SubscriberOptions {
   Policy policy = Policy::kLatest;  ///< Which frames it gets.
   uint32_t quota = 0;               ///< Frames that it may hold at once; 0 means 2.
-  bool read_only = false;           ///< Refuse writes to the frames.
+  bool read_only = false;           ///< Insists on the default, read-only frames.
   bool spin = false;                ///< Keep a core busy instead of sleeping.
   std::optional<int> device = {};   ///< The GPU to map onto; by default the one with the slots.
   /** How long a publisher that is already there may take to answer; 10 s by default. */
   std::optional<std::chrono::milliseconds> timeout = {};
+  bool writable = false;  ///< Allow writes to the frames, which all other subscribers then see.
+  Timeout wait = {};      ///< How long to wait for a publisher that is not there yet.
 };
 
 /** What a frame carries beside its pixels. */
@@ -81,13 +99,19 @@ inline int milliseconds_in(Timeout timeout) {
   return static_cast<int>(std::clamp<int64_t>(timeout->count(), 0, INT_MAX));
 }
 
+// For an option in which C takes 0 for the default.
+inline uint64_t positive_milliseconds_in(Timeout timeout) {
+  return timeout ? static_cast<uint64_t>(std::max(milliseconds_in(timeout), 1)) : 0;
+}
+
 inline cuvis_cuda_publish_options_t for_c(const PublishOptions& options) {
   auto given = sized<cuvis_cuda_publish_options_t>();
   if (options.complete) given.flags |= CUVIS_CUDA_PUBLISH_COMPLETE;
   if (options.async) given.flags |= CUVIS_CUDA_PUBLISH_ASYNC;
   given.user_size = static_cast<uint32_t>(std::min<uint64_t>(options.user_data.size(), UINT32_MAX));
   given.user_data = options.user_data.data();
-  given.timestamp_ns = options.timestamp_ns;
+  if (options.timestamp_ns) given.flags |= CUVIS_CUDA_PUBLISH_TIMESTAMP_SET;
+  given.timestamp_ns = options.timestamp_ns.value_or(0);
   given.stream = options.stream;
   return given;
 }
@@ -127,7 +151,7 @@ class Publisher : public Owner<Publisher, cuvis_cuda_publisher_free> {
     *this = adopt(publisher);
   }
 
-  /** Waits until at least @p count subscribers are attached. */
+  /** Waits until at least @p count subscribers are attached; with 0, for those now attaching. */
   void wait_for_subscribers(uint32_t count, Timeout timeout = {}) const {
     check(
         cuvis_cuda_publisher_wait_for_subscribers(get(), count, detail::milliseconds_in(timeout)));
@@ -156,6 +180,14 @@ class Publisher : public Owner<Publisher, cuvis_cuda_publisher_free> {
                                             &given));
   }
 
+  /** Publishes a copy of an image that has the channel's geometry and wavelengths. */
+  void publish_image(const Buffer& image, const PublishOptions& options = {},
+                     Timeout timeout = {}) const {
+    const auto given = detail::for_c(options);
+    check(cuvis_cuda_publisher_publish_image(get(), image.get(), detail::milliseconds_in(timeout),
+                                             &given));
+  }
+
   /** The channel as it is now. */
   ChannelInfo info() const {
     auto found = detail::sized<cuvis_cuda_channel_info_t>();
@@ -174,36 +206,55 @@ class Subscriber : public Owner<Subscriber, cuvis_cuda_subscriber_free> {
   explicit Subscriber(const std::string& name, const SubscriberOptions& options = {}) {
     auto given = detail::sized<cuvis_cuda_subscriber_options_t>();
     if (options.read_only) given.flags |= CUVIS_CUDA_SUBSCRIBE_READ_ONLY;
+    if (options.writable) given.flags |= CUVIS_CUDA_SUBSCRIBE_WRITABLE;
     if (options.spin) given.flags |= CUVIS_CUDA_SUBSCRIBE_SPIN;
     if (options.device) given.flags |= CUVIS_CUDA_SUBSCRIBE_DEVICE_SET;
     given.policy = static_cast<int32_t>(options.policy);
     given.quota = options.quota;
     given.device = options.device.value_or(0);
-    // To C, 0 would mean the default.
-    if (options.timeout) {
-      given.timeout_ms =
-          static_cast<uint64_t>(std::max(detail::milliseconds_in(options.timeout), 1));
-    }
+    given.timeout_ms = detail::positive_milliseconds_in(options.timeout);
+    given.wait_ms = detail::positive_milliseconds_in(options.wait);
     CUVIS_CUDA_SUBSCRIBER subscriber = 0;
     check(cuvis_cuda_subscriber_create(detail::c_text("Subscriber", name), &given, &subscriber));
     *this = adopt(subscriber);
   }
 
-  /** The next frame. After the channel's last it throws ErrorKind::kClosed. */
-  Buffer receive(Timeout timeout = {}) const {
+  /**
+   * The next frame. After the channel's last it throws ErrorKind::kClosed, as a PublisherDied if
+   * the publisher was killed or crashed.
+   */
+  Buffer receive(Timeout timeout = {}) const try {
     CUVIS_CUDA_MEM frame = 0;
     check(cuvis_cuda_subscriber_receive(get(), detail::milliseconds_in(timeout), &frame));
     return Buffer::adopt(frame);
+  } catch (const Error& error) {
+    // Not state(), which throws if another thread has freed the handle.
+    int found = CUVIS_CUDA_SUBSCRIBER_WAITING;
+    if (error.kind() == ErrorKind::kClosed) cuvis_cuda_subscriber_get_state(get(), &found);
+    if (found == CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED) throw PublisherDied(error);
+    throw;
   }
 
-  /** As receive(), but empty after the last frame: `while (auto frame = subscriber.next())`. */
+  /**
+   * As receive(), but empty after the last frame: `while (auto frame = subscriber.next())`. It
+   * still throws PublisherDied.
+   */
   Buffer next(Timeout timeout = {}) const {
     try {
       return receive(timeout);
+    } catch (const PublisherDied&) {
+      throw;
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kClosed) throw;
       return {};
     }
+  }
+
+  /** What has become of the publisher. */
+  SubscriberState state() const {
+    int found = 0;
+    check(cuvis_cuda_subscriber_get_state(get(), &found));
+    return static_cast<SubscriberState>(found);
   }
 
   /** A file descriptor, which stays owned, that is readable while a receive would not wait. */
@@ -223,6 +274,13 @@ inline FrameInfo frame_info(const Buffer& frame) {
           found.timestamp_ns,
           found.published_ns,
           {static_cast<const char*>(found.user_data), found.user_size}};
+}
+
+/** A writable copy of a frame, made on @p stream; on the host device, page by page when written. */
+inline Buffer copy_frame(const Buffer& frame, void* stream = nullptr) {
+  CUVIS_CUDA_MEM copy = 0;
+  check(cuvis_cuda_frame_copy(frame.get(), stream, &copy));
+  return Buffer::adopt(copy);
 }
 
 /** The names of the channels that have a publisher, sorted. */
