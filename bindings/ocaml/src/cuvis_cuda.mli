@@ -173,7 +173,8 @@ module Subscriber : sig
   type policy = [ `Latest | `Every ]
 
   (** Subscribes by name; the publisher may come later. By default it is [`Latest], may hold a
-      [quota] of 2 frames at once, and sleeps in a receive where [spin] keeps a core busy. The other
+      [quota] of 2 frames at once, and sleeps in a receive where [spin] keeps a core busy. Frames are
+      read-only; with [~read_only:false] all other subscribers see this one's writes. The other
       options are those of {!Export.open_payload}. *)
   val create :
     ?policy:policy -> ?quota:int -> ?spin:bool -> ?read_only:bool -> ?device:Device.t ->

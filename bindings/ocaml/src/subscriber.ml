@@ -11,13 +11,13 @@ type frame_info = {
   user_data : string;
 }
 
-let create ?(policy = `Latest) ?quota ?(spin = false) ?(read_only = false) ?device ?timeout name =
+let create ?(policy = `Latest) ?quota ?(spin = false) ?(read_only = true) ?device ?timeout name =
   let module O = C.Subscriber_options in
   let options = Convert.sized O.t in
   setf options O.flags
     Convert.(
       flag spin C.subscribe_spin
-      lor flag read_only C.subscribe_read_only
+      lor flag (not read_only) C.subscribe_writable
       lor flag (device <> None) C.subscribe_device_set);
   setf options O.policy (match policy with `Latest -> C.policy_latest | `Every -> C.policy_every);
   let checked_quota = Convert.within "the quota" ~min:2 ~max:Convert.largest_int in

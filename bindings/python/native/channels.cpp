@@ -265,15 +265,14 @@ void bind_subscriber(nb::module_& module) {
           [](Reader* self, const std::string& name, int policy, uint32_t quota, bool read_only,
              bool writable, bool spin, std::optional<int> device, Seconds timeout, Seconds wait,
              nb::type_object frame_type) {
-            const SubscriberOptions options{
-                .policy = Policy{policy},
-                .quota = quota,
-                .read_only = read_only,
-                .spin = spin,
-                .device = device,
-                .timeout = Deadline(timeout).remaining(),
-                .writable = writable,
-                .wait = wait ? Timeout(Deadline(wait).remaining()) : std::nullopt};
+            SubscriberOptions options{.policy = Policy{policy},
+                                      .quota = quota,
+                                      .read_only = read_only,
+                                      .spin = spin,
+                                      .device = device,
+                                      .timeout = Deadline(timeout).remaining(),
+                                      .writable = writable};
+            if (wait) options.wait = Deadline(wait).remaining();
             wait_out_a_stopped_publisher(name, timeout);
             Subscriber subscriber = without_gil([&] { return Subscriber(name, options); });
             new (self) Reader{{std::move(subscriber), std::move(frame_type)}};

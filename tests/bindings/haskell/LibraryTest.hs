@@ -27,7 +27,9 @@ echoing =
       openPayload defaultOpenOptions "" `echoes` "flags 0 device 0 timeout 0"
       openPayload options "" `echoes` "flags 3 device 5 timeout 70"
       subscribe defaultSubscriberOptions "any"
-        `echoes` "flags 0 policy 0 quota 0 device 0 timeout 0"
+        `echoes` "flags 1 policy 0 quota 0 device 0 timeout 0"
+      subscribe defaultSubscriberOptions {mapping = defaultOpenOptions} "any"
+        `echoes` "flags 8 policy 0"
       subscribe (SubscriberOptions Every (Just 4) True options) "any"
         `echoes` "flags 7 policy 1 quota 4 device 5 timeout 70",
     it "a launch passes its shape and arguments, and attributes come back in order" $ do

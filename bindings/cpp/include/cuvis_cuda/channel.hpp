@@ -100,8 +100,9 @@ inline int milliseconds_in(Timeout timeout) {
 }
 
 // For an option in which C takes 0 for the default.
-inline uint64_t positive_milliseconds_in(Timeout timeout) {
-  return timeout ? static_cast<uint64_t>(std::max(milliseconds_in(timeout), 1)) : 0;
+inline uint64_t positive_milliseconds_in(const Timeout& timeout) {
+  if (!timeout) return 0;
+  return static_cast<uint64_t>(std::clamp<int64_t>(timeout->count(), 1, INT_MAX));
 }
 
 inline cuvis_cuda_publish_options_t for_c(const PublishOptions& options) {

@@ -36,7 +36,12 @@ instance Resource Subscriber where
 
 defaultSubscriberOptions :: SubscriberOptions
 defaultSubscriberOptions =
-  SubscriberOptions {policy = Latest, quota = Nothing, spin = False, mapping = defaultOpenOptions}
+  SubscriberOptions
+    { policy = Latest,
+      quota = Nothing,
+      spin = False,
+      mapping = defaultOpenOptions {readOnly = True}
+    }
 
 -- | Subscribes to a channel by name. Its publisher may come later.
 subscribe :: SubscriberOptions -> String -> IO Subscriber

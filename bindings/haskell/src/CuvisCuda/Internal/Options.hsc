@@ -41,7 +41,10 @@ withSubscriberOptions options use = withSized #{size cuvis_cuda_subscriber_optio
   for_ (quota options) $ \frames ->
     #{poke cuvis_cuda_subscriber_options_t, quota} p =<< positive @Word32 "quota" frames
   when (spin options) $ set #{const CUVIS_CUDA_SUBSCRIBE_SPIN}
-  when (readOnly (mapping options)) $ set #{const CUVIS_CUDA_SUBSCRIBE_READ_ONLY}
+  set $
+    if readOnly (mapping options)
+      then #{const CUVIS_CUDA_SUBSCRIBE_READ_ONLY}
+      else #{const CUVIS_CUDA_SUBSCRIBE_WRITABLE}
   for_ (onto (mapping options)) $ \device -> do
     set #{const CUVIS_CUDA_SUBSCRIBE_DEVICE_SET}
     #{poke cuvis_cuda_subscriber_options_t, device} p =<< deviceCode device

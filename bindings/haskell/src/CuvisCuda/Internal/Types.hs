@@ -104,7 +104,8 @@ data SubscriberOptions = SubscriberOptions
     quota :: Maybe Int,
     -- | A receive keeps a core busy instead of sleeping.
     spin :: Bool,
-    -- | How to map the channel's slots.
+    -- | How to map the channel's slots; by default 'readOnly'. Without that, all other
+    -- subscribers see this one's writes.
     mapping :: OpenOptions
   }
   deriving (Eq, Show)
