@@ -36,7 +36,12 @@ typedef struct cuvis_cuda_metadata_t {
   const CUVIS_CHAR* value; /**< As a header spells it, a list with its braces. */
 } cuvis_cuda_metadata_t;
 
-/** What the bytes of an image mean. A function that takes one copies all that it points to. */
+/**
+ * What the bytes of an image mean. A function that takes one copies all that it points to.
+ *
+ * Its `metadata` may be a whole header: keys that describe a file's data, such as `samples`, are
+ * passed over, and `wavelength` gives the wavelengths if `wavelengths` is NULL.
+ */
 typedef struct cuvis_cuda_image_description_t {
   uint64_t struct_size;                  /**< Set by the caller. */
   uint64_t width;                        /**< Pixels in a line, up to 2^31 - 1. */

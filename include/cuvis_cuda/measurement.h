@@ -12,9 +12,12 @@
 extern "C" {
 #endif
 
+#define CUVIS_CUDA_FILE CUVIS_HANDLE /**< What the header of an ENVI file says. */
+
 /**
  * Hears that @p i_done of @p i_total bytes have been moved; a result other than 0 cancels the work.
- * It runs on the calling thread, first with 0 and, unless cancelled, last with the total.
+ * It runs on the calling thread, first with 0 and, unless cancelled, last with the total. A save
+ * that waits for another repeats its last report, so that it can be cancelled.
  */
 typedef int (*cuvis_cuda_progress_callback_t)(uint64_t i_done, uint64_t i_total, void* i_pUser);
 
@@ -23,12 +26,13 @@ typedef struct cuvis_cuda_load_options_t {
   uint64_t struct_size;                    /**< Set by the caller. */
   cuvis_cuda_progress_callback_t progress; /**< Optional. */
   void* progress_user;                     /**< Passed to `progress`. */
-  int32_t backend;                         /**< The cube's backend. */
+  int32_t backend;                         /**< The images' backend. */
   int32_t reserved;                        /**< Zero. */
   /** By default all. Of a BSQ or BIL file, only these are read. */
   const cuvis_cuda_bands_t* bands;
   uint64_t first_line; /**< The lines before it are not read. */
   uint64_t lines;      /**< By default up to the last. */
+  uint64_t cube_only;  /**< Other than 0, the cube's companion images are not read. */
 } cuvis_cuda_load_options_t;
 
 /** How to save a file. */
@@ -36,8 +40,19 @@ typedef struct cuvis_cuda_save_options_t {
   uint64_t struct_size;                    /**< Set by the caller. */
   cuvis_cuda_progress_callback_t progress; /**< Optional. */
   void* progress_user;                     /**< Passed to `progress`. */
-  const CUVIS_CHAR* key;                   /**< The image to save; "cube" by default. */
+  const CUVIS_CHAR* key;                   /**< The one image to save; by default all. */
 } cuvis_cuda_save_options_t;
+
+/** The files of a cube on disk. */
+typedef struct cuvis_cuda_file_info_t {
+  uint64_t struct_size;                /**< Set by the caller. */
+  const CUVIS_CHAR* header_path;       /**< The header. */
+  const CUVIS_CHAR* data_path;         /**< The data file. */
+  int32_t interleave;                  /**< The #cuvis_cuda_layout_t of the data file. */
+  int32_t big_endian;                  /**< 1 if the data file is big-endian, else 0. */
+  const CUVIS_CHAR* const* companions; /**< The keys of the images saved with the cube, or NULL. */
+  uint64_t companion_count;            /**< Entries in `companions`. */
+} cuvis_cuda_file_info_t;
 
 /** Creates a measurement with no images. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_create(CUVIS_MESU* o_pMesu);
@@ -46,17 +61,24 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_create(CUVIS_MESU* o_pMesu);
  * Loads an ENVI file, named by its header or its data, onto a device. The cube is under `"cube"`,
  * interleaved by pixel, in the file's element type, and complete when this returns. Wavelengths
  * that cannot be used are left out, with a warning in the log.
+ *
+ * The images that were saved with the cube come back under their keys, whole and in their own
+ * layout; one that is missing is an error. So is data that changes in size or time meanwhile.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
                                                         const cuvis_cuda_load_options_t* i_pOptions,
                                                         CUVIS_MESU* o_pMesu);
 
 /**
- * Saves one image as an ENVI header and data file, in the image's own layout. A header's path
+ * Saves the cube as an ENVI header and data file, in the image's own layout. A header's path
  * `x.hdr` writes its data to `x.raw`, or to the data file of the cube that it replaces, and is
  * refused if that would overwrite any other file. A path without `.hdr` names the data file.
  * GDAL's and ENVI's sidecars of a replaced cube are removed. A save that fails or is cancelled
  * leaves the folder as it was. ENVI has no float16, so that is saved as float32.
+ *
+ * Each other image, up to 255, is saved beside the cube as its companion `x.KEY.hdr`. With a `key`,
+ * that image alone is saved, as the file's cube. The companions of a replaced cube go with it. Of
+ * an embedding SDK's measurement, which cannot list its images, one image is saved.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_save(
     CUVIS_MESU i_mesu, const CUVIS_CHAR* i_path, const cuvis_cuda_save_options_t* i_pOptions);
@@ -87,6 +109,35 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_get_key_count(CUVIS_MESU i_me
 /** Gives the keys in the order in which they were first put. They live with the measurement. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_get_key(CUVIS_MESU i_mesu, uint64_t i_index,
                                                            const CUVIS_CHAR** o_pKey);
+
+/**
+ * Describes an ENVI file, named by its header or its data, without loading it. It reads the header
+ * alone and uses no device, but warns and fails as a load would: data that is missing or cut short
+ * is an error. The handle keeps no file open.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_file_describe(const CUVIS_CHAR* i_path,
+                                                     CUVIS_CUDA_FILE* o_pFile);
+
+/** Gives the description that the whole cube would have once loaded, valid while the handle lives.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_file_get_description(
+    CUVIS_CUDA_FILE i_file, cuvis_cuda_image_description_t* o_pDescription);
+
+/** Names the cube's files. The pointers are valid while the handle lives. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_file_get_info(CUVIS_CUDA_FILE i_file,
+                                                     cuvis_cuda_file_info_t* o_pInfo);
+
+/** Frees a described file and sets the handle to 0. Freeing 0 does nothing. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_file_free(CUVIS_CUDA_FILE* i_file);
+
+/**
+ * Answers 1 if a save to @p i_savePath would replace or remove a file of the cube at @p i_cubePath
+ * or of its companions, and 0 if not. Files are compared by identity, so symbolic and hard links
+ * count. It fails if that cube cannot be loaded, or if a save would refuse that path.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_file_would_replace(const CUVIS_CHAR* i_savePath,
+                                                          const CUVIS_CHAR* i_cubePath,
+                                                          int* o_pReplaces);
 
 #ifdef __cplusplus
 }

@@ -4,6 +4,7 @@ target_sources(cuvis_cuda_objects PRIVATE
   convert.cpp
   device.cpp
   embed.cpp
+  file.cpp
   handles.cpp
   image.cpp
   ipc.cpp

@@ -17,6 +17,7 @@ template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_bands_t> = 48;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_channel_info_t> = 72;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_conversion_options_t> = 120;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_device_properties_t> = 336;
+template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_file_info_t> = 48;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_frame_info_t> = 56;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_function_attributes_t> = 48;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_image_description_t> = 64;

@@ -34,12 +34,15 @@ CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
     const auto options = read_options(i_pOptions);
     const char* path = non_null(i_path, "i_path");
     if (options.reserved != 0) fail(CUVIS_CUDA_ERROR_ARGUMENT, "i_pOptions->reserved is not 0");
+    const LoadRequest request{.backend = options.backend,
+                              .lines = {.y = options.first_line, .height = options.lines},
+                              .bands = read_options(options.bands, "bands"),
+                              .cube_only = options.cube_only != 0};
+    const auto progress = cancellable(options.progress, options.progress_user, path);
     auto measurement = std::make_shared<Measurement>();
-    measurement->put(kCubeKey,
-                     load_cube(path, device_at(i_device), options.backend,
-                               {.y = options.first_line, .height = options.lines},
-                               read_options(options.bands, "bands"),
-                               cancellable(options.progress, options.progress_user, path)));
+    for (auto& [key, image] : load_images(path, device_at(i_device), request, progress)) {
+      measurement->put(key, std::move(image));
+    }
     mesu = handles().add(std::move(measurement));
   });
 }
@@ -49,8 +52,14 @@ CUVIS_STATUS cuvis_cuda_measurement_save(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_
   return guarded(__func__, [&] {
     const auto options = read_options(i_pOptions);
     const char* path = non_null(i_path, "i_path");
-    const FoundImage found(i_mesu, options.key == nullptr ? kCubeKey : options.key);
-    save_cube(path, *found.get(), cancellable(options.progress, options.progress_user, path));
+    const auto progress = cancellable(options.progress, options.progress_user, path);
+    // An embedding SDK's measurement cannot list its images.
+    if (options.key == nullptr && i_mesu >= CUVIS_CUDA_FIRST_HANDLE) {
+      save_images(path, handles().get<Measurement>(i_mesu)->cube_and_others(), progress);
+    } else {
+      const FoundImage found(i_mesu, options.key == nullptr ? kCubeKey : options.key);
+      save_images(path, {{kCubeKey, found.get()}}, progress);
+    }
   });
 }
 

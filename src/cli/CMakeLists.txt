@@ -15,6 +15,7 @@ add_executable(cuvis-cuda
   commands/convert.cpp
   commands/demo.cpp
   commands/doctor.cpp
+  commands/info.cpp
   commands/list.cpp
   commands/open.cpp
   commands/publish.cpp

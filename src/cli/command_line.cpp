@@ -13,6 +13,7 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   cuvis-cuda doctor                     check that sharing works on this machine
   cuvis-cuda demo                       share a generated scene between two processes
+  cuvis-cuda info scan.hdr              describe a cube without loading it
   cuvis-cuda share scan.hdr             load a cube and print its token
   cuvis-cuda open TOKEN --png scan.png  open it from another terminal
   cuvis-cuda convert a.hdr b.hdr --white white.hdr

@@ -63,53 +63,117 @@ void load_in_order(const EnviCube& cube, const Selection& selection, const Buffe
   feed.finish();
 }
 
-// The total is reported once, when all has been done.
-void with_progress(uint64_t total, const FileProgress& progress,
-                   const std::function<void(const Progress&)>& work) {
-  progress(0, total);
-  work([&](uint64_t done) {
-    if (done < total) progress(done, total);
-  });
-  progress(total, total);
-}
+// Reports the progress of several images as that of one job. The total is reported at the end only.
+class JobProgress {
+ public:
+  JobProgress(const std::vector<KeyedImage>& images, const FileProgress& report) : report_(report) {
+    for (const KeyedImage& each : images) total_ += each.image->size();
+  }
 
-}  // namespace
+  void report() const { report_(done_, total_); }
 
-std::shared_ptr<Buffer> load_cube(const std::string& path, Device& device, int backend,
-                                  const Crop& lines, const cuvis_cuda_bands_t& bands,
-                                  const FileProgress& progress) {
-  EnviCube cube = open_envi(path);
-  Geometry by_pixel = cube.geometry;
-  by_pixel.layout = CUVIS_CUDA_LAYOUT_BIP;
-  auto description = std::make_shared<const ImageDescription>(by_pixel, std::move(cube.wavelengths),
-                                                              std::move(cube.metadata));
-  const Selection selection = [&] {
+  void move(const Buffer& image, const std::function<void(const Progress&)>& work) {
+    work([&](uint64_t done) {
+      if (done_ + done < total_) report_(done_ + done, total_);
+    });
+    done_ += image.size();
+  }
+
+ private:
+  const FileProgress& report_;
+  uint64_t done_ = 0;
+  uint64_t total_ = 0;
+};
+
+// What to load of one file, and the image that it becomes.
+struct Part {
+  const EnviCube* file;
+  Selection selection;
+  std::shared_ptr<const ImageDescription> description;
+  bool lies_as_in_file;
+};
+
+Part part_of_cube(const EnviCube& cube, const std::string& path, const LoadRequest& request) {
+  auto description = cube.description;
+  const Geometry whole = description->geometry();
+  Selection selection = [&] {
     try {
-      return Selection(*description, lines, bands);
+      return Selection(*description, request.lines, request.bands);
     } catch (const Error& error) {
       fail(error.kind(), "{}: {}", path, error.what());
     }
   }();
-  if (selection.crop.height != by_pixel.height || !selection.has_all_bands_of(by_pixel)) {
-    description = describe_part(*description, selection, selection.geometry_in(by_pixel), true);
+  if (selection.crop.height != whole.height || !selection.has_all_bands_of(whole)) {
+    description = describe_part(*description, selection, selection.geometry_in(whole), true);
   }
-  auto image = allocate_image(device, backend, std::move(description));
-  with_progress(image->size(), progress, [&](const Progress& report) {
-    (lies_as_wanted(cube, selection) ? load_in_order : load_by_slabs)(cube, selection, *image,
-                                                                      report);
-  });
-  return image;
+  const bool lies_as_in_file = lies_as_wanted(cube, selection);
+  return {&cube, std::move(selection), std::move(description), lies_as_in_file};
 }
 
-void save_cube(const std::string& path, const Buffer& given, const FileProgress& progress) {
-  const bool is_half = description_of(given).geometry().format == CUVIS_CUDA_FORMAT_FLOAT16;
-  const auto widened = is_half ? float32_copy_of(given, CUVIS_CUDA_IPC_BACKEND_AUTO) : nullptr;
-  const Buffer& image = is_half ? *widened : given;
-  await_default_stream(image.whole());
-  save_envi(path, description_of(image), [&](const EnviDataWriter& write) {
-    with_progress(image.size(), progress,
-                  [&](const Progress& report) { drain(image.whole(), write, report); });
-  });
+// A companion keeps the layout that it was saved in, unless its bytes must be swapped.
+Part whole_companion(const EnviCube& file) {
+  const Selection all(file.geometry);
+  if (file.big_endian) return {&file, all, file.description, lies_as_wanted(file, all)};
+  const ImageDescription& by_pixel = *file.description;
+  return {&file, all,
+          std::make_shared<const ImageDescription>(file.geometry, by_pixel.wavelengths(),
+                                                   by_pixel.metadata(), by_pixel.comments()),
+          true};
+}
+
+}  // namespace
+
+std::vector<KeyedImage> load_images(const std::string& path, Device& device,
+                                    const LoadRequest& request, const FileProgress& progress) {
+  const EnviCube cube = open_envi(path);
+  std::vector<Part> parts;
+  parts.push_back(part_of_cube(cube, path, request));
+  const auto companions = request.cube_only ? std::vector<EnviCube>() : open_companions(cube);
+  for (const EnviCube& companion : companions) parts.push_back(whole_companion(companion));
+
+  std::vector<KeyedImage> images;
+  for (const Part& part : parts) {
+    std::string key = images.empty() ? kCubeKey : cube.companion_keys[images.size() - 1];
+    images.push_back({std::move(key), allocate_image(device, request.backend, part.description)});
+  }
+  JobProgress job(images, progress);
+  job.report();
+  for (size_t index = 0; index < parts.size(); ++index) {
+    const Part& part = parts[index];
+    const Buffer& image = *images[index].image;
+    job.move(image, [&](const Progress& report) {
+      (part.lies_as_in_file ? load_in_order : load_by_slabs)(*part.file, part.selection, image,
+                                                             report);
+    });
+    // Another program may have overwritten the data in place, so that it is part old and part new.
+    part.file->data.require_unchanged();
+  }
+  job.report();
+  return images;
+}
+
+void save_images(const std::string& path, std::vector<KeyedImage> images,
+                 const FileProgress& progress) {
+  std::vector<EnviImage> described;
+  for (auto& [key, image] : images) {
+    if (description_of(*image).geometry().format == CUVIS_CUDA_FORMAT_FLOAT16) {
+      image = float32_copy_of(*image, CUVIS_CUDA_IPC_BACKEND_AUTO);
+    }
+    await_default_stream(image->whole());
+    described.push_back({key, &description_of(*image)});
+  }
+  JobProgress job(images, progress);
+  const auto write_data = [&](std::span<const EnviDataWriter> writers) {
+    job.report();
+    for (size_t index = 0; index < images.size(); ++index) {
+      const Buffer& image = *images[index].image;
+      job.move(image,
+               [&](const Progress& report) { drain(image.whole(), writers[index], report); });
+    }
+    job.report();
+  };
+  // Repeating the last report lets the caller cancel a wait for another save.
+  save_envi(path, described, write_data, [&] { job.report(); });
 }
 
 }  // namespace cuvis_cuda::impl

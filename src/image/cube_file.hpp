@@ -2,21 +2,31 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "image/convert/selection.hpp"
-#include "memory/buffer.hpp"
+#include "image/measurement.hpp"
 
-// Moves a cube between an ENVI file and a device.
+// Moves a cube and its companion images between ENVI files and a device.
 namespace cuvis_cuda::impl {
 
 // Runs on the calling thread, and cancels by throwing.
 using FileProgress = std::function<void(uint64_t done, uint64_t total)>;
 
-// The cube is interleaved by pixel, and complete. The crop spans whole lines.
-std::shared_ptr<Buffer> load_cube(const std::string& path, Device& device, int backend,
-                                  const Crop& lines, const cuvis_cuda_bands_t& bands,
-                                  const FileProgress& progress);
+struct LoadRequest {
+  int backend;
+  // Of the cube; its companions are loaded whole. The crop spans whole lines.
+  Crop lines;
+  cuvis_cuda_bands_t bands;
+  bool cube_only;
+};
 
-void save_cube(const std::string& path, const Buffer& given, const FileProgress& progress);
+// The cube comes first, interleaved by pixel. All the images are complete.
+std::vector<KeyedImage> load_images(const std::string& path, Device& device,
+                                    const LoadRequest& request, const FileProgress& progress);
+
+// The first image is the file's cube.
+void save_images(const std::string& path, std::vector<KeyedImage> images,
+                 const FileProgress& progress);
 
 }  // namespace cuvis_cuda::impl

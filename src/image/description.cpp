@@ -8,6 +8,8 @@
 #include <unordered_set>
 
 #include "base/error.hpp"
+#include "image/envi/metadata.hpp"
+#include "image/envi/wavelengths.hpp"
 #include "image/key_names.hpp"
 
 namespace cuvis_cuda::impl {
@@ -35,17 +37,19 @@ const FormatFacts& facts_of(int32_t format) {
 
 void check_metadata_size(uint64_t entries, uint64_t bytes) {
   if (entries > kMaxMetadataEntries || bytes > kMaxMetadataBytes) {
-    fail(CUVIS_CUDA_ERROR_LIMIT, "the metadata is past the limit of {} keys or {} bytes",
+    fail(CUVIS_CUDA_ERROR_LIMIT,
+         "the metadata is past the limit of {} keys, or of {} bytes with the comments",
          grouped(kMaxMetadataEntries), grouped(kMaxMetadataBytes));
   }
 }
 
 // Of two spellings of one key the last counts, as in a header.
-Metadata with_canonical_keys(Metadata given) {
+Metadata with_canonical_keys(Metadata given, uint64_t comment_bytes) {
   Metadata metadata;
   std::unordered_set<std::string> spellings;
   std::unordered_map<std::string, size_t> positions;
-  uint64_t bytes = 0;
+  uint64_t bytes = comment_bytes;
+  check_metadata_size(given.size(), bytes);
   for (auto& [key, value] : given) {
     bytes += key.size() + value.size();
     check_metadata_size(given.size(), bytes);
@@ -59,6 +63,12 @@ Metadata with_canonical_keys(Metadata given) {
     metadata[position->second].value = std::move(value);
   }
   return metadata;
+}
+
+std::string as_whole_lines(std::string comments) {
+  comments = envi::normal_text(std::move(comments));
+  if (!comments.empty() && !comments.ends_with('\n')) comments += '\n';
+  return comments;
 }
 
 Geometry geometry_of(const cuvis_cuda_image_description_t& given) {
@@ -125,13 +135,15 @@ ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double>
                                    Metadata metadata, std::string comments)
     : geometry_(geometry),
       wavelengths_(std::move(wavelengths)),
-      metadata_(with_canonical_keys(std::move(metadata))),
-      comments_(std::move(comments)) {
+      comments_(as_whole_lines(std::move(comments))),
+      metadata_(with_canonical_keys(std::move(metadata), comments_.size())) {
   geometry_.check();
   if (!wavelengths_.empty() && wavelengths_.size() != geometry_.channels) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "there are {} wavelengths for {} channels", wavelengths_.size(),
          geometry_.channels);
   }
+  envi::remove_keys_of_the_data(metadata_);
+  envi::adopt_wavelength_key(metadata_, wavelengths_, geometry_.channels);
   for (const double wavelength : wavelengths_) {
     if (!std::isfinite(wavelength)) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT, "the wavelength of channel {} is not a finite number",

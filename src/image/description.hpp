@@ -49,8 +49,9 @@ using Metadata = std::vector<MetadataEntry>;
 // What the bytes of an image mean. It never changes, so callers may keep pointers into it.
 class ImageDescription : Immovable {
  public:
-  // Checks all three, and spells the keys as canonical_key() does. There is one finite wavelength
-  // per channel, in nanometres, or none; no key is empty or repeated.
+  // There is one finite wavelength per channel, in nanometres, or none; no key is empty or
+  // repeated. The keys become canonical. They may be those of a whole header: `samples` and the
+  // like are passed over, and `wavelength` gives the wavelengths if there are no others.
   ImageDescription(const Geometry& geometry, std::vector<double> wavelengths, Metadata metadata,
                    std::string comments = {});
   explicit ImageDescription(const cuvis_cuda_image_description_t& given);
@@ -68,8 +69,8 @@ class ImageDescription : Immovable {
   Geometry geometry_;
   std::vector<double> wavelengths_;
   std::vector<uint32_t> whole_wavelengths_;
-  Metadata metadata_;
   std::string comments_;
+  Metadata metadata_;
   std::vector<cuvis_cuda_metadata_t> metadata_for_c_;
 };
 

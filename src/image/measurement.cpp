@@ -35,6 +35,15 @@ std::shared_ptr<Buffer> Measurement::get(std::string_view key) const {
        keys_.size() > kMostNamed ? ", ..." : "");
 }
 
+std::vector<KeyedImage> Measurement::cube_and_others() const {
+  std::vector<KeyedImage> all{{kCubeKey, get(kCubeKey)}};
+  const std::lock_guard lock(mutex_);
+  for (const std::string_view key : keys_) {
+    if (key != kCubeKey) all.push_back({std::string(key), images_.find(key)->second});
+  }
+  return all;
+}
+
 uint64_t Measurement::count() const {
   const std::lock_guard lock(mutex_);
   return keys_.size();

@@ -13,10 +13,17 @@ namespace cuvis_cuda::impl {
 
 constexpr const char* kCubeKey = "cube";
 
+struct KeyedImage {
+  std::string key;
+  std::shared_ptr<Buffer> image;
+};
+
 class Measurement : Immovable {
  public:
   void put(std::string_view key, std::shared_ptr<Buffer> image);
   std::shared_ptr<Buffer> get(std::string_view key) const;
+  // The cube, and then the others in their order. Throws if there is no cube.
+  std::vector<KeyedImage> cube_and_others() const;
   uint64_t count() const;
   // Lives as long as the measurement.
   const char* key_at(uint64_t index) const;

@@ -5,7 +5,8 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// The wavelengths follow, and then each key and each value with a closing NUL.
+// The wavelengths follow, and then each key and each value with a closing NUL. Comments, if there
+// are any, come last in the same form, where a reader that does not know them stops.
 struct Header {
   Geometry geometry;
   uint64_t wavelengths;
@@ -37,6 +38,7 @@ std::string encode(const ImageDescription* description) {
   for (const auto& [key, value] : description->metadata()) {
     bytes.append(key).append(1, '\0').append(value).append(1, '\0');
   }
+  if (!description->comments().empty()) bytes.append(description->comments()).append(1, '\0');
   return bytes;
 }
 
@@ -53,7 +55,8 @@ std::shared_ptr<const ImageDescription> decode_description(std::string_view byte
   Metadata metadata;
   while (metadata.size() < header.entries) metadata.push_back({take_text(bytes), take_text(bytes)});
   return std::make_shared<ImageDescription>(header.geometry, std::move(wavelengths),
-                                            std::move(metadata));
+                                            std::move(metadata),
+                                            bytes.empty() ? "" : take_text(bytes));
 } catch (const Error& error) {
   fail(CUVIS_CUDA_ERROR_DAMAGED, "the exporter's image description cannot be read: {}",
        error.what());

@@ -7,17 +7,69 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <memory>
 
+#include "base/bytes.hpp"
+#include "os/process.hpp"
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
+namespace {
+
+std::optional<FileFacts> facts_in(const struct stat& status) {
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return FileFacts{status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
+                   status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+FileDescriptor open_and_lock_folder_of(const std::string& path, bool (*try_lock)(int folder),
+                                       const WhileWaiting& while_waiting) {
+  const std::string name = folder_of(path);
+  auto folder = FileDescriptor::from([&] {
+    return uninterrupted([&] { return open(name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); });
+  });
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  while (folder && !try_lock(folder.get()) && std::chrono::steady_clock::now() < deadline) {
+    while_waiting();
+    // Two that have backed off from each other must not try again in step.
+    usleep(500 + read_as<uint16_t>(random_id().data()) % 1000U);
+  }
+  return folder;
+}
+
+bool try_flock(int folder) { return flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+// Scripts take a folder's flock() for their own ends, so saves lock one byte that no one else has a
+// reason to name. A folder can have only shared locks of that kind: so a save takes one, looks for
+// a second, and backs off if it finds one. Where the file system has none, saves go unlocked.
+bool try_save_lock(int folder) {
+  constexpr off_t kByte = 0x6375766973;  // "cuvis"
+  const auto byte_as = [](int16_t type) {
+    const struct flock lock{.l_type = type, .l_whence = SEEK_SET, .l_start = kByte, .l_len = 1};
+    return lock;
+  };
+  auto ours = byte_as(F_RDLCK);
+  auto theirs = byte_as(F_WRLCK);
+  if (fcntl(folder, F_OFD_SETLK, &ours) != 0 || fcntl(folder, F_OFD_GETLK, &theirs) != 0 ||
+      theirs.l_type == F_UNLCK || theirs.l_start != kByte) {
+    return true;
+  }
+  ours = byte_as(F_UNLCK);
+  fcntl(folder, F_OFD_SETLK, &ours);
+  return false;
+}
+
+}  // namespace
 
 std::optional<FileFacts> examine_file(const std::string& path) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return FileFacts{status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
-                   status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+  return stat(path.c_str(), &status) == 0 ? facts_in(status) : std::nullopt;
+}
+
+std::optional<FileFacts> examine_file(const FileDescriptor& file) {
+  struct stat status{};
+  return fstat(file.get(), &status) == 0 ? facts_in(status) : std::nullopt;
 }
 
 bool name_is_taken(const std::string& path) {
@@ -53,15 +105,11 @@ std::vector<std::string> paths_starting_with(const std::string& prefix) {
 }
 
 FileDescriptor lock_folder_of(const std::string& path) {
-  const std::string name = folder_of(path);
-  auto folder = FileDescriptor::from([&] {
-    return uninterrupted([&] { return open(name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); });
-  });
-  for (int milliseconds = 0; folder && milliseconds < 5000; ++milliseconds) {
-    if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
-    usleep(1000);
-  }
-  return folder;
+  return open_and_lock_folder_of(path, try_flock, [] {});
+}
+
+FileDescriptor lock_out_other_saves(const std::string& path, const WhileWaiting& while_waiting) {
+  return open_and_lock_folder_of(path, try_save_lock, while_waiting);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,10 +20,15 @@ struct FileFacts {
   int64_t written_nanoseconds = 0;
 
   bool operator==(const FileFacts&) const = default;
+  bool is_same_file(const FileFacts& other) const {
+    return device == other.device && inode == other.inode;
+  }
 };
 
 // Nothing unless the path leads to a regular file.
 std::optional<FileFacts> examine_file(const std::string& path);
+// The same for an open file.
+std::optional<FileFacts> examine_file(const FileDescriptor& file);
 // Whether anything has this name, be it a link that leads nowhere.
 bool name_is_taken(const std::string& path);
 
@@ -34,8 +40,16 @@ std::string folder_of(std::string_view path);
 // The paths in the prefix's folder that start with it, sorted. No file is examined.
 std::vector<std::string> paths_starting_with(const std::string& prefix);
 
-// Opens the path's folder, and keeps it locked while it is open. The wait is bounded, since the
-// lock may be that of another program, which holds it for good. Empty if the folder cannot be read.
+// Both locks open the path's folder, and last while it is open. They give an empty descriptor if
+// the folder cannot be read, and go on without the lock after five seconds: its holder may be
+// stopped.
+
+// The flock() of a folder of sockets.
 FileDescriptor lock_folder_of(const std::string& path);
+
+// Runs about once a millisecond, and ends the wait by throwing.
+using WhileWaiting = std::function<void()>;
+// Waits only for this library's other saves, never for a lock that another program has taken.
+FileDescriptor lock_out_other_saves(const std::string& path, const WhileWaiting& while_waiting);
 
 }  // namespace cuvis_cuda::impl

@@ -24,13 +24,14 @@ InputFile::InputFile(const std::string& path) : InputFile(open_for_reading(path)
 
 InputFile::InputFile(FileDescriptor descriptor, std::string name)
     : descriptor_(std::move(descriptor)), name_(std::move(name)) {
+  if (const auto facts = examine_file(descriptor_)) {
+    as_opened_ = *facts;
+    return;
+  }
   struct stat status{};
   if (fstat(descriptor_.get(), &status) != 0) fail_system("cannot examine {}", name_);
-  if (!S_ISREG(status.st_mode)) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is {}, not a file", name_,
-         S_ISDIR(status.st_mode) ? "a folder" : "a device, pipe or socket");
-  }
-  size_ = static_cast<uint64_t>(status.st_size);
+  fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is {}, not a file", name_,
+       S_ISDIR(status.st_mode) ? "a folder" : "a device, pipe or socket");
 }
 
 void InputFile::read(uint64_t offset, std::span<std::byte> target) const {
@@ -49,13 +50,21 @@ void InputFile::read(uint64_t offset, std::span<std::byte> target) const {
 }
 
 std::string InputFile::read_all(uint64_t limit) const {
-  if (size_ > limit) {
-    fail(CUVIS_CUDA_ERROR_LIMIT, "{} holds {} bytes, and the limit is {}", name_, grouped(size_),
+  if (size() > limit) {
+    fail(CUVIS_CUDA_ERROR_LIMIT, "{} holds {} bytes, and the limit is {}", name_, grouped(size()),
          grouped(limit));
   }
-  std::string contents(size_, '\0');
+  std::string contents(size(), '\0');
   read(0, std::as_writable_bytes(std::span(contents)));
   return contents;
+}
+
+void InputFile::require_unchanged() const {
+  if (examine_file(descriptor_) != as_opened_) fail_as_changed(name_);
+}
+
+void fail_as_changed(const std::string& path) {
+  fail(CUVIS_CUDA_ERROR_SYSTEM, "{} changed while it was being read; load it again", path);
 }
 
 }  // namespace cuvis_cuda::impl

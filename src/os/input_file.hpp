@@ -6,6 +6,7 @@
 #include <string>
 
 #include "os/file_descriptor.hpp"
+#include "os/folder.hpp"
 
 namespace cuvis_cuda::impl {
 
@@ -15,16 +16,22 @@ class InputFile {
   explicit InputFile(const std::string& path);
   InputFile(FileDescriptor descriptor, std::string name);
 
-  uint64_t size() const { return size_; }
+  const std::string& name() const { return name_; }
+  uint64_t size() const { return as_opened_.size; }
   // Fills all of the target, or throws.
   void read(uint64_t offset, std::span<std::byte> target) const;
   // Refuses a file longer than the limit before reading it.
   std::string read_all(uint64_t limit) const;
+  // Throws if the file's size or time shows a write since it was opened. One that was only renamed
+  // or replaced still has its contents.
+  void require_unchanged() const;
 
  private:
   FileDescriptor descriptor_;
   std::string name_;
-  uint64_t size_ = 0;
+  FileFacts as_opened_;
 };
+
+[[noreturn]] void fail_as_changed(const std::string& path);
 
 }  // namespace cuvis_cuda::impl

@@ -46,6 +46,12 @@ void copy_access_list(const std::string& from, const FileDescriptor& to) {
 
 }  // namespace
 
+void require_not_write_protected(const std::string& path) {
+  if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) {
+    fail_system("cannot replace {}", path);
+  }
+}
+
 OutputFile::HiddenName::~HiddenName() {
   if (!path.empty()) unlink(path.c_str());
 }
@@ -61,10 +67,7 @@ OutputFile::OutputFile(std::string path, uint64_t size) : path_(std::move(path))
       fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is {}, not a file", path_,
            S_ISDIR(former.st_mode) ? "a folder" : "a device, pipe or socket");
     }
-    // A rename would ignore that the file is write-protected.
-    if (faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) != 0) {
-      fail_system("cannot replace {}", path_);
-    }
+    require_not_write_protected(path_);
     create(0600);
     // Only root may give a file away, and some file systems have neither owners nor modes.
     [[maybe_unused]] const bool owned_as_before =
@@ -132,6 +135,9 @@ void OutputFile::set_former_aside() {
 
 void OutputFile::take_name() {
   if (!descriptor_) return;
+  // Every former file has been set aside. On a file system that ignores case, an earlier one of the
+  // new files may have taken this name.
+  if (name_is_taken(path_)) throw system_error(EEXIST, text("cannot create {}", path_));
   if (rename(draft_.path.c_str(), path_.c_str()) != 0) fail_system("cannot create {}", path_);
   draft_.path.clear();
   named_ = true;
@@ -147,10 +153,10 @@ bool OutputFile::restore_former() {
   return true;
 }
 
-void OutputFile::publish(std::list<OutputFile>& files) {
+void OutputFile::publish(std::list<OutputFile>& files, const WhileWaiting& while_waiting) {
   for (auto& file : files) file.finish_writing();
   // Keeps two publishers from mixing their files.
-  const FileDescriptor folder = lock_folder_of(files.front().path_);
+  const FileDescriptor folder = lock_out_other_saves(files.front().path_, while_waiting);
   try {
     for (auto& file : std::views::reverse(files)) file.set_former_aside();
     for (auto& file : files) file.take_name();

@@ -9,8 +9,12 @@
 
 #include "base/immovable.hpp"
 #include "os/file_descriptor.hpp"
+#include "os/folder.hpp"
 
 namespace cuvis_cuda::impl {
+
+// A rename would replace such a file without asking.
+void require_not_write_protected(const std::string& path);
 
 // A file that is written out of sight, and leaves no trace unless it is published. It has the
 // permissions of the file that it will replace, or else those that the umask gives.
@@ -31,7 +35,7 @@ class OutputFile : Immovable {
   // Gives all the files, which share a folder, their names, or else none. The files that they
   // replace go first, last to first, and the new ones come first to last: so old and new never lie
   // side by side, and each file is only ever seen together with those before it.
-  static void publish(std::list<OutputFile>& files);
+  static void publish(std::list<OutputFile>& files, const WhileWaiting& while_waiting);
 
  private:
   // A name in the same folder, whose file is removed at the end of the scope.

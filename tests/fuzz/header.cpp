@@ -5,6 +5,7 @@
 #include <map>
 
 #include "fuzz/targets.hpp"
+#include "image/envi/companions.hpp"
 #include "image/envi/encoding.hpp"
 #include "image/envi/header_writer.hpp"
 #include "image/envi/metadata.hpp"
@@ -20,10 +21,15 @@ ImageDescription understand(std::string_view contents) {
   for (const envi::Entry& stray : header.strays) {
     promise(std::ranges::none_of(printable(stray.value), is_unruly), "the log gets plain text");
   }
+  for (const auto& path : envi::companion_headers("x.hdr", header.notes.companions)) {
+    promise(path.starts_with("x.") && path.find('/') == envi::kNowhere &&
+                std::ranges::count(path, '.') == 2,
+            "a companion lies beside its cube, under its name");
+  }
   const Geometry geometry = envi::read_encoding(header).geometry;
   Metadata metadata = envi::take_metadata(header);
   auto wavelengths = envi::take_wavelengths(metadata, geometry.channels).nanometres;
-  return {geometry, std::move(wavelengths), std::move(metadata)};
+  return {geometry, std::move(wavelengths), std::move(metadata), header.comments};
 }
 
 // Without what a save may change: the order, the white space, and the spelling of the file type.
@@ -39,11 +45,12 @@ std::map<std::string, std::string> gist_of(const Metadata& metadata) {
 
 void read_and_rewrite_header(std::string_view input) {
   const ImageDescription loaded = understand(input);
-  const std::string saved = envi::spell_header(loaded, ".raw");
+  const std::string saved = envi::spell_header(loaded, {".raw"});
   const ImageDescription again = without_refusal([&] { return understand(saved); });
   promise(again.geometry() == loaded.geometry(), "the geometry reads back");
   promise(again.wavelengths() == loaded.wavelengths(), "the wavelengths read back");
   promise(gist_of(again.metadata()) == gist_of(loaded.metadata()), "the metadata reads back");
+  promise(again.comments() == loaded.comments(), "the comments read back");
 }
 
 Inputs header_seeds() {
@@ -54,6 +61,7 @@ Inputs header_seeds() {
           start + "interleave = BSQ\r\nwavelength units = Micrometers (um)\r\n" +
               "wavelength = {\r\n 0.3765, 4.5e-1}\r\nfwhm = {0.005; 0.006}\r\n",
           start + "interleave = bip\nband names = {Band 1 (0.45 um), 500 Nanometers}\n" +
+              "; cuvis_cuda companion image: ..%2Fpan\n;gain = {1\n" +
               "; data file extension: .raw\nnote = a\nnote = {b\n"};
 }
 

@@ -6,6 +6,7 @@
 #include "fuzz/targets.hpp"
 #include "image/envi/encoding.hpp"
 #include "image/envi/header_writer.hpp"
+#include "image/key_names.hpp"
 #include "image/sharing.hpp"
 #include "image/wire.hpp"
 
@@ -17,9 +18,9 @@ void save_as_header(const ImageDescription& sent) {
   if (sent.geometry().format == CUVIS_CUDA_FORMAT_FLOAT16) return;  // a save converts it first
   std::set<std::string> expected{"file type", "wavelength", "wavelength units"};
   for (const auto& entry : sent.metadata()) {
-    expected.insert(envi::normal_key(envi::normal_text(entry.key)));
+    expected.insert(canonical_key(envi::normal_key(envi::normal_text(entry.key))));
   }
-  const std::string saved = envi::spell_header(sent, ".raw");
+  const std::string saved = envi::spell_header(sent, {".raw"});
   const auto header = without_refusal([&] { return envi::parse_header(saved, "x.hdr"); });
   promise(
       without_refusal([&] { return envi::read_encoding(header); }).reads_like({sent.geometry()}),

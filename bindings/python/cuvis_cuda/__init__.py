@@ -56,6 +56,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._export import Export
+from ._file_info import FileInfo, info, would_replace
 from ._files import Measurement, load
 from ._image import Image
 from ._kernels import Function, FunctionAttributes, Module, Texture
@@ -90,6 +91,7 @@ __all__ = [
     "EndedError",
     "Error",
     "Export",
+    "FileInfo",
     "Frame",
     "Function",
     "FunctionAttributes",
@@ -134,6 +136,7 @@ __all__ = [
     "enable_peer",
     "from_dlpack",
     "image",
+    "info",
     "load",
     "open",
     "peer_attribute",
@@ -141,6 +144,7 @@ __all__ = [
     "set_pickle_lifetime",
     "synchronize",
     "trim",
+    "would_replace",
     "wrap",
 ]
 __version__ = ".".join(map(str, _core.version()))

@@ -6,12 +6,26 @@ from collections.abc import Iterator, Mapping
 from . import _core
 from ._base import Backend, Closing, backend_number
 from ._devices import Device, ordinal_of
+from ._errors import ArgumentError
+from ._file_info import info
 from ._image import Image, PathLike, Progress
 from ._selection import Indices, Interval, Numbers, bands_of, span_of
 
 
-def _count_bands(path: PathLike) -> int:
-    return load(path, "host", lines=slice(1)).channels
+def _load(
+    path: PathLike,
+    device: Device,
+    choice: tuple[Indices | None, Numbers | None, Interval | None],
+    lines: slice | None,
+    backend: Backend,
+    progress: Progress | None,
+    *,
+    cube_only: bool,
+) -> _core.Measurement:
+    bands = bands_of(*choice, lambda: info(path).channels)
+    span = span_of("lines", lines, None)
+    ordinal, number = ordinal_of(device), backend_number(backend)
+    return _core.load(os.fsencode(path), ordinal, number, progress, bands, *span, cube_only)
 
 
 class Measurement(Mapping[str, Image], Closing):
@@ -36,18 +50,25 @@ class Measurement(Mapping[str, Image], Closing):
         backend: Backend = "auto",
         progress: Progress | None = None,
     ) -> "Measurement":
-        """Loads an ENVI file as `cuvis_cuda.load` does. The cube is under "cube"."""
-        chosen = bands_of(bands, wavelengths, wavelength_range, lambda: _count_bands(path))
-        span = span_of("lines", lines, None)
+        """Loads the cube under "cube" as `cuvis_cuda.load` does, and the images saved with it.
+
+        Those come back under their keys, whole and in their own layout.
+        """
+        choice = bands, wavelengths, wavelength_range
         loaded = cls()
-        loaded._measurement = _core.load(
-            os.fsencode(path), ordinal_of(device), backend_number(backend), progress, chosen, *span
-        )
+        loaded._measurement = _load(path, device, choice, lines, backend, progress, cube_only=False)
         return loaded
 
-    def save(self, path: PathLike, key: str = "cube", *, progress: Progress | None = None) -> None:
-        """Writes one image as `Image.save` does."""
-        self._measurement.save(os.fsencode(path), key, progress)
+    def save(
+        self, path: PathLike, key: str | None = None, *, progress: Progress | None = None
+    ) -> None:
+        """Writes the cube as `Image.save` does, and each other image beside it as NAME.KEY.hdr.
+
+        With a `key` it writes that image alone. A failure leaves the folder as it was.
+        """
+        if key == "":
+            raise ArgumentError("the key is empty; give None to save all the images")
+        self._measurement.save(os.fsencode(path), key or "", progress)
 
     def sdk_image(self, key: str = "cube") -> Image:
         """An image as the cuvis SDK gives it: a type that it lacks becomes a float32 copy."""
@@ -98,14 +119,9 @@ def load(
 
     `progress(done, total)` hears of the bytes moved, and cancels the load by returning False.
     """
-    with Measurement.load(
-        path,
-        device,
-        bands=bands,
-        wavelengths=wavelengths,
-        wavelength_range=wavelength_range,
-        lines=lines,
-        backend=backend,
-        progress=progress,
-    ) as loaded:
-        return loaded["cube"]
+    choice = bands, wavelengths, wavelength_range
+    loaded = _load(path, device, choice, lines, backend, progress, cube_only=True)
+    try:
+        return Image(loaded.image("cube"))
+    finally:
+        loaded.close()

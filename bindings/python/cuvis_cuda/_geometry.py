@@ -1,6 +1,8 @@
 """Shapes, element types and descriptions, between NumPy's terms and the library's."""
 
+import itertools
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -46,10 +48,17 @@ def _spelled(key: str, value: object) -> str:
     if isinstance(plain, str | bytes | Mapping) or not isinstance(plain, Iterable):
         return str(value)
     items = [str(item) for item in plain]
+    listed = ", ".join(items)
+    # Spectral Python splits nested lists at their commas too, so braces pair up across items.
+    depths = [
+        0,
+        *itertools.accumulate(1 if mark == "{" else -1 for mark in re.findall("[{}]", listed)),
+    ]
+    forbidden = set(",") if min(depths) == depths[-1] == 0 else set(",{}")
     for item in items:
-        if set(item) & set(",{}"):
-            raise ArgumentError(f"{item!r} in the list {key!r} holds a comma or a brace")
-    return "{" + ", ".join(items) + "}"
+        if set(item) & forbidden:
+            raise ArgumentError(f"{item!r} in the list {key!r} holds a comma or an unpaired brace")
+    return "{" + listed + "}"
 
 
 class Geometry(NamedTuple):
@@ -90,11 +99,14 @@ class Geometry(NamedTuple):
         return math.prod(self.shape) * self.dtype.itemsize
 
     def described(
-        self, wavelengths: Iterable[float] | None, metadata: Metadata | None, comments: str = ""
+        self,
+        wavelengths: Iterable[float] | None,
+        metadata: Metadata | None,
+        comments: str | None = None,
     ) -> _core.Description:
         nanometres = [] if wavelengths is None else [float(each) for each in wavelengths]
         entries = [(key, _spelled(key, value)) for key, value in (metadata or {}).items()]
-        return _core.Description(*self, nanometres, entries, comments)
+        return _core.Description(*self, nanometres, entries, comments or "")
 
     def __str__(self) -> str:
         return f"{self.shape} {self.dtype} {self.layout_name}"

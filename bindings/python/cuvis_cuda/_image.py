@@ -70,6 +70,11 @@ class Image(Buffer):
         """A copy of the header's other keys, in lower case, with their values as it spells them."""
         return dict(self._description().metadata)
 
+    @property
+    def comments(self) -> str:
+        """The header's `;` comments without that sign, each line ended by a newline."""
+        return self._description().comments
+
     def copy(self, device: Device = None, backend: Backend = "auto") -> "Image":
         """A private, writable copy, by default on the same device."""
         ordinal = self._device() if device is None else ordinal_of(device)

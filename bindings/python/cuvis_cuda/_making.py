@@ -35,14 +35,16 @@ def _description_of(
     layout: Layout | None,
     wavelengths: Iterable[float] | None,
     metadata: Metadata | None,
+    comments: str | None,
 ) -> _core.Description:
     """An image keeps what is not given anew, unless its axes get another meaning."""
     if isinstance(data, Image) and layout in (None, data.layout):
         layout = data.layout
         wavelengths = data.wavelengths if wavelengths is None else wavelengths
         metadata = data.metadata if metadata is None else metadata
+        comments = data.comments if comments is None else comments
     form = Geometry.of(source.shape, source.dtype, "bip" if layout is None else layout)
-    return form.described(wavelengths, metadata)
+    return form.described(wavelengths, metadata, comments)
 
 
 def open(
@@ -72,10 +74,11 @@ def empty(
     layout: Layout = "bip",
     wavelengths: Iterable[float] | None = None,
     metadata: Metadata | None = None,
+    comments: str | None = None,
     backend: Backend = "auto",
 ) -> Image:
     """Allocates an image whose contents are undefined."""
-    description = Geometry.of(shape, dtype, layout).described(wavelengths, metadata)
+    description = Geometry.of(shape, dtype, layout).described(wavelengths, metadata, comments)
     return Image(_core.allocate_image(ordinal_of(device), description, 0, backend_number(backend)))
 
 
@@ -86,14 +89,18 @@ def image(
     layout: Layout | None = None,
     wavelengths: Iterable[float] | None = None,
     metadata: Metadata | None = None,
+    comments: str | None = None,
     backend: Backend = "auto",
 ) -> Image:
     """Copies a NumPy array or any tensor, with any strides and from any device, into an image.
 
     `layout` names the order of the data's axes: by default "bip", or an image's own.
+
+    `metadata` may be a whole header, as Spectral Python gives it: `samples` and the like are passed
+    over, and `wavelength` gives the wavelengths unless there are others.
     """
     source = source_of(data)
-    description = _description_of(data, source, layout, wavelengths, metadata)
+    description = _description_of(data, source, layout, wavelengths, metadata, comments)
     return Image(copied(source, description, ordinal_of(device), backend))
 
 
@@ -103,10 +110,11 @@ def from_dlpack(
     layout: Layout | None = None,
     wavelengths: Iterable[float] | None = None,
     metadata: Metadata | None = None,
+    comments: str | None = None,
 ) -> Image:
     """Sees a contiguous array or tensor as an image, without a copy, and keeps it alive."""
     source = source_of(data)
-    description = _description_of(data, source, layout, wavelengths, metadata)
+    description = _description_of(data, source, layout, wavelengths, metadata, comments)
     if source.is_copy:
         raise ArgumentError(
             "from_dlpack: the array has gaps, or is not stored as its type usually is; "
@@ -123,9 +131,10 @@ def as_image(
     layout: Layout = "bip",
     wavelengths: Iterable[float] | None = None,
     metadata: Metadata | None = None,
+    comments: str | None = None,
 ) -> Image:
     """Sees a buffer or an image as an image of exactly the same length, without a copy."""
-    description = Geometry.of(shape, dtype, layout).described(wavelengths, metadata)
+    description = Geometry.of(shape, dtype, layout).described(wavelengths, metadata, comments)
     return Image(buffer._as_image(description))
 
 

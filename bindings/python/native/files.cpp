@@ -1,5 +1,7 @@
 #include <nanobind/stl/vector.h>
 
+#include <set>
+
 #include "interpreter.hpp"
 #include "memory.hpp"
 
@@ -38,19 +40,33 @@ class Reporter {
 };
 
 HeldMeasurement load(const std::string& path, int device, int backend, nb::handle progress,
-                     const Bands& bands, uint64_t first_line, uint64_t lines) {
-  const LoadOptions options{Backend{backend}, Reporter(progress), bands, first_line, lines};
+                     const Bands& bands, uint64_t first_line, uint64_t lines, bool cube_only) {
+  const LoadOptions options{Backend{backend}, Reporter(progress), bands, first_line, lines,
+                            cube_only};
   Measurement loaded = without_gil([&] { return Measurement::load(path, device, options); });
   run_deferred();  // the header's warnings
   return {"measurement", std::move(loaded)};
 }
 
+nb::tuple describe_file(const std::string& path) {
+  const FileInfo info = without_gil([&] { return file_info(path); });
+  run_deferred();  // the header's warnings
+  const auto as_bytes = [](const std::string& name) { return nb::bytes(name.data(), name.size()); };
+  return nb::make_tuple(info.description, as_bytes(info.header_path), as_bytes(info.data_path),
+                        static_cast<int>(info.interleave), info.big_endian, info.companions);
+}
+
+// An empty key stands for all the images.
 void save(const HeldMeasurement& self, const std::string& path, const std::string& key,
           nb::handle progress) {
   const auto measurement = self.get();
   const SaveOptions options{key, Reporter(progress)};
   const GilReleased released;
-  synchronize_all(measurement->image(key).device());
+  std::set<int> devices;
+  for (const std::string& saved : key.empty() ? measurement->keys() : std::vector{key}) {
+    devices.insert(measurement->image(saved).device());
+  }
+  for (const int device : devices) synchronize_all(device);
   measurement->save(path, options);
 }
 
@@ -75,7 +91,9 @@ void bind_files(nb::module_& module) {
   module.def("create_measurement",
              [] { return HeldMeasurement("measurement", Measurement::create()); });
   module.def("load", load, "path"_a, "device"_a, "backend"_a, "progress"_a.none(), "bands"_a,
-             "first_line"_a, "lines"_a);
+             "first_line"_a, "lines"_a, "cube_only"_a);
+  module.def("file_info", describe_file);
+  module.def("would_replace", would_replace, nb::call_guard<GilReleased>());
 }
 
 }  // namespace cuvis_cuda::python

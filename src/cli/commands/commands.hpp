@@ -6,6 +6,7 @@
 namespace cli {
 
 Command doctor_command();
+Command info_command();
 Command share_command();
 Command open_command();
 Command convert_command();

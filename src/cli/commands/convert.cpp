@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <optional>
 
 #include "base/console.hpp"
@@ -9,38 +8,15 @@
 namespace cli {
 namespace {
 
-namespace fs = std::filesystem;
 using console::row;
 using cuvis_cuda::Format;
 
-// The path, and the other names that its cube's files may have.
-std::vector<fs::path> names_of_cube(const fs::path& path) {
-  fs::path data = path;
-  if (is_word(path.extension().string(), ".hdr")) data.replace_extension();
-  std::vector<fs::path> names{path, data};
-  for (const char* extension : {".hdr", ".HDR"}) {
-    names.emplace_back(data.string() + extension);
-    // The dot in scan.1.hdr starts no extension, unless there is a file scan.1.
-    std::error_code unknown;
-    if (fs::is_regular_file(data, unknown)) {
-      names.push_back(fs::path(data).replace_extension(extension));
-    }
-  }
-  return names;
-}
-
-// A conversion cannot be undone. A new name needs no check: a save takes no other cube's files.
+// A conversion cannot be undone.
 void refuse_to_replace(const std::optional<std::string>& source, std::string_view role,
                        const std::string& output) {
-  std::error_code unknown;
-  if (!source || !fs::exists(output, unknown)) return;
-  for (const fs::path& ours : names_of_cube(output)) {
-    for (const fs::path& theirs : names_of_cube(*source)) {
-      if (!fs::is_regular_file(ours, unknown) || !fs::equivalent(ours, theirs, unknown)) continue;
-      throw Failure("argument", text("writing {} could replace the {} {}; name another output",
-                                     output, role, *source));
-    }
-  }
+  if (!source || !cuvis_cuda::would_replace(output, *source)) return;
+  throw Failure("argument", text("writing {} could replace the {} {}; name another output", output,
+                                 role, *source));
 }
 
 void convert(const Arguments& arguments) {

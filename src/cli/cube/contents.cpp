@@ -23,19 +23,10 @@ cuvis_cuda::ProgressCallback shown_on(ProgressBar& bar) {
   };
 }
 
-// A load checks the header and tells the size before it reads any data.
-uint64_t size_of_cube_in(const std::string& path) {
-  uint64_t size = 0;
-  const auto cancel = [&](uint64_t /*done*/, uint64_t total) {
-    size = total;
-    return false;
-  };
-  try {
-    Measurement::load(path, kHostDevice, {.progress = cancel});
-  } catch (const cuvis_cuda::Error& error) {
-    if (error.kind() != cuvis_cuda::ErrorKind::kCancelled) throw;
-  }
-  return size;
+// The program works on cubes, so it reads none of their companion images.
+Buffer load_cube_alone(const std::string& path, int device, cuvis_cuda::LoadOptions options) {
+  options.cube_only = true;
+  return Measurement::load(path, device, options).image();
 }
 
 }  // namespace
@@ -51,17 +42,13 @@ void read_in_pieces(const Buffer& buffer, const PieceObserver& observer) {
 }
 
 cuvis_cuda::Description describe_file(const std::string& path) {
-  const uint64_t size = size_of_cube_in(path);
   interrupt::throw_if_caught();
-  const Buffer line = load_quietly(path, kHostDevice, {.lines = 1});
-  cuvis_cuda::Description whole = line.description();
-  whole.geometry.height = size / line.size();
-  return whole;
+  return cuvis_cuda::file_info(path).description;
 }
 
 Buffer load_quietly(const std::string& path, int device, const cuvis_cuda::LoadOptions& part) {
   show_library_warnings(false);
-  Buffer cube = Measurement::load(path, device, part).image();
+  Buffer cube = load_cube_alone(path, device, part);
   show_library_warnings(true);
   return cube;
 }
@@ -74,9 +61,8 @@ Buffer load_part(const std::string& path, int device, cuvis_cuda::LoadOptions pa
 
 Buffer load_cube(const std::string& path, Placement placement) {
   ProgressBar bar("Loading");
-  return Measurement::load(path, placement.device,
-                           {.backend = placement.backend, .progress = shown_on(bar)})
-      .image();
+  return load_cube_alone(path, placement.device,
+                         {.backend = placement.backend, .progress = shown_on(bar)});
 }
 
 void save_cube(const Buffer& cube, const std::string& path) {

@@ -17,7 +17,7 @@ using cuvis_cuda::Buffer;
 using PieceObserver = std::function<void(std::span<const std::byte>)>;
 void read_in_pieces(const Buffer& buffer, const PieceObserver& observer);
 
-// As a load would describe the whole cube. It reads one line, and shows the header's warnings.
+// As a load would describe the whole cube. It reads the header alone, and shows its warnings.
 cuvis_cuda::Description describe_file(const std::string& path);
 // For a file that has been described: it does not show the warnings again.
 Buffer load_quietly(const std::string& path, int device, const cuvis_cuda::LoadOptions& part);

@@ -103,7 +103,8 @@ Json json_about(const Description& image) {
                        {"format", format_name(geometry.format)},
                        {"layout", layout_name(geometry.layout)},
                        {"wavelengths", wavelengths.empty() ? Json() : Json::array(wavelengths)},
-                       {"header", Json::object(Json::Members(header.begin(), header.end()))}});
+                       {"header", Json::object(Json::Members(header.begin(), header.end()))},
+                       {"comments", comments}});
 }
 
 }  // namespace cli

@@ -55,15 +55,15 @@ Recording::~Recording() {
   if (lock_ >= 0) close(lock_);
 }
 
-// A lock on the folder itself leaves nothing behind after a kill. Each save takes its flock(), and
-// of the other kind a folder can have only shared ones: so take one, and look for a second.
+// A lock on the folder itself leaves nothing behind after a kill. A folder can have only shared
+// locks: so take one, and look for a second. It covers the first byte, since saves lock another.
 void Recording::keep_other_recorders_out() {
   lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (lock_ < 0 || eaccess(folder_.c_str(), W_OK) != 0) {
     fail_system("cannot record into {}", folder_.string());
   }
-  struct flock ours{.l_type = F_RDLCK};
-  struct flock theirs{.l_type = F_WRLCK};
+  struct flock ours{.l_type = F_RDLCK, .l_len = 1};
+  struct flock theirs{.l_type = F_WRLCK, .l_len = 1};
   if (fcntl(lock_, F_OFD_SETLK, &ours) == 0 && fcntl(lock_, F_OFD_GETLK, &theirs) == 0 &&
       theirs.l_type != F_UNLCK) {
     is_new_folder_ = false;

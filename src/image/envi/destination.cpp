@@ -124,6 +124,20 @@ Destination choose_data_and_headers(const std::string& path) {
 
 }  // namespace
 
+std::vector<std::string> Destination::headers() const {
+  std::vector<std::string> all;
+  if (own_header) all.push_back(*own_header);
+  if (shared_header) all.push_back(*shared_header);
+  return all;
+}
+
+std::vector<std::string> Destination::paths() const {
+  std::vector<std::string> all = headers();
+  all.insert(all.begin(), data);
+  all.insert(all.end(), stale_sidecars.begin(), stale_sidecars.end());
+  return all;
+}
+
 Destination choose_destination(const std::string& path) {
   if (file_name(path).empty()) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the path \"{}\" has no file name; end it in .hdr", path);
@@ -141,10 +155,9 @@ Destination choose_destination(const std::string& path) {
   for (const char* ending : {".aux.xml", ".ovr", ".msk", ".enp"}) {
     add_if_stale(destination.data + ending);
   }
-  for (const auto& header : {destination.own_header, destination.shared_header}) {
-    if (!header) continue;
-    refuse_header_in_other_case(*header);
-    if (examine_file(*header)) add_if_stale(without_extension(*header) + ".sta");
+  for (const std::string& header : destination.headers()) {
+    refuse_header_in_other_case(header);
+    if (examine_file(header)) add_if_stale(without_extension(header) + ".sta");
   }
   return destination;
 }

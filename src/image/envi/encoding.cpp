@@ -86,7 +86,7 @@ class Setting {
   }
 
   void refuse_if_unsupported() const {
-    if (entry_.key == kFileTypeKey && !word().empty() && !word().starts_with("envi")) {
+    if (entry_.key == kFileTypeKey && names_other_format(entry_.value)) {
       refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
              "the data is in another format; convert it with gdal_translate -of ENVI");
     }
@@ -185,17 +185,6 @@ Encoding read_encoding(const Header& header) {
   }
   return {geometry, find(header, "header offset", &Setting::whole_number).value_or(0),
           find(header, "byte order", &Setting::is_big_endian).value_or(false)};
-}
-
-bool is_standard_file_type(std::string_view value) {
-  const std::string type = normal_key(bare(value));
-  return type.empty() || type == "envi" || type == "envi standard";
-}
-
-bool is_spectral_library(const Metadata& metadata, uint64_t channels) {
-  const auto type = std::ranges::find(metadata, kFileTypeKey, &MetadataEntry::key);
-  return channels == 1 && type != metadata.end() &&
-         normal_key(bare(type->value)) == ascii_lowercase(kLibraryFileType);
 }
 
 std::string spell_encoding(const Geometry& geometry, std::string_view file_type) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "image/description.hpp"
+#include "image/envi/file_type.hpp"
 #include "image/envi/header.hpp"
 
 namespace cuvis_cuda::impl::envi {
@@ -21,15 +22,6 @@ struct Encoding {
 };
 
 Encoding read_encoding(const Header& header);
-
-constexpr std::string_view kFileTypeKey = "file type";
-constexpr std::string_view kStandardFileType = "ENVI Standard";
-constexpr std::string_view kLibraryFileType = "ENVI Spectral Library";
-// Any other file type, such as ENVI Classification, is metadata.
-bool is_standard_file_type(std::string_view value);
-// A spectral library has one band, and a spectrum in each line. So its `wavelength`, `fwhm` and
-// `bbl` run along the samples, and its `spectra names` along the lines.
-bool is_spectral_library(const Metadata& metadata, uint64_t channels);
 
 // The lines of a header for little-endian data with no offset.
 std::string spell_encoding(const Geometry& geometry, std::string_view file_type);

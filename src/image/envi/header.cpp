@@ -64,7 +64,10 @@ class Parser {
 
   void skip_signature() {
     size_t start = next_letter(text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-    while (text_.substr(start).starts_with(';')) start = next_letter(end_of_line(start));
+    while (text_.substr(start).starts_with(';')) {
+      parse_comment(between(start, end_of_line(start)));
+      start = next_letter(end_of_line(start));
+    }
     if (ascii_lowercase(text_.substr(start, 4)) != "envi") refuse_other_format(text_, header_.path);
     move_to(start + 4);
   }
@@ -73,10 +76,9 @@ class Parser {
     move_to(next_letter(position_));
     const std::string_view line = between(position_, end_of_line(position_));
     const size_t equals = line.find('=');
-    if (line.starts_with(kDataExtensionNote)) {
-      header_.noted_extension = trimmed(line.substr(kDataExtensionNote.size()));
-    } else if (line.empty() || line.starts_with(';') || line.starts_with('#')) {
-      // A comment.
+    if (line.empty()) return;
+    if (line.starts_with(';') || line.starts_with('#')) {
+      parse_comment(line);
     } else if (equals != kNowhere && equals > 0 && !line.starts_with('{')) {
       parse_entry(position_ + equals);
       return;
@@ -84,6 +86,18 @@ class Parser {
       header_.strays.push_back({normal_key(line), std::string(trimmed(line)), line_});
     }
     position_ += line.size();
+  }
+
+  void parse_comment(std::string_view line) {
+    if (read_note(line.substr(1), header_.notes) || closes_last_entry_for_gdal(line)) return;
+    header_.comments.append(line.substr(1)) += '\n';
+  }
+
+  // A save writes this comment after a key whose line has an unpaired brace.
+  bool closes_last_entry_for_gdal(std::string_view line) const {
+    if (line != ";}" || header_.entries.empty()) return false;
+    const Entry& last = header_.entries.back();
+    return last.line + 1 == line_ && opens_list_for_gdal(last.key + '=' + last.value);
   }
 
   void parse_entry(size_t equals) {

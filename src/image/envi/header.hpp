@@ -6,14 +6,12 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "image/envi/comments.hpp"
 
 namespace cuvis_cuda::impl::envi {
 
 constexpr uint64_t kMaxHeaderBytes = 16 * kMiB;
 constexpr size_t kNowhere = std::string_view::npos;
-
-// The comment with which a saved header tells its data file from others of the same name.
-constexpr std::string_view kDataExtensionNote = "; data file extension:";
 
 struct Entry {
   std::string key;    // as normal_key() and then canonical_key() give it
@@ -26,7 +24,8 @@ struct Header {
   std::string path;
   std::vector<Entry> entries;  // in the file's order, repeats included
   std::vector<Entry> strays;   // the first few lines that have no "=", each as a key
-  std::string noted_extension;
+  std::string comments;        // the user's, without their signs, each ended by LF
+  Notes notes;
   std::vector<std::string> warnings;
 
   // "x.hdr, line 3"

@@ -36,11 +36,7 @@ void check_key(std::string_view key) {
 
 std::string spell_entry(const MetadataEntry& entry) {
   std::string spelled = text("{} = {}\n", entry.key, entry.value);
-  // GDAL takes any opening brace to start a list, and would swallow keys until one closes.
-  if (spelled.find('{') != kNowhere && spelled.find('}') == kNowhere &&
-      !entry.value.starts_with('{')) {
-    spelled += ";}\n";
-  }
+  if (opens_list_for_gdal(spelled) && !entry.value.starts_with('{')) spelled += ";}\n";
   return spelled;
 }
 
@@ -51,10 +47,10 @@ std::string spell_entries(std::span<const MetadataEntry> entries) {
 }
 
 // The parser is the one judge of what a text means.
-void check_reading(std::span<const MetadataEntry> entries) {
+void check_reading(std::span<const MetadataEntry> entries, const std::string& last_lines = "") {
   std::vector<Entry> read;
   try {
-    read = parse_header("ENVI\n" + spell_entries(entries), "the header").entries;
+    read = parse_header("ENVI\n" + spell_entries(entries) + last_lines, "the header").entries;
   } catch (const Error& error) {
     if (error.kind() != CUVIS_CUDA_ERROR_DAMAGED) throw;
   }
@@ -75,16 +71,20 @@ void join_lines_that_look_like_keys(MetadataEntry& entry) {
   std::ranges::replace(std::span(value).subspan(line_end), '\n', ' ');
 }
 
-// GDAL joins the lines again, so it reads the very same value.
+// The text up to and including the first of these marks.
+std::string_view first_piece(std::string_view rest, std::string_view marks) {
+  return rest.substr(0, std::min(rest.find_first_of(marks), rest.size()) + 1);
+}
+
+// GDAL joins the lines again, but Spectral Python keeps a break that falls inside a list's item. So
+// lines break after commas, and at spaces only within an item that no line can hold.
 void break_long_lines(MetadataEntry& entry) {
   if (!entry.value.starts_with('{') || entry.key.find('}') != kNowhere) return;
   const size_t closing = entry.value.find('}');
   std::string broken;
   size_t column = entry.key.size() + 3;
-  for (std::string_view rest = entry.value; !rest.empty();) {
-    const bool inside = entry.value.size() - rest.size() <= closing;
-    const auto piece = rest.substr(0, std::min(rest.find_first_of(", \n"), rest.size()) + 1);
-    rest.remove_prefix(piece.size());
+  const auto append = [&](std::string_view piece) {
+    const bool inside = piece.data() <= entry.value.data() + closing;
     const size_t width = piece.size() - (piece.ends_with('\n') ? 1 : 0);
     if (inside && !broken.empty() && column > 0 && column + width > kLongestLine) {
       broken += '\n';
@@ -92,16 +92,30 @@ void break_long_lines(MetadataEntry& entry) {
     }
     broken += piece;
     column = piece.ends_with('\n') ? 0 : column + piece.size();
+    return piece.size();
+  };
+  for (std::string_view rest = entry.value; !rest.empty();) {
+    std::string_view item = first_piece(rest, ",\n");
+    rest.remove_prefix(item.size());
+    const bool fits = (broken.empty() ? column : 0) + item.size() <= kLongestLine;
+    while (!item.empty()) item.remove_prefix(append(fits ? item : first_piece(item, " ")));
   }
   entry.value = std::move(broken);
 }
 
-bool has_only_short_lines(const MetadataEntry& entry) {
-  const std::string spelled = spell_entry(entry);
-  for (size_t start = 0; start < spelled.size(); start = spelled.find('\n', start) + 1) {
-    if (spelled.find('\n', start) - start > kLongestLine) return false;
+bool has_only_short_lines(std::string_view lines) {
+  for (size_t start = 0; start < lines.size(); start = lines.find('\n', start) + 1) {
+    if (lines.find('\n', start) - start > kLongestLine) return false;
   }
   return true;
+}
+
+// Spectral Python gives a description without its braces, which one of several lines needs.
+void enclose_description(MetadataEntry& entry) {
+  auto& [key, value] = entry;
+  if (key == "description" && !value.starts_with('{') && value.find('\n') != kNowhere) {
+    value = '{' + value + '}';
+  }
 }
 
 Metadata writable(const Metadata& metadata) {
@@ -113,10 +127,11 @@ Metadata writable(const Metadata& metadata) {
                         std::string(trimmed(normal_text(value)))};
     check_key(entry.key);
     if (!keys.insert(entry.key).second) refuse(key, "another differs from it in spaces alone");
+    enclose_description(entry);
     check_reading({&entry, 1});
     join_lines_that_look_like_keys(entry);
     break_long_lines(entry);
-    Metadata& group = has_only_short_lines(entry) ? entries : too_long;
+    Metadata& group = has_only_short_lines(spell_entry(entry)) ? entries : too_long;
     group.push_back(std::move(entry));
   }
   // A line that cannot be broken must hide no other key from GDAL.
@@ -132,8 +147,8 @@ std::string take_file_type(Metadata& entries, uint64_t channels) {
   for (const auto& entry : entries) {
     if (!is_file_type(entry)) continue;
     type = bare(entry.value);
-    if (!ascii_lowercase(type).starts_with("envi") || type.find_first_of("{\n") != kNowhere) {
-      refuse(entry.key, "it must name one of ENVI's own types, such as ENVI Classification");
+    if (names_other_format(type) || type.find_first_of("{\n") != kNowhere) {
+      refuse(entry.key, text("a save writes raw ENVI data, and {} is not that", excerpt(type)));
     }
   }
   // Spectral Python knows a library by this spelling alone.
@@ -142,23 +157,24 @@ std::string take_file_type(Metadata& entries, uint64_t channels) {
   return type;
 }
 
-bool is_plain_word(std::string_view word) {
-  return ascii_lowercase(word).find_first_not_of(".abcdefghijklmnopqrstuvwxyz0123456789_-") ==
-         kNowhere;
-}
-
 }  // namespace
 
-std::string spell_header(const ImageDescription& description, std::string_view data_extension) {
+std::string spell_header(const ImageDescription& description, const Notes& notes) {
   Metadata entries = writable(description.metadata());
   const Geometry& geometry = description.geometry();
   put_wavelengths(entries, description.wavelengths(), geometry.channels);
   std::string header =
       "ENVI\n" + spell_encoding(geometry, take_file_type(entries, geometry.channels));
-  if (is_plain_word(data_extension)) {
-    header += text("{} {}\n", kDataExtensionNote, data_extension.empty() ? "none" : data_extension);
+  header += spell_notes(notes);
+  // Before the keys, a comment's brace cannot pair up with a value's. But a line that is too long
+  // for GDAL must come after them.
+  const std::string comments = spell_comments(description.comments());
+  if (has_only_short_lines(comments)) {
+    header += comments + spell_entries(entries);
+  } else {
+    check_reading(entries, comments);
+    header += spell_entries(entries) + comments;
   }
-  header += spell_entries(entries);
   if (header.size() > kMaxHeaderBytes) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "the header would hold {} bytes, and the limit is {}",
          grouped(header.size()), grouped(kMaxHeaderBytes));

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "image/description.hpp"
+#include "image/envi/comments.hpp"
 
 namespace cuvis_cuda::impl::envi {
 
-// The header of an image whose data file has the given extension. Metadata that would read back as
-// something else is refused.
-std::string spell_header(const ImageDescription& description, std::string_view data_extension);
+// The header of an image. Metadata that would read back as something else is refused.
+std::string spell_header(const ImageDescription& description, const Notes& notes);
 
 }  // namespace cuvis_cuda::impl::envi

@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <set>
+
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "image/envi/companions.hpp"
 #include "image/envi/encoding.hpp"
 #include "image/envi/envi.hpp"
 #include "image/envi/file_names.hpp"
@@ -8,6 +12,7 @@
 #include "image/envi/pairing.hpp"
 #include "image/envi/values.hpp"
 #include "image/envi/wavelengths.hpp"
+#include "image/measurement.hpp"
 
 namespace cuvis_cuda::impl {
 namespace envi {
@@ -56,7 +61,7 @@ std::string header_of_data(const std::string& path) {
 }
 
 std::string data_of_header(Header& header, const Encoding& encoding) {
-  auto found = find_data(header.path, {encoding, header.noted_extension});
+  auto found = find_data(header.path, {encoding, header.notes});
   if (found.empty()) fail_without_data(header.path);
   const DataFile first = found.front();
   std::erase_if(found, [&](const DataFile& file) { return !file.may_be_read_as(encoding); });
@@ -80,22 +85,54 @@ std::string data_of_header(Header& header, const Encoding& encoding) {
        header.path, names);
 }
 
-void log_warnings(const Header& header, const Wavelengths& wavelengths) {
-  for (const auto& warning : header.warnings) log_warning(warning);
+// Moves the header's warnings out, and adds the others.
+std::vector<std::string> take_warnings(Header& header, const Wavelengths& wavelengths) {
+  std::vector<std::string> warnings = std::move(header.warnings);
   if (!header.strays.empty()) {
     const Entry& stray = header.strays.front();
-    log_warning(text("{}: {} is not of the form \"key = value\"; such lines are ignored",
-                     header.place(stray), excerpt(stray.value)));
+    warnings.push_back(text("{}: {} is not of the form \"key = value\"; such lines are ignored",
+                            header.place(stray), excerpt(stray.value)));
   }
-  if (!wavelengths.fault.empty()) {
-    log_warning(text("{}: {}; the cube has no wavelengths", header.path, wavelengths.fault));
+  if (!wavelengths.warning.empty()) {
+    warnings.push_back(text("{}: {}", header.path, wavelengths.warning));
+  }
+  return warnings;
+}
+
+// Under a word that we do not know, a longer file may be a container and no raw cube.
+void warn_of_unknown_container(Header& header, const Metadata& metadata, const InputFile& data,
+                               const Encoding& encoding) {
+  const auto type = std::ranges::find(metadata, kFileTypeKey, &MetadataEntry::key);
+  if (type == metadata.end() || is_envi_file_type(type->value)) return;
+  if (data.size() == encoding.file_size()) return;
+  header.warnings.push_back(
+      text("{} is read as raw data, though its file type is {} and it holds {} bytes, not {}",
+           data.name(), excerpt(type->value), grouped(data.size()), grouped(encoding.file_size())));
+}
+
+// Otherwise a save in between would pair the old header with new files.
+void require_same_header(const std::string& path, const std::optional<FileFacts>& as_read) {
+  if (examine_file(path) != as_read) fail_as_changed(path);
+}
+
+void check_companion_keys(const EnviCube& cube) {
+  if (cube.companion_keys.size() > kMaxCompanions) {
+    fail(CUVIS_CUDA_ERROR_LIMIT, "{} is past the limit of {} companion images", cube.header_path,
+         kMaxCompanions);
+  }
+  std::set<std::string_view> keys{kCubeKey};
+  for (const std::string& key : cube.companion_keys) {
+    const bool is_key = !key.empty() && key.size() < CUVIS_MAXBUF && key.find('\0') == kNowhere;
+    if (is_key && keys.insert(key).second) continue;
+    fail(CUVIS_CUDA_ERROR_DAMAGED, "{} lists the companion image {}, {}; remove that line",
+         cube.header_path, excerpt(key), is_key ? "whose key is taken" : "which is no valid key");
   }
 }
 
 }  // namespace
 }  // namespace envi
 
-EnviCube open_envi(const std::string& path) {
+EnviCube open_envi_quietly(const std::string& path) {
   using namespace envi;
   const std::string header_path = names_header(path) ? path : header_of_data(path);
   const auto header_as_read = examine_file(header_path);
@@ -104,10 +141,7 @@ EnviCube open_envi(const std::string& path) {
 
   const std::string data_path = names_header(path) ? data_of_header(header, encoding) : path;
   InputFile data(data_path);
-  // Otherwise a save in between would pair the old header with the new data.
-  if (examine_file(header_path) != header_as_read) {
-    fail(CUVIS_CUDA_ERROR_SYSTEM, "{} changed while it was being read; load it again", header_path);
-  }
+  require_same_header(header_path, header_as_read);
   if (data.size() < encoding.file_size()) {
     fail(CUVIS_CUDA_ERROR_DAMAGED,
          "{} holds {} bytes, but {} describes {} ({}{}); the file is cut short", data_path,
@@ -128,13 +162,45 @@ EnviCube open_envi(const std::string& path) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "{} is past the limit of {} keys", header_path,
          grouped(kMaxMetadataEntries));
   }
-  log_warnings(header, wavelengths);
+  warn_of_unknown_container(header, metadata, data, encoding);
+  Geometry by_pixel = encoding.geometry;
+  by_pixel.layout = CUVIS_CUDA_LAYOUT_BIP;
+  auto warnings = take_warnings(header, wavelengths);
   return {.geometry = encoding.geometry,
-          .wavelengths = std::move(wavelengths.nanometres),
-          .metadata = std::move(metadata),
+          .description = std::make_shared<const ImageDescription>(
+              by_pixel, std::move(wavelengths.nanometres), std::move(metadata),
+              std::move(header.comments)),
+          .header_path = header_path,
+          .header_as_read = header_as_read,
           .data = std::move(data),
           .data_offset = encoding.offset,
-          .big_endian = encoding.big_endian};
+          .big_endian = encoding.big_endian,
+          .companion_keys = std::move(header.notes.companions),
+          .warnings = std::move(warnings)};
+}
+
+EnviCube open_envi(const std::string& path) {
+  EnviCube cube = open_envi_quietly(path);
+  for (const std::string& warning : cube.warnings) log_warning(warning);
+  return cube;
+}
+
+std::vector<EnviCube> open_companions(const EnviCube& cube) {
+  using namespace envi;
+  if (cube.companion_keys.empty()) return {};
+  check_companion_keys(cube);
+  std::vector<EnviCube> companions;
+  for (const std::string& header : companion_headers(cube.header_path, cube.companion_keys)) {
+    try {
+      companions.push_back(open_envi(header));
+    } catch (const Error& error) {
+      require_same_header(cube.header_path, cube.header_as_read);
+      fail(error.kind(), "{} lists the companion image {}: {}; the cube can still be loaded alone",
+           cube.header_path, excerpt(cube.companion_keys[companions.size()]), error.what());
+    }
+  }
+  require_same_header(cube.header_path, cube.header_as_read);
+  return companions;
 }
 
 }  // namespace cuvis_cuda::impl

@@ -21,7 +21,7 @@ class Search {
     if (!facts || is_never_data(path)) return;
     auto other_header = extension.empty() ? std::nullopt : header_at(path);
     const bool is_expected =
-        extension.empty() || extension == clues_.noted_extension || names_usual_data(path);
+        extension.empty() || extension == clues_.notes.data_extension || names_usual_data(path);
     keep_if_best({std::move(path), *facts, std::move(other_header), is_expected});
   }
 
@@ -70,7 +70,7 @@ bool DataFile::may_be_read_as(const Encoding& encoding) const {
 DataClues read_clues(const std::string& header_path) {
   try {
     const Header header = read_header(header_path);
-    return {read_encoding(header), header.noted_extension};
+    return {read_encoding(header), header.notes};
   } catch (const Error& error) {
     const ErrorKind kind = error.kind();
     if (kind == CUVIS_CUDA_ERROR_SYSTEM || kind == CUVIS_CUDA_ERROR_OUT_OF_MEMORY) throw;
@@ -80,10 +80,10 @@ DataClues read_clues(const std::string& header_path) {
 
 std::vector<DataFile> find_data(const std::string& header_path, const DataClues& clues) {
   const std::string stem = without_extension(header_path);
-  if (!clues.noted_extension.empty() || names_usual_data(stem)) {
+  if (!clues.notes.data_extension.empty() || names_usual_data(stem)) {
     Search named(stem, clues);
-    const bool is_stem = clues.noted_extension.empty() || clues.noted_extension == "none";
-    named.consider(is_stem ? "" : clues.noted_extension);
+    const bool is_stem = clues.notes.data_extension.empty() || clues.notes.data_extension == "none";
+    named.consider(is_stem ? "" : clues.notes.data_extension);
     if (!named.best().empty()) return std::move(named.best());
   }
 

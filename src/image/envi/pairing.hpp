@@ -26,7 +26,7 @@ struct DataFile {
 // What a header says of its data file.
 struct DataClues {
   std::optional<Encoding> encoding;
-  std::string noted_extension;
+  Notes notes;
 
   bool has_size(uint64_t size) const { return encoding && encoding->file_size() == size; }
 };

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 
 #include "base/error.hpp"
-#include "image/envi/encoding.hpp"
+#include "base/log.hpp"
+#include "image/envi/file_type.hpp"
 #include "image/envi/values.hpp"
 
 namespace cuvis_cuda::impl::envi {
@@ -127,6 +129,25 @@ const Unit* implied_unit(const std::vector<Length>& lengths) {
   return std::ranges::all_of(lengths, is_small) ? kMicrometres : kNanometres;
 }
 
+// Cubert's export says "um" beside nanometres, with 0 for a band that has no wavelength. Light of
+// 100 micrometres or more is almost never imaged, so the numbers are believed and not the unit.
+bool look_like_nanometres(const std::vector<double>& nanometres_if_micrometres) {
+  const auto& values = nanometres_if_micrometres;
+  const auto fits = [](double value) { return value >= 100'000 && value < 20'000'000; };
+  return std::ranges::any_of(values, fits) &&
+         std::ranges::all_of(values, [&](double value) { return value == 0 || fits(value); });
+}
+
+// A unit that is named twice is taken at its word.
+constexpr std::string_view kCertainMicrometres = "Micrometers (um)";
+bool is_certain(std::string_view unit_name) {
+  return bare(unit_name).find_first_of("([") != std::string_view::npos;
+}
+
+Wavelengths unusable(const std::string& reason) {
+  return {.warning = reason + "; the cube has no wavelengths"};
+}
+
 std::string spell_list(const std::vector<double>& nanometres, const Unit& unit) {
   constexpr size_t kPerLine = 8;
   std::string list = "{";
@@ -149,18 +170,35 @@ Wavelengths take_wavelengths(Metadata& metadata, uint64_t channels) {
   const std::string_view unit_name = value_of(metadata, kUnitKey);
   const Unit* stated = unit_named(unit_name);
   if (stated == nullptr && !names_no_unit(unit_name)) {
-    return {.fault = text("the wavelength unit {} is not a length", excerpt(unit_name))};
+    return unusable(text("the wavelength unit {} is not a length", excerpt(unit_name)));
   }
   if (lengths.count != channels) {
-    return {.fault = text("there are {} wavelengths for {} bands", lengths.count, channels)};
+    return unusable(text("there are {} wavelengths for {} bands", lengths.count, channels));
   }
   const Unit* unit = stated != nullptr ? stated : implied_unit(lengths.kept);
   Wavelengths wavelengths;
   wavelengths.nanometres.reserve(channels);
   for (const auto& [number, own_unit] : lengths.kept) {
     const auto value = parse_number(number, (own_unit != nullptr ? own_unit : unit)->power_of_ten);
-    if (!value) return {.fault = text("the wavelength {} is not a number", excerpt(number))};
+    if (!value) return unusable(text("the wavelength {} is not a number", excerpt(number)));
     wavelengths.nanometres.push_back(*value);
+  }
+
+  const auto is_in_micrometres = [](const Length& length) {
+    return length.unit == nullptr || length.unit == kMicrometres;
+  };
+  if (unit == kMicrometres && !is_certain(unit_name) &&
+      std::ranges::all_of(lengths.kept, is_in_micrometres) &&
+      look_like_nanometres(wavelengths.nanometres)) {
+    unit = kNanometres;
+    std::ranges::transform(lengths.kept, wavelengths.nanometres.begin(), [](const Length& length) {
+      return parse_number(length.number).value_or(0);
+    });
+    const auto [least, most] = std::ranges::minmax(wavelengths.nanometres);
+    wavelengths.warning = text(
+        "the wavelengths {} to {} are said to be micrometres, and are read as nanometres; if "
+        "micrometres are meant, write \"{} = {}\"",
+        least, most, kUnitKey, kCertainMicrometres);
   }
 
   remove(metadata, kListKey);
@@ -169,6 +207,28 @@ Wavelengths take_wavelengths(Metadata& metadata, uint64_t channels) {
     metadata.push_back({std::string(kUnitKey), std::string(unit->name)});
   }
   return wavelengths;
+}
+
+void adopt_wavelength_key(Metadata& metadata, std::vector<double>& nanometres, uint64_t channels) {
+  if (std::ranges::count(metadata, kListKey, &MetadataEntry::key) == 0 ||
+      is_spectral_library(metadata, channels)) {
+    return;
+  }
+  Wavelengths listed = take_wavelengths(metadata, channels);
+  if (!nanometres.empty()) remove(metadata, kListKey);
+  if (listed.nanometres.empty()) return;
+  if (!listed.warning.empty()) log_warning("in the metadata, " + listed.warning);
+  if (nanometres.empty()) {
+    nanometres = std::move(listed.nanometres);
+    return;
+  }
+  // The two may have been rounded differently.
+  const auto is_same = [](double one, double other) { return std::abs(one - other) < 0.01; };
+  const auto [given, other] = std::ranges::mismatch(nanometres, listed.nanometres, is_same);
+  if (given == nanometres.end()) return;
+  log_warning(
+      text("band {} is given {} nm, so the {} nm of the metadata key \"{}\" are passed over",
+           given - nanometres.begin(), *given, *other, kListKey));
 }
 
 void put_wavelengths(Metadata& metadata, const std::vector<double>& nanometres, uint64_t channels) {
@@ -201,6 +261,9 @@ void put_wavelengths(Metadata& metadata, const std::vector<double>& nanometres, 
     unit = kNanometres;
     remove(metadata, kUnitKey);
     metadata.insert(metadata.begin(), {std::string(kUnitKey), std::string(unit->name)});
+  }
+  if (unit == kMicrometres && look_like_nanometres(nanometres) && !is_certain(unit_name)) {
+    std::ranges::find(metadata, kUnitKey, &MetadataEntry::key)->value = kCertainMicrometres;
   }
   metadata.insert(metadata.begin(), {std::string(kListKey), spell_list(nanometres, *unit)});
 }

@@ -49,6 +49,25 @@ TEST_CASE("C++: a saved image loads again, with progress both ways") {
   CHECK(heard == std::vector<uint64_t>{0, 12, 0, 12});
 }
 
+TEST_CASE("C++: a measurement is saved whole, and its file can be described") {
+  const test::TemporaryFolder folder;
+  const auto measurement = with_cube_under("cube");
+  measurement.put("pan", measurement.image());
+  measurement.save(folder / "x.hdr");
+  using Keys = std::vector<std::string>;
+  CHECK(cc::Measurement::load(folder / "x.hdr", test::device()).keys() == Keys{"cube", "pan"});
+  cc::LoadOptions alone;
+  alone.cube_only = true;
+  CHECK(cc::Measurement::load(folder / "x.hdr", test::device(), alone).keys() == Keys{"cube"});
+
+  const cc::FileInfo file = cc::file_info(folder / "x.raw");
+  CHECK(file.description.wavelengths == std::vector<double>{500.4, 600.6});
+  CHECK_EQ(file.header_path, folder / "x.hdr");
+  CHECK(file.companions == Keys{"pan"});
+  CHECK(cc::would_replace(folder / "x.hdr", folder / "x.pan.hdr"));
+  CHECK_FALSE(cc::would_replace(folder / "y.hdr", folder / "x.hdr"));
+}
+
 TEST_CASE("C++: a progress callback cancels by its answer or by its exception") {
   const test::TemporaryFolder folder;
   const auto measurement = with_cube_under("cube");

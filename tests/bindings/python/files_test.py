@@ -2,9 +2,11 @@ import hashlib
 import os
 import signal
 
+import numpy as np
 import pytest
 
 import cuvis_cuda
+from envi_files import write_cube
 from support import DEVICE, only_on, same, sample
 
 
@@ -75,3 +77,43 @@ def test_float16_is_saved_as_float32(tmp_path):
     values = sample(-9, "float16") / 8
     cuvis_cuda.image(values, DEVICE).save(tmp_path / "a.hdr")
     assert same(cuvis_cuda.load(tmp_path / "a.hdr", DEVICE), values.astype("float32"))
+
+
+def check_described_as_loaded(path):
+    described, loaded = cuvis_cuda.info(path), cuvis_cuda.load(path, DEVICE)
+    for name in ("shape", "dtype", "width", "height", "channels", "nbytes", "metadata", "comments"):
+        assert getattr(described, name) == getattr(loaded, name), name
+    assert np.array_equal(described.wavelengths, loaded.wavelengths)
+    return described
+
+
+def test_info_describes_a_file_as_a_load_gives_it(cube, tmp_path):
+    planes = cuvis_cuda.image(sample(), DEVICE, layout="bsq", wavelengths=range(5), comments="a")
+    cuvis_cuda.Measurement({"cube": planes, "pan": cube}).save(tmp_path / "a.dat")
+    described = check_described_as_loaded(tmp_path / "a.dat")
+    assert (described.shape, described.interleave) == ((7, 3, 5), "bsq")
+    assert (described.header_path, described.data_path) == (tmp_path / "a.hdr", tmp_path / "a.dat")
+    assert (described.companions, described.big_endian) == (("pan",), False)
+    assert check_described_as_loaded(write_cube(tmp_path / "b.hdr")).wavelengths is None
+
+
+@only_on("host", "gpu")
+def test_info_describes_real_files_as_a_load_gives_them(real_files):
+    for header in real_files:
+        check_described_as_loaded(header)
+
+
+def test_info_warns_and_fails_as_a_load_does(tmp_path, caplog):
+    header = write_cube(tmp_path / "a.hdr", "wavelength = {1, 2}\n")
+    cuvis_cuda.info(header)
+    assert "2 wavelengths for 3 bands" in caplog.text
+    os.truncate(tmp_path / "a.raw", 10)
+    with pytest.raises(cuvis_cuda.DamagedError, match="cut short"):
+        cuvis_cuda.info(header)
+
+
+def test_would_replace_knows_a_cubes_files_by_identity(tmp_path):
+    header = write_cube(tmp_path / "a.hdr")
+    (tmp_path / "linked.raw").hardlink_to(tmp_path / "a.raw")
+    names = ["a.raw", "linked.raw", "b.hdr"]
+    assert [cuvis_cuda.would_replace(tmp_path / n, header) for n in names] == [True, True, False]

@@ -91,6 +91,45 @@ TEST_CASE("a crash at any step of a save would leave no header beside the wrong 
   }
 }
 
+// A measurement whose images all hold the small cube's bytes of that seed.
+Mesu with_companions(const std::vector<std::string>& keys, uint64_t seed) {
+  const TemporaryFolder folder;
+  REQUIRE_OK(save(small_cube(seed), folder / "x.hdr"));
+  Mesu measurement = load_measurement(folder / "x.hdr");
+  Mem image;
+  REQUIRE_OK(cuvis_cuda_measurement_get_image(measurement, "cube", image.out()));
+  for (const auto& key : keys) {
+    REQUIRE_OK(cuvis_cuda_measurement_put_image(measurement, key.c_str(), image));
+  }
+  return measurement;
+}
+
+TEST_CASE("a save of several images that fails or crashes at any step mixes no two measurements") {
+  const TemporaryFolder folder;
+  const std::string path = folder / "x.hdr";
+  REQUIRE_OK(
+      cuvis_cuda_measurement_save(with_companions({"pan", "dark"}, 1), path.c_str(), nullptr));
+  const Files before = files_in(folder.path());
+  const Mesu next = with_companions({"pan", "white"}, 2);
+  SystemCalls calls;
+  int failing = 0;
+  for (;; ++failing) {
+    int step = 0;
+    calls.before_rename = [&] {
+      if (fs::exists(path)) {
+        CHECK_EQ(error_of(try_load(path)), "");
+        CHECK_EQ(load(folder / "x.pan.hdr"), load(path));
+      }
+      return step++ == failing ? EIO : 0;
+    };
+    if (cuvis_cuda_measurement_save(next, path.c_str(), nullptr) == status_ok) break;
+    REQUIRE_GT(step, failing);
+    CHECK((files_in(folder.path()) == before));
+  }
+  CHECK_GE(failing, 14);
+  CHECK_EQ(load(folder / "x.white.hdr"), small_cube(2));
+}
+
 TEST_CASE("former files that a failed save cannot put back are kept, and named in a warning") {
   const TemporaryFolder folder;
   REQUIRE_OK(save(small_cube(), folder / "x.hdr"));

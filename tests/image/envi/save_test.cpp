@@ -219,19 +219,16 @@ TEST_CASE("metadata that a header cannot hold is refused by its key") {
                             "{a\nb = 1", "a}\nb = {", "two\nlines"}) {
     refused({{"note", value}, {"after", "{1}"}}, "note");
   }
-  for (const char* key : {"samples", "byte order", "header offset", "file type", "a = b", ";a",
-                          "#a", "{a", "file compression:1", "wavelength", "wavelength units"}) {
+  for (const char* key : {"a = b", ";a", "#a", "{a", "file compression:1", "wavelength units"}) {
     refused({{key, "1"}}, key);
   }
-  refused({{" Byte \t Order ", "1"}}, "byte order");
+  refused({{"file type", "GeoTIFF"}}, "file type");
   refused({{"a\nbands", "1"}}, "a");
   refused({{" ", "1"}}, "");
   refused({{"a b", "1"}, {"a  b", "2"}}, "a  b");
   refused({{"first", "{ { }"}, {"second", "}"}}, "first");
 
   Cube cube = small_cube();
-  cube.keys = {{"wavelength", "{400, 500, 600}"}};
-  CHECK_FAILS(save(cube, folder / "x.hdr"), ARGUMENT, "key \"wavelength\"");
   cube.keys = {{"note", repeated("x", 16 * kMiB)}};
   CHECK_FAILS(save(cube, folder / "x.hdr"), LIMIT, "16,777,216");
   CHECK(names_in(folder.path()).empty());

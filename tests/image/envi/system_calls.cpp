@@ -43,4 +43,9 @@ extern "C" DIR* opendir(const char* path) {
   if (current != nullptr) ++current->folders_listed;
   return original<DIR*(const char*)>("opendir")(path);
 }
+
+extern "C" int usleep(useconds_t microseconds) {
+  if (current != nullptr) ++current->sleeps;
+  return original<int(useconds_t)>("usleep")(microseconds);
+}
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -17,6 +17,7 @@ struct SystemCalls {
   // A file that was created without a name cannot get one, as where /proc is not mounted.
   bool hides_proc = false;
   int folders_listed = 0;
+  int sleeps = 0;
 };
 
 }  // namespace test

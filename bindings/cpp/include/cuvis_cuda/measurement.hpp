@@ -22,16 +22,17 @@ using ProgressCallback = std::function<bool(uint64_t done, uint64_t total)>;
 
 /** How to load a file. */
 struct LoadOptions {
-  Backend backend = Backend::kAuto;  ///< The cube's backend.
+  Backend backend = Backend::kAuto;  ///< The images' backend.
   ProgressCallback progress = {};    ///< Optional.
   Bands bands = {};                  ///< By default all.
   uint64_t first_line = 0;           ///< The lines before it are not read.
   uint64_t lines = 0;                ///< 0 means up to the last.
+  bool cube_only = false;            ///< Whether to leave out the cube's companion images.
 };
 
 /** How to save a file. */
 struct SaveOptions {
-  std::string key = "cube";        ///< The image to save.
+  std::string key = {};            ///< The one image to save; by default all.
   ProgressCallback progress = {};  ///< Optional.
 };
 
@@ -54,6 +55,43 @@ inline Imbuffer get_imbuffer(CUVIS_MESU measurement, const std::string& key = "c
   check(cuvis_measurement_get_data_image_cuda(measurement, detail::c_text("get_imbuffer", key),
                                               &fields));
   return {Buffer::adopt(fields.handle), fields};
+}
+
+/** A cube on disk, as its header describes it. */
+struct FileInfo {
+  Description description = {};              ///< What a load of the whole cube would give.
+  std::string header_path = {};              ///< The header.
+  std::string data_path = {};                ///< The data file.
+  Layout interleave = Layout::kBip;          ///< The order of the elements in the data file.
+  bool big_endian = false;                   ///< The byte order of the data file.
+  std::vector<std::string> companions = {};  ///< The keys of the images saved with the cube.
+};
+
+/** Describes an ENVI file from its header alone. It warns and fails as a load would. */
+inline FileInfo file_info(const std::string& path) {
+  struct File : Owner<File, cuvis_cuda_file_free> {};
+  CUVIS_CUDA_FILE handle = 0;
+  check(cuvis_cuda_file_describe(detail::c_text("file_info", path), &handle));
+  const File file = File::adopt(handle);
+  auto description = detail::sized<cuvis_cuda_image_description_t>();
+  check(cuvis_cuda_file_get_description(file.get(), &description));
+  auto info = detail::sized<cuvis_cuda_file_info_t>();
+  check(cuvis_cuda_file_get_info(file.get(), &info));
+  return {detail::from_c(description),
+          info.header_path,
+          info.data_path,
+          static_cast<Layout>(info.interleave),
+          info.big_endian != 0,
+          std::vector<std::string>(info.companions, info.companions + info.companion_count)};
+}
+
+/** Whether a save to one path would replace or remove a file of the cube at another, by identity.
+ */
+inline bool would_replace(const std::string& save_path, const std::string& cube_path) {
+  int replaces = 0;
+  check(cuvis_cuda_file_would_replace(detail::c_text("would_replace", save_path),
+                                      detail::c_text("would_replace", cube_path), &replaces));
+  return replaces != 0;
 }
 
 /// @cond
@@ -96,7 +134,10 @@ class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
     return adopt(mesu);
   }
 
-  /** Loads an ENVI file onto a device. The cube is under "cube", interleaved by pixel. */
+  /**
+   * Loads an ENVI file onto a device. The cube is under "cube", interleaved by pixel, and the
+   * images that were saved with it are under their keys.
+   */
   static Measurement load(const std::string& path, int device, const LoadOptions& options = {}) {
     const char* name = detail::c_text("Measurement::load", path);
     auto given = detail::sized<cuvis_cuda_load_options_t>();
@@ -105,6 +146,7 @@ class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
     given.bands = &bands;
     given.first_line = options.first_line;
     given.lines = options.lines;
+    given.cube_only = options.cube_only ? 1 : 0;
     Measurement loaded;
     detail::with_progress(given, options.progress, [&](const auto& reporting) {
       CUVIS_MESU mesu = 0;
@@ -115,11 +157,14 @@ class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
     return loaded;
   }
 
-  /** Saves one image as an ENVI header and data file. A failure leaves the folder as it was. */
+  /**
+   * Saves the cube as an ENVI header and data file, and each other image beside it as
+   * `NAME.KEY.hdr`. A failure leaves the folder as it was.
+   */
   void save(const std::string& path, const SaveOptions& options = {}) const {
     const char* name = detail::c_text("Measurement::save", path);
     auto given = detail::sized<cuvis_cuda_save_options_t>();
-    given.key = detail::c_text("Measurement::save", options.key);
+    if (!options.key.empty()) given.key = detail::c_text("Measurement::save", options.key);
     detail::with_progress(given, options.progress, [&](const auto& reporting) {
       return cuvis_cuda_measurement_save(get(), name, &reporting);
     });
