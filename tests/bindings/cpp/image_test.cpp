@@ -31,13 +31,14 @@ void check_element_type(int format, const std::string& name) {
 TEST_CASE("C++: a description comes back as it was given") {
   const cc::Description given{{4, 3, 2, cc::Format::kFloat32, cc::Layout::kBsq},
                               {450.25, 800.5},
-                              {{"Sensor Type", "X20"}, {"fwhm", "{4, 5}"}}};
+                              {{"Sensor Type", "X20"}, {"fwhm", "{4, 5}"}},
+                              "gain = 2\n"};
   const cc::Buffer memory = cc::allocate(test::device(), 96);
   const cc::Buffer image = memory.as_image(given);
   CHECK_EQ(image.data(), memory.data());
   CHECK(image.info().is_image);
 
-  const auto [geometry, wavelengths, metadata] = image.description();
+  const auto [geometry, wavelengths, metadata, comments] = image.description();
   CHECK_EQ(geometry.width, 4);
   CHECK_EQ(geometry.height, 3);
   CHECK_EQ(geometry.channels, 2);
@@ -45,6 +46,7 @@ TEST_CASE("C++: a description comes back as it was given") {
   CHECK(geometry.layout == cc::Layout::kBsq);
   CHECK(wavelengths == given.wavelengths);
   CHECK(metadata == decltype(metadata){{"sensor type", "X20"}, {"fwhm", "{4, 5}"}});
+  CHECK_EQ(comments, given.comments);
   CHECK(image.metadata("FWHM") == "{4, 5}");
   CHECK_FALSE(image.metadata("gain"));
   CHECK_THROWS_AS(memory.description(), cc::Error);
