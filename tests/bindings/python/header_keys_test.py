@@ -80,8 +80,9 @@ def test_true_micrometres_survive_a_save(micrometres, tmp_path, caplog):
     assert caplog.text == ""
 
 
-def test_a_long_list_of_names_is_broken_at_its_commas(tmp_path):
-    names = [f"Resize (Band {band} of the first flight line)" for band in range(600)]
+@pytest.mark.parametrize("ending", ["", " of the first flight", " of the second flight line"])
+def test_a_long_list_of_names_is_broken_at_its_commas(ending, tmp_path):
+    names = [f"Resized (Band {band}{ending})" for band in range(600)]
     listed = {"band names": "{ " + " , ".join(names) + " }"}
     cuvis_cuda.image(sample(shape=(1, 2, 600)), DEVICE, metadata=listed).save(tmp_path / "a.hdr")
     assert spectral_envi().open(str(tmp_path / "a.hdr")).metadata["band names"] == names
