@@ -126,4 +126,6 @@ class Image(Buffer):
         bands = _picture.bands_to_show(
             self.channels, self.wavelengths, self._header_value("default bands")
         )
-        return _picture.png(_picture.sample(self._form, bands, self.download))
+        colours = _picture.sample(self._form, bands, self.download)
+        no_data = _picture.no_data_value(self._header_value("data ignore value"), self.dtype)
+        return _picture.png(np.where(colours == no_data, np.nan, colours))

@@ -31,6 +31,16 @@ def bands_to_show(
     return [channels * 5 // 6, channels // 2, channels // 6]
 
 
+def no_data_value(spelled: str | None, dtype: np.dtype[Any]) -> float:
+    """A header's `data ignore value` as an element holds it; else NaN, which equals nothing."""
+    try:
+        value = float((spelled or "").strip("{} "))
+    except ValueError:
+        return np.nan
+    with np.errstate(over="ignore"):
+        return float(dtype.type(value)) if dtype.kind == "f" else value
+
+
 def sample(
     form: Geometry, bands: list[int], download: Callable[[NDArray[Any], int], None]
 ) -> NDArray[np.float64]:

@@ -58,3 +58,10 @@ def test_values_that_are_not_numbers_are_black():
     picture = picture_of(np.float32([[np.nan, 1, 2]]))
     assert (picture[0, 0].tolist(), picture[0, -1].tolist()) == ([0] * 3, [255] * 3)
     assert not picture_of(np.full((2, 2), np.nan)).any()
+
+
+@pytest.mark.parametrize(("dtype", "no_data"), [("int16", -9999), ("float32", -9999.9)])
+def test_no_data_is_black_and_does_not_wash_the_picture_out(dtype, no_data):
+    metadata = {"data ignore value": no_data}
+    picture = picture_of(np.array([[no_data, 1, 2, 3]], dtype), metadata=metadata)
+    assert np.array_equal(picture, picture_of(np.float32([[np.nan, 1, 2, 3]])))
