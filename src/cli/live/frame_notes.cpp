@@ -67,7 +67,7 @@ Stamp stamp_of(const Description& image, const std::string& path) {
   };
   Stamp stamp;
   const std::string timestamp = header_value(image, kTimestamp);
-  if (!timestamp.empty() && !read_number(timestamp, 10, stamp.timestamp_ns)) {
+  if (!timestamp.empty() && !read_number(timestamp, 10, stamp.timestamp_ns.emplace())) {
     throw damaged(kTimestamp, "a whole number of nanoseconds");
   }
   constexpr size_t kMostBytes = CUVIS_CUDA_FRAME_MAX_USER_DATA;

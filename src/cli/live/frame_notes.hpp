@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/clock.hpp"
@@ -16,9 +17,9 @@ Description with_notes(Description image, const std::string& channel,
                        const cuvis_cuda::FrameInfo& frame);
 Description without_notes(Description image);
 
-// What a replay passes on: zero and empty for a file that is no recording.
+// What a replay passes on: nothing for a file that is no recording.
 struct Stamp {
-  uint64_t timestamp_ns = 0;
+  std::optional<uint64_t> timestamp_ns;
   std::string user_data;
 };
 Stamp stamp_of(const Description& image, const std::string& path);
