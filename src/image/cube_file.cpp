@@ -145,8 +145,7 @@ std::vector<KeyedImage> load_images(const std::string& path, Device& device,
       (part.lies_as_in_file ? load_in_order : load_by_slabs)(*part.file, part.selection, image,
                                                              report);
     });
-    // Another program may have overwritten the data in place, so that it is part old and part new.
-    part.file->data.require_unchanged();
+    part.file->require_unchanged();
   }
   job.report();
   return images;

@@ -26,6 +26,10 @@ struct EnviCube {
   bool big_endian = false;
   std::vector<std::string> companion_keys;  // as the header lists them, unchecked
   std::vector<std::string> warnings;
+
+  // Throws if either file has been overwritten in place since it was opened, for then what has been
+  // read may be part old and part new.
+  void require_unchanged() const;
 };
 
 // Opens a cube by the path of its header or of its data, and logs its warnings. It reads no data.

@@ -132,6 +132,16 @@ void check_companion_keys(const EnviCube& cube) {
 }  // namespace
 }  // namespace envi
 
+void EnviCube::require_unchanged() const {
+  data.require_unchanged();
+  const auto header = examine_file(header_path);
+  // Another file under that name is a later save's, which leaves the open data as it was.
+  if (header && header_as_read && header->is_same_file(*header_as_read) &&
+      header != header_as_read) {
+    fail_as_changed(header_path);
+  }
+}
+
 EnviCube open_envi_quietly(const std::string& path) {
   using namespace envi;
   const std::string header_path = names_header(path) ? path : header_of_data(path);

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <list>
 
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "image/envi/companions.hpp"
 #include "image/envi/envi.hpp"
 #include "image/envi/file_names.hpp"
@@ -89,6 +91,10 @@ void save_envi(const std::string& path, std::span<const EnviImage> images,
   }
   write_data(writers);
   OutputFile::publish(files, while_waiting);
+  for (const Destination& stale : plan.stale_companions) {
+    log_warning(text("the save of {} removed {}, a companion of the cube that it replaced", path,
+                     stale.headers().back()));
+  }
 }
 
 bool would_replace(const std::string& path, const EnviCube& cube) {

@@ -86,3 +86,11 @@ def test_comments_count_towards_the_limit_on_metadata():
     half = "x" * 2**24
     with pytest.raises(cuvis_cuda.LimitError, match="33,554,432 bytes with the comments"):
         cuvis_cuda.image(sample(), DEVICE, metadata={"a": half}, comments=half)
+
+
+def test_a_real_headwall_header_keeps_its_settings(real_files, tmp_path):
+    original = next(iter(real_files)).parents[1] / "plantcv/darkReference_whiteReference.hdr"
+    (tmp_path / "dark.hdr").write_bytes(original.read_bytes())
+    (tmp_path / "dark").write_bytes(bytes(1600 * 978 * 2))
+    cuvis_cuda.load(tmp_path / "dark", DEVICE).save(tmp_path / "copy.hdr")
+    assert comment_lines(tmp_path / "copy.hdr")[1:] == comment_lines(original) != []

@@ -59,12 +59,12 @@ def test_with_a_key_that_image_alone_is_saved(tmp_path):
     check_loads_as(tmp_path / "x.hdr")
 
 
-def test_saving_again_leaves_and_lists_no_stale_companion(tmp_path):
+def test_saving_again_leaves_and_lists_no_stale_companion(tmp_path, caplog):
     measurement_of("pan", "dark").save(tmp_path / "x.hdr")
     (tmp_path / "x.pan.raw.aux.xml").write_text("statistics")
     measurement_of("dark", "white").save(tmp_path / "x.raw")
     check_loads_as(tmp_path / "x.hdr", "dark", "white")
-    assert not list(tmp_path.glob("*pan*"))
+    assert not list(tmp_path.glob("*pan*")) and f"removed {tmp_path}/x.pan.hdr" in caplog.text
     measurement_of().save(tmp_path / "x.hdr")
     assert sorted(files_in(tmp_path)) == ["x.hdr", "x.raw"]
 

@@ -49,6 +49,14 @@ TEST_CASE("a load fails if its data is overwritten in place or grows meanwhile")
   }
 }
 
+TEST_CASE("a load fails if its header is overwritten in place meanwhile") {
+  const TemporaryFolder folder;
+  const std::string path = folder / "x.hdr";
+  REQUIRE_OK(save(small_cube(), path));
+  CHECK_FAILS(load_disturbed_by(path, [&] { std::ofstream(path) << small_header(); }), SYSTEM,
+              "x.hdr changed");
+}
+
 TEST_CASE("a load goes on if a save replaces its files meanwhile") {
   const TemporaryFolder folder;
   const std::string path = folder / "x.hdr";
