@@ -77,7 +77,7 @@ class Rounds {
 
   // Each set has references of its own.
   Trial converting(uint64_t moved, const Shape& shape, Layout from, Layout to,
-                   uint64_t reference_lines = 0) const {
+                   uint64_t reference_lines = 0, bool has_no_data = false) const {
     return of(moved, [&]() -> std::function<void()> {
       struct Set {
         Conversion conversion;
@@ -95,8 +95,10 @@ class Rounds {
         options.dark = &dark;
         options.white = &white;
       }
-      const auto set = std::make_shared<Set>(
-          Set{{0, {shape.in(from)}, options}, random_buffer(shape.bytes()), {}});
+      Description source{shape.in(from)};
+      if (has_no_data) source.metadata = {{"data ignore value", "0"}};
+      const auto set =
+          std::make_shared<Set>(Set{{0, source, options}, random_buffer(shape.bytes()), {}});
       set->target = set->conversion.run(set->source);
       return [set] { set->conversion.run_into(set->source, set->target); };
     });
@@ -135,6 +137,12 @@ void measure_shape(Report& report, const Rounds& rounds, const Shape& shape) {
   reflectance("full-size references", shape.height, 5 * shape.bytes(),
               shape.has_targets ? 1.15 : 0);
   reflectance("averaged lines", 16, 3 * shape.bytes(), 0);
+  const auto full_size = [&](bool has_no_data) {
+    return rounds.converting(5 * shape.bytes(), shape, Layout::kBip, Layout::kBsq, shape.height,
+                             has_no_data);
+  };
+  report.add({shape.name() + " reflectance, with no-data", "without no-data",
+              compare(full_size(true), full_size(false), kConversionRuns)});
 }
 
 }  // namespace

@@ -6,15 +6,24 @@
  * `(raw - dark) / (white - dark)`; multiplied by its band's scale and added to its offset; clamped;
  * and rounded to the result's format.
  *
- * Where white does not exceed dark, or either is NaN, the calibrated value is 0. Integers round to
- * the nearest, ties to even. Integers and float16 saturate, infinities too. NaN passes the clamp,
- * and as an integer is 0. The arithmetic is float32, or float64 if the source or the result is
- * uint32, int32 or float64. With none, and no change of format, the bits are copied.
+ * Where white does not exceed dark, the calibrated value is 0. Integers round to the nearest, ties
+ * to even. Integers and float16 saturate, infinities too. The arithmetic is float32, or float64 if
+ * the source or the result is uint32, int32 or float64. With none, and no change of format, the
+ * bits are copied.
+ *
+ * No-data stays no-data. If the source or a reference has a `data ignore value`, an element that
+ * has this value or NaN becomes NaN in a float result. In an integer result it becomes an end of
+ * the format's range, which no valid element then takes. The result's key says which. Where values
+ * are only copied or widened exactly, the value and the key stay.
+ *
+ * If none has that key, NaN in dark or white gives a reflectance of 0. Any other NaN passes the
+ * clamp, and as an integer is 0.
  */
 #ifndef CUVIS_CUDA_CONVERT_H
 #define CUVIS_CUDA_CONVERT_H
 
 #include "image.h"
+#include "measurement.h"
 #include "types.h"
 
 #define CUVIS_CUDA_CONVERSION CUVIS_HANDLE /**< A planned conversion. */
@@ -36,7 +45,12 @@ enum cuvis_cuda_conversion_flag_t {
  *
  * A reference is an image of any format and layout, on any device, with all the source's bands. It
  * is as wide as the whole source, or 1 pixel wide. One that has the source's width and height is
- * applied pixel by pixel; the lines of any other are averaged.
+ * applied pixel by pixel; the lines of any other are averaged, without their no-data and NaN. A
+ * reference with other wavelengths than the source is refused, and so is a white that exceeds dark
+ * almost nowhere.
+ *
+ * With `white`, an integer format and no `scale`, the scale is 10000, or 100 for uint8. The
+ * result's `reflectance scale factor` says what stands for 100%.
  */
 typedef struct cuvis_cuda_conversion_options_t {
   uint64_t struct_size; /**< Set by the caller. */
@@ -58,6 +72,14 @@ typedef struct cuvis_cuda_conversion_options_t {
   uint64_t offset_count;           /**< Numbers at `offset`. */
   double minimum;                  /**< The least result. */
   double maximum;                  /**< The greatest result. */
+  /**
+   * Optional, and kept for as long as the conversion lives. A run on the host device reports the
+   * bytes of its result, and cuvis_cuda_conversion_create() each step of its work on the
+   * references, from 0. A call that it cancels is #CUVIS_CUDA_ERROR_CANCELLED, and leaves a target
+   * partly written.
+   */
+  cuvis_cuda_progress_callback_t progress;
+  void* progress_user; /**< Passed to `progress`. */
 } cuvis_cuda_conversion_options_t;
 
 /**
@@ -69,9 +91,9 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_create(
     const cuvis_cuda_conversion_options_t* i_pOptions, CUVIS_CUDA_CONVERSION* o_pConversion);
 
 /**
- * Describes the result, with pointers that are valid while the conversion lives. Wavelengths and
- * header keys follow the bands and the crop, and keys that the arithmetic makes untrue are left
- * out.
+ * Describes the result for the planned source, with pointers that are valid while the conversion
+ * lives. Wavelengths and header keys follow the bands and the crop, and keys that the arithmetic
+ * makes untrue are left out.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_get_description(
     CUVIS_CUDA_CONVERSION i_conversion, cuvis_cuda_image_description_t* o_pResult);
@@ -79,6 +101,11 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_get_description(
 /**
  * Converts into a new image, in the order of @p i_stream and without waiting for it. The source is
  * on the conversion's device: an image of the planned geometry, or a plain buffer of its size.
+ *
+ * The result's description follows from this source's. A source is refused if a band lies further
+ * from the planned wavelength than 0.5 nm, or than a quarter of the bands' spacing if that is more.
+ * A source without wavelengths has the planned ones. A plain buffer also has the planned keys about
+ * bands and values, such as `fwhm` and `data ignore value`, but none about a place or a time.
  *
  * On the host device the CPU does the work in the call, after waiting for the stream if the memory
  * is pinned.
@@ -90,7 +117,10 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run(CUVIS_CUDA_CONVERSION i_co
 /**
  * As cuvis_cuda_conversion_run(), but into an image of the result's geometry, such as a channel's
  * slot, or a plain buffer of its size. The target must not overlap the source. It allocates
- * nothing, so on a GPU a graph may capture it.
+ * no device memory, so on a GPU a graph may capture it.
+ *
+ * An image keeps its description. It is refused if that has other wavelengths, another no-data
+ * value, or another `reflectance scale factor`, gain or offset than the result.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION i_conversion,
                                                            CUVIS_CUDA_MEM i_source,

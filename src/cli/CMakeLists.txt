@@ -24,6 +24,7 @@ add_executable(cuvis-cuda
   commands/trial.cpp
   commands/watch.cpp
   conversion/converter.cpp
+  conversion/rehearsal.cpp
   conversion/request.cpp
   cube/contents.cpp
   cube/description.cpp

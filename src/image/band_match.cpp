@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "base/error.hpp"
 
@@ -10,13 +11,23 @@ namespace {
 
 // Two calibrations of one camera differ by about this much.
 constexpr double kMinToleranceNm = 0.5;
+// The difference of two decimals that lie just at the tolerance can come out a little above it.
+constexpr double kRoundingNm = 1e-9;
 
-double tolerance_at(std::span<const double> nanometres, size_t band) {
-  if (nanometres.size() == 1) return kMinToleranceNm;
-  const auto distance_to = [&](size_t other) {
-    return other < nanometres.size() ? std::abs(nanometres[other] - nanometres[band]) : HUGE_VAL;
-  };
-  return std::max(kMinToleranceNm, std::min(distance_to(band - 1), distance_to(band + 1)) / 4);
+// Bands may come in any order, and repeat.
+std::vector<double> sorted_and_distinct(std::span<const double> nanometres) {
+  std::vector<double> sorted(nanometres.begin(), nanometres.end());
+  std::ranges::sort(sorted);
+  sorted.erase(std::ranges::unique(sorted).begin(), sorted.end());
+  return sorted;
+}
+
+// The distance from one of the wavelengths to the nearest other, or 0 if there is none.
+double spacing_at(const std::vector<double>& sorted, double wavelength) {
+  if (sorted.size() == 1) return 0;
+  const auto own = std::ranges::lower_bound(sorted, wavelength);
+  return std::min(own == sorted.begin() ? HUGE_VAL : wavelength - own[-1],
+                  own + 1 == sorted.end() ? HUGE_VAL : own[1] - wavelength);
 }
 
 std::string summary_of(const NamedWavelengths& side) {
@@ -34,12 +45,14 @@ void require_same_wavelengths(const NamedWavelengths& given, const NamedWaveleng
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the wavelengths differ: {}, and {}", summary_of(given),
          summary_of(expected));
   }
+  std::vector<double> sorted;
   for (size_t band = 0; band < given.nanometres.size(); ++band) {
     const double found = given.nanometres[band];
     const double wanted = expected.nanometres[band];
-    if (found == wanted || std::abs(found - wanted) <= tolerance_at(expected.nanometres, band)) {
-      continue;
-    }
+    const double distance = std::abs(found - wanted) - kRoundingNm;
+    if (distance <= kMinToleranceNm) continue;
+    if (sorted.empty()) sorted = sorted_and_distinct(expected.nanometres);
+    if (distance <= spacing_at(sorted, wanted) / 4) continue;
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the wavelengths differ: {}, and {}; the first band that differs is at {:g} nm instead of "
          "{:g} nm",

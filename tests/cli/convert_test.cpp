@@ -135,6 +135,69 @@ TEST_CASE("convert refuses what does not fit the scene, names both sides, and wr
   CHECK(names_in(studio.folder.path()) == Words{"scene.hdr", "scene.raw", "wide.hdr", "wide.raw"});
 }
 
+TEST_CASE("convert refuses references of other wavelengths or swapped ones, and names the files") {
+  const Studio studio;
+  const std::string white =
+      studio.write("white", 1, {900, 900, 900}, "wavelength = {465, 555, 645}");
+  const std::string other = studio.write("other", 1, {1, 1, 1}, "wavelength = {460, 1300, 1700}");
+  const std::string dark = studio.write("dark", 1, {9, 9, 9});
+  CHECK_REFUSED(
+      run(studio.command({"--white", other, "--bands=1"})), 1,
+      "other.hdr has other wavelengths (460 to 1700 nm) than " + studio.scene + " (460 to 640 nm)");
+  CHECK_REFUSED(run(studio.command({"--dark", white, "--white", dark})), 1,
+                "dark.hdr and --dark " + white + ": the white reference exceeds");
+  CHECK_FALSE(std::filesystem::exists(studio.folder / "out.hdr"));
+  CHECK(studio.converted({"--white", white, "--format=uint16", "--bands=1", "--lines=1"}) ==
+        Counts{1233, 1344});
+}
+
+TEST_CASE("convert keeps no-data as no-data, and a rotated crop in its place") {
+  Studio studio;
+  studio.scene = studio.write(
+      "scene", 2, studio.counts,
+      "data_ignore_value = 212\nmap_info = {UTM, 1, 1, 500, 900, 5, 5, 12, North, rotation=90}\n");
+  CHECK(studio.converted({"--lines=2", "--columns=1", "--clamp=0,212"}) == Counts{211, 65535, 212});
+  CHECK_HOLDS(studio.header(), "data ignore value = 65535\n");
+  CHECK_HOLDS(studio.header(), "map info = {UTM, 1, 1, 505, 900, 5, 5,");
+}
+
+TEST_CASE("Ctrl-C ends a conversion on the host before it is complete") {
+  SKIP_UNLESS(on_host(), "a GPU's kernel is not interrupted");
+  const Studio studio;
+  CHECK_REFUSED(run(studio.command({"--scale=2"}), with_fault("interrupted conversion")),
+                128 + SIGINT, "interrupted");
+  CHECK(names_in(studio.folder.path()) == Words{"scene.hdr", "scene.raw"});
+}
+
+TEST_CASE("publish labels its frames only with what is true of all files") {
+  const Studio studio;
+  const std::string same = "sensor type = X20\n";
+  const std::string first = studio.write(
+      "1", 2, studio.counts,
+      same + "wavelength = {460, 550, 640}\ndata ignore value = 111\nacquisition time = noon\n");
+  const std::string second = studio.write(
+      "2", 2, studio.counts,
+      same + "wavelength = {462, 552, 642}\ndata ignore value = 121\nacquisition time = dusk\n");
+  const Words publish{"publish",  channel_name(), first,      second,
+                      "--wait=1", "--fps=max",    "--device", device_word()};
+  CHECK_REFUSED(run(program(publish)), 1,
+                "2.hdr cannot be written to a frame that is like " + first +
+                    ": the data ignore value differs");
+  for (const std::string cache : {"0", "1"}) {
+    const cc::Subscriber subscriber(channel_name(), {.policy = cc::Policy::kEvery});
+    Words clamped = publish;
+    clamped.insert(clamped.end(), {"--cache", cache, "--clamp=0,999", "--lines=1", "--bands=1"});
+    Process process(program(clamped));
+    const cc::Buffer frame = subscriber.receive(kLongWait);
+    CHECK(cc::download<uint16_t>(frame) == Counts{65535, 121});
+    CHECK(frame.description().metadata ==
+          decltype(cc::Description::metadata){{"sensor type", "X20"},
+                                              {"data ignore value", "65535"}});
+    CHECK(cc::download<uint16_t>(subscriber.receive(kLongWait)) == Counts{111, 65535});
+    CHECK_EQ(process.finish().status, 0);
+  }
+}
+
 TEST_CASE("convert replaces neither its input nor a reference, by any of their names") {
   SKIP_UNLESS(on_host(), "the same on every device");
   const Studio studio;

@@ -46,6 +46,17 @@ CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
   return status;
 }
 
+CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION i_conversion,
+                                            CUVIS_CUDA_MEM i_source, CUVIS_CUDA_MEM i_target,
+                                            void* i_stream) {
+  const auto run =
+      reinterpret_cast<decltype(&cuvis_cuda_conversion_run_into)>(dlsym(RTLD_NEXT, __func__));
+  if (is_wanted("interrupted conversion")) std::raise(SIGINT);
+  const CUVIS_STATUS status = run(i_conversion, i_source, i_target, i_stream);
+  if (is_wanted("interrupted conversion") && status == status_ok) std::abort();
+  return status;
+}
+
 CUVIS_STATUS cuvis_cuda_measurement_save(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_path,
                                          const cuvis_cuda_save_options_t* i_pOptions) {
   const auto save =

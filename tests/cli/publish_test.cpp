@@ -118,7 +118,7 @@ TEST_CASE("publish refuses a file that is missing or does not match, before its 
   const std::string same_size = "ENVI\nbands = 3\ndata type = 12\ninterleave = bip\n";
   cubes.folder.write("3.hdr", same_size + "samples = 5\nlines = 7\n");
   CHECK_REFUSED(outcome("1"), 1, "3.hdr is 5 x 7 x 3 uint16");
-  cubes.folder.write("3.hdr", same_size + "samples = 7\nlines = 5\nwavelength = {460, 550, 640}\n");
+  cubes.folder.write("3.hdr", same_size + "samples = 7\nlines = 5\nwavelength = {460, 580, 640}\n");
   CHECK_REFUSED(outcome("1"), 1, "3.hdr has other wavelengths");
   CHECK_REFUSED(outcome("0"), 1, "3.hdr has other wavelengths");
 }

@@ -39,10 +39,15 @@ class Conversion(Closing):
     - rounds and saturates to `dtype`, and writes in `layout`: "bsq" is channels-first.
 
     Both default to the source's, but with a reference, a scale or an offset `dtype` is float32.
+    With `white`, an integer `dtype` and no `scale`, 100% is 10000, or 100 in uint8.
+
+    Where the source or a reference has a `data ignore value`, no-data becomes NaN, or in an integer
+    `dtype` a value that no valid element takes. The result's key says which.
 
     `dark` and `white` are images, ENVI files, arrays or tensors with all the source's bands: a
     cube, a line, a spectrum or one number. A cube of the source's size is applied pixel by pixel,
-    unless `average_references` is set; the lines of any other are averaged. They are copied.
+    unless `average_references` is set; the lines of any other are averaged. They are copied. A
+    reference with other wavelengths is refused, and so is a white that hardly ever exceeds dark.
 
     It runs on `device`: by default that of an image or a GPU tensor, and else the first GPU. An
     array or tensor is planned for as (height, width, channels) without wavelengths; to say more,
@@ -107,6 +112,11 @@ class Conversion(Closing):
         `out` is an image, a publisher's slot, or a writable array or tensor without gaps, on the
         conversion's device. A source on the host is uploaded first.
 
+        The result has the source's own header keys; other wavelengths than planned are refused. An
+        array or tensor has the planned wavelengths and keys about bands and values, but no place or
+        time. An image or slot as `out` keeps its description, and is refused if that has other
+        wavelengths, another no-data value or another scale than the result.
+
         It follows this process's GPU work on the source and `out`, and has finished on return. With
         a `stream` it is only enqueued there, like any kernel.
         """
@@ -138,7 +148,7 @@ class Conversion(Closing):
 
     @property
     def metadata(self) -> dict[str, str]:
-        """The source's header keys as far as they hold for the result."""
+        """The planned source's header keys as far as they hold for the result."""
         return dict(self._description.metadata)
 
     @property

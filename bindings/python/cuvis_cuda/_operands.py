@@ -5,13 +5,33 @@ import os
 import numpy as np
 
 from . import _core
+from ._base import backend_number
 from ._buffer import Buffer
 from ._devices import HOST, name_of
 from ._errors import ArgumentError
 from ._files import load
 from ._geometry import Geometry, is_element_type
 from ._making import copied, seen
-from ._sources import host_array, is_jax_array, is_tensor, source_of
+from ._sources import Source, host_array, is_jax_array, is_tensor, source_of
+
+
+def _operand_of(array: Source, form: Geometry, upload_to: int | None = None) -> _core.Memory:
+    """An array has no description, so it is a plain buffer, which the plan describes.
+
+    One of another form becomes an image, so that the library's refusal names both forms.
+    """
+    given = Geometry.of(array.shape, array.dtype, form.layout_name)
+    if given != form:
+        description = given.described(None, None)
+        if upload_to is None:
+            return seen(array, description)
+        return copied(array, description, upload_to)
+    if upload_to is not None:
+        return _core.allocate_from(upload_to, array.address, array.nbytes, backend_number("auto"))
+    memory = _core.wrap(array.device, array.address, array.nbytes, array.owner)
+    if array.read_only:
+        memory._make_read_only()
+    return memory
 
 
 def source_on(device: int, data: object, form: Geometry, stream: int) -> _core.Memory:
@@ -19,13 +39,12 @@ def source_on(device: int, data: object, form: Geometry, stream: int) -> _core.M
     if isinstance(data, Buffer):
         return data.copy(device) if device != HOST and data._device() == HOST else data
     source = source_of(data, stream)
-    given = Geometry.of(source.shape, source.dtype, form.layout_name).described(None, None)
     if source.device not in (HOST, device):
         raise ArgumentError(
             f"the source is on {name_of(source.device)}, and the conversion on {name_of(device)}"
         )
     must_upload = source.is_on_host and device != HOST
-    return copied(source, given, device) if must_upload else seen(source, given)
+    return _operand_of(source, form, device if must_upload else None)
 
 
 def target_of(out: object, form: Geometry, stream: int) -> _core.Memory:
@@ -36,8 +55,7 @@ def target_of(out: object, form: Geometry, stream: int) -> _core.Memory:
     target = source_of(out, stream)
     if target.is_copy:
         raise ArgumentError("out has gaps, or is not stored as its type usually is")
-    given = Geometry.of(target.shape, target.dtype, form.layout_name)
-    return seen(target, given.described(None, None))
+    return _operand_of(target, form)
 
 
 def _shape_as_image(shape: tuple[int, ...], scene: Geometry) -> tuple[int, ...]:

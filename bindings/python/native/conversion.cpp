@@ -25,6 +25,22 @@ Memory::Reference settled(const Memory* reference) {
   return reference->get();
 }
 
+// Lets Ctrl-C end a conversion on the CPU. Taking the GIL from a busy thread costs 5 ms, so work
+// that ends within the interval never takes it.
+bool answer_signals_now_and_then(uint64_t done, uint64_t /*total*/) {
+  thread_local std::chrono::steady_clock::time_point due;
+  const auto now = std::chrono::steady_clock::now();
+  if (done != 0 && now < due) return true;
+  due = now + kSignalInterval;
+  if (done == 0) return true;
+  const auto state = in_python(PyGILState_Ensure);
+  std::optional<nb::python_error> raised;
+  if (in_python(PyErr_CheckSignals) != 0) raised.emplace();
+  PyGILState_Release(state);
+  if (raised) throw std::move(*raised);
+  return true;
+}
+
 HeldPlan plan(int device, const Description& source, std::optional<int> format,
               std::optional<int> layout, Span lines, Span columns, Bands bands, const Memory* dark,
               const Memory* white, bool average_references, std::vector<double> scale,
@@ -40,7 +56,8 @@ HeldPlan plan(int device, const Description& source, std::optional<int> format,
                             .offset = std::move(offset),
                             .minimum = clamp.first,
                             .maximum = clamp.second,
-                            .backend = Backend{backend}};
+                            .backend = Backend{backend},
+                            .progress = answer_signals_now_and_then};
   if (format) options.format = Format{*format};
   if (layout) options.layout = Layout{*layout};
   const GilReleased released;

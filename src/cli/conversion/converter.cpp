@@ -1,12 +1,11 @@
 #include "conversion/converter.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
 #include <numeric>
 #include <optional>
 #include <utility>
 
+#include "base/interrupt.hpp"
 #include "cuvis_cuda/memory.hpp"
 #include "cuvis_cuda/stream.hpp"
 #include "cuvis_cuda/transfer.hpp"
@@ -16,11 +15,10 @@ namespace {
 
 using cuvis_cuda::ConversionOptions;
 
-constexpr const char* kReflectanceKey = "reflectance scale factor";
-
 struct File {
   std::string path;
   Geometry geometry;
+  std::vector<double> wavelengths;
 };
 
 // Counted from 0, as the library does.
@@ -40,12 +38,11 @@ Extent extent_of(const Span& span, uint64_t size, std::string_view unit, const F
 
 // A reference need not have wavelengths, so it is loaded by index. The library's choice shows in
 // what it makes of a pixel that holds its own band numbers.
-std::vector<uint64_t> indices_of(const cuvis_cuda::Bands& bands, const File& scene,
-                                 const std::vector<double>& wavelengths) try {
+std::vector<uint64_t> indices_of(const cuvis_cuda::Bands& bands, const File& scene) try {
   std::vector<uint32_t> numbers(scene.geometry.channels);
   std::iota(numbers.begin(), numbers.end(), 0);
   const Buffer pixel = cuvis_cuda::allocate_image(
-      kHostDevice, {{1, 1, numbers.size(), cuvis_cuda::Format::kUint32}, wavelengths});
+      kHostDevice, {{1, 1, numbers.size(), cuvis_cuda::Format::kUint32}, scene.wavelengths});
   cuvis_cuda::upload(pixel, numbers.data(), numbers.size());
   numbers = cuvis_cuda::download<uint32_t>(cuvis_cuda::convert(pixel, {.bands = bands}));
   return {numbers.begin(), numbers.end()};
@@ -55,10 +52,9 @@ std::vector<uint64_t> indices_of(const cuvis_cuda::Bands& bands, const File& sce
 }
 
 // Empty for all of them.
-std::vector<uint64_t> chosen_bands(const Request& request, const File& scene,
-                                   const std::vector<double>& wavelengths) {
+std::vector<uint64_t> chosen_bands(const Request& request, const File& scene) {
   if (const auto& bands = request.options.bands; bands.range || !bands.wavelengths.empty()) {
-    if (!wavelengths.empty()) return indices_of(bands, scene, wavelengths);
+    if (!scene.wavelengths.empty()) return indices_of(bands, scene);
     throw Failure("argument", text("{} has no wavelengths; choose among its {} with --bands",
                                    scene.path, counted(scene.geometry.channels, "band")));
   }
@@ -74,46 +70,71 @@ std::vector<uint64_t> chosen_bands(const Request& request, const File& scene,
 std::optional<File> reference_at(const std::optional<std::string>& path, std::string_view role,
                                  const File& scene) {
   if (!path) return std::nullopt;
-  const Geometry found = describe_file(*path).geometry;
+  const Description image = describe_file(*path);
+  const Geometry& found = image.geometry;
   const Geometry& wanted = scene.geometry;
   if (found.channels != wanted.channels || (found.width != wanted.width && found.width != 1)) {
     throw Failure("mismatch", text("the {} reference {} is {}, but {} is {}; a reference has the "
                                    "scene's bands, and its width or a width of 1",
                                    role, *path, shape_of(found), scene.path, shape_of(wanted)));
   }
-  return File{*path, found};
+  return File{*path, found, image.wavelengths};
 }
 
-// What stands for 100% in the result, if that is reflectance and one number does.
-std::optional<double> reflectance_factor(const Request& request, const Description& scene) {
-  const auto& scale = request.options.scale;
-  const auto is_zero = [](double number) { return number == 0; };
-  if (std::ranges::adjacent_find(scale, std::not_equal_to()) != scale.end() ||
-      !std::ranges::all_of(request.options.offset, is_zero) || (request.dark && !request.white)) {
-    return std::nullopt;
+void require_same_bands(const std::optional<File>& reference, const File& model) {
+  if (!reference) return;
+  require_same_wavelengths(reference->path, {reference->geometry, reference->wavelengths},
+                           model.path, {model.geometry, model.wavelengths});
+}
+
+// The files' wavelengths have been compared whole. Among the few bands of a part the library would
+// find another spacing, and so another tolerance.
+Buffer without_wavelengths(const Buffer& part) {
+  Description description = part.description();
+  description.wavelengths.clear();
+  return part.as_image(description);
+}
+
+ConversionOptions with_bands(ConversionOptions options, const cuvis_cuda::Bands& bands) {
+  options.bands = bands;
+  return options;
+}
+
+bool go_on_unless_interrupted(uint64_t /*done*/, uint64_t /*total*/) {
+  interrupt::throw_if_caught();
+  return true;
+}
+
+void copy_interruptibly(const Buffer& source, const Buffer& target) {
+  constexpr uint64_t kBytesAtOnce = uint64_t{256} << 20;
+  for (uint64_t done = 0; done < source.size(); done += kBytesAtOnce) {
+    interrupt::throw_if_caught();
+    cuvis_cuda::copy(target, done, source, done, std::min(kBytesAtOnce, source.size() - done));
   }
-  const double before =
-      request.white ? 1 : std::strtod(header_value(scene, kReflectanceKey).c_str(), nullptr);
-  const double factor = before * (scale.empty() ? 1 : scale.front());
-  return factor > 0 && std::isfinite(factor) ? std::optional(factor) : std::nullopt;
 }
 
 }  // namespace
 
 Converter::Converter(const Request& request, const std::string& path, const Description& scene,
                      int device)
-    : result_(scene) {
+    : path_(path),
+      scene_(scene),
+      part_{.bands = {chosen_bands(request, {path, scene.geometry, scene.wavelengths})}},
+      rehearsal_(scene, with_bands(request.options, part_.bands), request.dark.has_value(),
+                 request.white.has_value()),
+      result_(scene) {
   if (request.is_empty) return;
-  const File file{path, scene.geometry};
+  const File file{path, scene.geometry, scene.wavelengths};
   const Geometry& whole = scene.geometry;
   const Extent columns = extent_of(request.columns, whole.width, "column", file);
   const Extent lines = extent_of(request.lines, whole.height, "line", file);
-  part_.bands.indices = chosen_bands(request, file, scene.wavelengths);
   const auto dark_file = reference_at(request.dark, "dark", file);
   const auto white_file = reference_at(request.white, "white", file);
+  require_same_bands(dark_file, file);
+  require_same_bands(white_file, scene.wavelengths.empty() && dark_file ? *dark_file : file);
 
-  ConversionOptions options = request.options;
-  options.bands = {};
+  ConversionOptions options = with_bands(request.options, {});
+  options.progress = go_on_unless_interrupted;
   options.crop = {.x = columns.start, .width = columns.count};
   // Beside just those lines, such a reference would pass for full-size and not be averaged.
   const auto is_as_tall_as_crop = [&](const std::optional<File>& reference) {
@@ -131,8 +152,9 @@ Converter::Converter(const Request& request, const std::string& path, const Desc
     const bool is_by_pixel = !options.average_references &&
                              reference.geometry.width == whole.width &&
                              reference.geometry.height == whole.height;
-    return is_by_pixel ? load_part(reference.path, device, part_)
-                       : load_part(reference.path, kHostDevice, {.bands = part_.bands});
+    return without_wavelengths(
+        is_by_pixel ? load_part(reference.path, device, part_)
+                    : load_part(reference.path, kHostDevice, {.bands = part_.bands}));
   };
   const Buffer dark = dark_file ? load(*dark_file) : Buffer();
   const Buffer white = white_file ? load(*white_file) : Buffer();
@@ -142,11 +164,29 @@ Converter::Converter(const Request& request, const std::string& path, const Desc
   const ConversionOptions as_loaded{.crop = {.y = part_.first_line, .height = part_.lines},
                                     .bands = part_.bands};
   const Description source = cuvis_cuda::Conversion(kHostDevice, scene, as_loaded).description();
-  conversion_ = cuvis_cuda::Conversion(device, source, options);
+  try {
+    conversion_ = cuvis_cuda::Conversion(device, source, options);
+  } catch (const cuvis_cuda::Error&) {
+    const Failure failure = current_failure();
+    if (!white_file || !std::string_view(failure.what()).starts_with("the white reference")) throw;
+    throw Failure(failure.kind(),
+                  text("--white {}{}: {}", white_file->path,
+                       dark_file ? " and --dark " + dark_file->path : "", failure.what()));
+  }
   result_ = conversion_.description();
-  if (const auto factor = reflectance_factor(request, scene);
-      factor && header_value(result_, kReflectanceKey).empty()) {
-    result_.metadata.emplace_back(kReflectanceKey, text("{}", *factor));
+}
+
+Description Converter::rehearse(const std::string& path, const Description& scene) const {
+  require_same_wavelengths(path, scene, path_, scene_);
+  try {
+    rehearsal_.require_fits(scene, result_);
+    return rehearsal_.result_for(scene);
+  } catch (const cuvis_cuda::Error& error) {
+    if (error.kind() != cuvis_cuda::ErrorKind::kArgument) throw;
+    // What follows is advice for callers of the library.
+    const std::string cause = current_failure().what();
+    throw Failure("mismatch", text("{} cannot be written to a frame that is like {}: {}", path,
+                                   path_, cause.substr(0, cause.rfind(';'))));
   }
 }
 
@@ -157,10 +197,11 @@ uint64_t Converter::result_size() const {
 
 void Converter::run(const Buffer& part, const Buffer& target) const {
   if (conversion_) {
-    conversion_.run_into(part, target);
+    conversion_.run_into(without_wavelengths(part), target);
     cuvis_cuda::synchronize(target.device());
   } else {
-    cuvis_cuda::copy(target, part);
+    rehearsal_.require_fits(part.description(), result_);
+    copy_interruptibly(part, target);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "conversion/rehearsal.hpp"
 #include "conversion/request.hpp"
 #include "cube/contents.hpp"
 #include "cube/description.hpp"
@@ -21,10 +22,17 @@ class Converter {
   // Describes what becomes of a part.
   const Description& result() const { return result_; }
   uint64_t result_size() const;
+  // Describes one converted pixel of another file of the same shape. Throws if the file has other
+  // wavelengths, or if result() would give its values another meaning.
+  Description rehearse(const std::string& path, const Description& scene) const;
+  // Throws if the user interrupts it.
   void run(const Buffer& part, const Buffer& target) const;
 
  private:
+  std::string path_;
+  Description scene_;
   cuvis_cuda::LoadOptions part_;
+  Rehearsal rehearsal_;
   // Empty if nothing was asked for.
   cuvis_cuda::Conversion conversion_;
   Description result_;

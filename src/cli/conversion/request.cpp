@@ -6,6 +6,7 @@
 #include <limits>
 #include <string_view>
 
+#include "conversion/rehearsal.hpp"
 #include "cube/description.hpp"
 
 namespace cli {
@@ -114,12 +115,16 @@ void refuse_contradictions(const Arguments& arguments) {
   }
 }
 
-// Unscaled, reflectance would round to 0 or 1.
-std::vector<double> reflectance_scale(Format format) {
-  if (format == Format::kFloat16 || format == Format::kFloat32 || format == Format::kFloat64) {
-    return {};
-  }
-  return {format == Format::kUint8 ? 100.0 : 10000.0};
+// The library refuses a clamp that is not in the unit of its default scale. That is a mistake in
+// the command line, so it is reported before any file is read.
+void refuse_clamp_in_other_unit(const cuvis_cuda::ConversionOptions& options) try {
+  const Rehearsal accepted(
+      {{1, 1, 1, Format::kUint8}},
+      {.format = options.format, .minimum = options.minimum, .maximum = options.maximum}, false,
+      true);
+} catch (const cuvis_cuda::Error& error) {
+  if (error.kind() != cuvis_cuda::ErrorKind::kArgument) throw;
+  throw Failure("usage", current_failure().what());
 }
 
 }  // namespace
@@ -152,14 +157,7 @@ Request::Request(const Arguments& arguments)
                   cuvis_cuda::format_name);
   options.layout = value("--layout", "bip, bil or bsq")
                        .one_of({Layout::kBip, Layout::kBil, Layout::kBsq}, layout_name);
-  if (white && options.format && options.scale.empty()) {
-    options.scale = reflectance_scale(*options.format);
-    if (!options.scale.empty() && options.maximum <= 1) {
-      throw Failure("usage", text("--clamp limits the scaled values, and in {} 100% is {}; give "
-                                  "the limits in that unit",
-                                  cuvis_cuda::format_name(*options.format), options.scale.front()));
-    }
-  }
+  if (white && options.scale.empty()) refuse_clamp_in_other_unit(options);
 }
 
 std::vector<Option> with_conversion_options(std::vector<Option> options) {

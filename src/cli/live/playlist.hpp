@@ -17,6 +17,7 @@ class Playlist {
   struct Entry {
     Buffer bytes;
     Stamp stamp;
+    size_t index = 0;
     bool is_converted = false;
   };
 
@@ -24,8 +25,8 @@ class Playlist {
   Playlist(std::vector<std::string> paths, const Request& request, int device,
            std::optional<uint64_t> cache_bytes);
 
-  // Of the first file's frame.
-  const Description& description() const { return converter_.result(); }
+  // What is true of every file's frame.
+  const Description& description() const { return description_; }
   uint64_t frame_size() const { return converter_.result_size(); }
   size_t length() const { return paths_.size(); }
   Entry at(size_t index);
@@ -33,13 +34,14 @@ class Playlist {
   void put(const Entry& entry, const Buffer& target) const;
 
  private:
-  void check_headers() const;
+  void check_headers();
   Entry loaded(Buffer part, size_t index);
 
   std::vector<std::string> paths_;
   int device_;
   Description scene_;
   Converter converter_;
+  Description description_;
   Description first_part_;
   // One allocation, since each would be rounded up to megabytes.
   Buffer cache_;

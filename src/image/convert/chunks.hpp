@@ -123,8 +123,9 @@ struct Copying {
   }
 };
 
-// The formats are told apart once a chunk, which keeps the kernels few.
-template <uint32_t kTargetSize, class Real, class Reference>
+// The formats are told apart once a chunk, which keeps the kernels few. No-data has kernels of its
+// own, with kMarks, so that a source without it pays nothing.
+template <uint32_t kTargetSize, class Real, class Reference, bool kMarks>
 struct Computing {
   static constexpr uint32_t kSize = kTargetSize;
   static constexpr uint32_t kLength = chunk_length(kSize, sizeof(Real) == 8);
@@ -146,29 +147,40 @@ struct Computing {
       gather(tile, strand, moved, values);
       if (job.white.start != 0) {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-          values[index] =
-              reflectance<Real>(values[index], pair.dark.get(index), pair.white.get(index));
+          values[index] = over_white<kMarks, Real>(values[index], pair.dark.get(index),
+                                                   pair.white.get(index), job);
         }
       } else {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-          values[index] -= pair.dark.get(index);
+          values[index] = less_dark<kMarks, Real>(values[index], pair.dark.get(index), job);
         }
       }
       UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
         values[index] = finished(values[index], terms[index], job);
       }
-      write_chunk(machine, strand, position, rounded(values, job.target_format));
+      write_chunk(machine, strand, position, rounded(values, job));
     };
 
     // Two chunks' references are asked for before either is waited for.
     uint32_t moved = 0;
-    ROLLED for (uint32_t position = strand.first; position < strand.end;
-                position += 2 * strand.step, moved += 2 * tile.tiling.place_step) {
-      const uint32_t next = position + strand.step;
-      const auto first = references.read(tile, strand, position);
-      const auto second = references.read(tile, strand, next);
-      convert(position, moved, first);
-      if (next < strand.end) convert(next, moved + tile.tiling.place_step, second);
+    if constexpr (kMarks) {
+      // This loop holds `convert` once, so these kernels take half as long to build.
+      auto pair = references.read(tile, strand, strand.first);
+      ROLLED for (uint32_t position = strand.first; position < strand.end;
+                  position += strand.step, moved += tile.tiling.place_step) {
+        const auto next = references.read(tile, strand, position + strand.step);
+        convert(position, moved, pair);
+        pair = next;
+      }
+    } else {
+      ROLLED for (uint32_t position = strand.first; position < strand.end;
+                  position += 2 * strand.step, moved += 2 * tile.tiling.place_step) {
+        const uint32_t next = position + strand.step;
+        const auto first = references.read(tile, strand, position);
+        const auto second = references.read(tile, strand, next);
+        convert(position, moved, first);
+        if (next < strand.end) convert(next, moved + tile.tiling.place_step, second);
+      }
     }
   }
 
@@ -187,13 +199,14 @@ struct Computing {
   }
 
   SHARED_WITH_GPU static Chunk<Bits<kSize>, kLength> rounded(const Real (&values)[kLength],
-                                                             int32_t format) {
+                                                             const Job& job) {
     Chunk<Bits<kSize>, kLength> chunk{};
-    with_element_of(format, [&](auto sample) {
+    const uint32_t marker = kMarks ? job.marker : 0;
+    with_element_of(job.target_format, [&](auto sample) {
       using Element = decltype(sample);
       if constexpr (kCanOccur<Element> && sizeof(Element) == kSize) {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-          chunk.set(index, same_bits<Bits<kSize>>(from_real<Element>(values[index])));
+          chunk.set(index, same_bits<Bits<kSize>>(from_real<Element>(values[index], marker)));
         }
       }
     });

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "image/convert/header_keys.hpp"
 #include "image/image.hpp"
 #include "memory/transfer.hpp"
 
@@ -67,12 +66,27 @@ Geometry result_of(Geometry selected, const Options& options) {
   return selected;
 }
 
-bool holds_every_value(int32_t target, int32_t source) {
-  if (target == source) return true;
-  if (element_size(target) <= element_size(source)) return false;
-  if (target == CUVIS_CUDA_FORMAT_FLOAT32 || target == CUVIS_CUDA_FORMAT_FLOAT64) return true;
-  return source == CUVIS_CUDA_FORMAT_UINT8 || source == CUVIS_CUDA_FORMAT_UINT16 ||
-         (source == CUVIS_CUDA_FORMAT_INT16 && target == CUVIS_CUDA_FORMAT_INT32);
+// Unscaled, reflectance in an integer format would round to 0 or 1.
+void scale_integer_reflectance(Arithmetic& arithmetic, int32_t format) {
+  if (!arithmetic.scale.empty() || !is_integer_format(format)) return;
+  arithmetic.scale = {format == CUVIS_CUDA_FORMAT_UINT8 ? 100.0 : 10000.0};
+  if (arithmetic.maximum <= 1) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the clamp ends at {}, but it limits the scaled values, and in {} 100% is {}; give the "
+         "limits in that unit",
+         arithmetic.maximum, format_name(format), arithmetic.scale.front());
+  }
+}
+
+HostProgress progress_in(const Options& options) {
+  if (options.progress == nullptr) return {};
+  return
+      [callback = options.progress, user = options.progress_user](uint64_t done, uint64_t total) {
+        if (callback(done, total, user) != 0) {
+          fail(CUVIS_CUDA_ERROR_CANCELLED, "the conversion was cancelled at {} of {}",
+               grouped(done), grouped(total));
+        }
+      };
 }
 
 std::string spelled(const Geometry& geometry) {
@@ -81,20 +95,25 @@ std::string spelled(const Geometry& geometry) {
 
 }  // namespace
 
-Conversion::Conversion(Device& device, const ImageDescription& source, const Options& options,
-                       const cuvis_cuda_bands_t& bands, GivenReferences references)
-    : device_(device), source_(source.geometry()), backend_(options.backend) {
+Conversion::Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
+                       const Options& options, const cuvis_cuda_bands_t& bands,
+                       GivenReferences references)
+    : device_(device),
+      source_(source->geometry()),
+      backend_(options.backend),
+      progress_(progress_in(options)) {
   check_flags(options);
-  const Selection selection(source, {options.x, options.y, options.width, options.height}, bands);
+  Selection selection(*source, {options.x, options.y, options.width, options.height}, bands);
   const Geometry target = result_of(selection.geometry_in(source_), options);
   device.backends().choose(backend_, target.bytes());
   Arithmetic arithmetic = arithmetic_in(options, target.channels);
+  if (references.white) scale_integer_reflectance(arithmetic, target.format);
   references.always_averages = (options.flags & CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES) != 0;
-  prepare_references(references, device, source_, selection, target, arithmetic);
+  prepare_references(references, device, *source, selection, target, progress_, arithmetic);
 
-  const bool is_exact = holds_every_value(target.format, source_.format);
-  result_ = describe_part(source, selection, target, is_exact && !arithmetic.changes_values());
   pass_ = std::make_unique<Pass>(device, source_, selection, target, arithmetic);
+  describer_ = std::make_unique<Describer>(std::move(source), std::move(selection), target,
+                                           std::move(arithmetic));
 }
 
 void Conversion::check_operand(const Buffer& buffer, const Geometry& planned,
@@ -121,10 +140,11 @@ void Conversion::check_operand(const Buffer& buffer, const Geometry& planned,
 
 std::shared_ptr<Buffer> Conversion::run(const Buffer& source, CUstream stream) const {
   check_operand(source, source_, "source");
+  auto [description, marking] = describer_->outcome_for(source.parts().description, nullptr);
   await_if_pinned(source.whole().pinned, stream);
-  auto image = allocate_image(device_, backend_, result_);
+  auto image = allocate_image(device_, backend_, std::move(description));
   try {
-    pass_->run(source.start(), image->start(), stream);
+    pass_->run(source.start(), image->start(), stream, marking, progress_);
   } catch (...) {
     image->fence_contexts();  // some of its lines may be under way
     throw;
@@ -134,7 +154,7 @@ std::shared_ptr<Buffer> Conversion::run(const Buffer& source, CUstream stream) c
 
 void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream stream) const {
   check_operand(source, source_, "source");
-  check_operand(target, result_->geometry(), "target");
+  check_operand(target, result().geometry(), "target");
   target.writable(0, target.size());
   if (target.overlaps(source)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
@@ -142,8 +162,10 @@ void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream s
          "other memory",
          grouped(target.size()), target.start(), grouped(source.size()), source.start());
   }
+  const Marking marking =
+      describer_->outcome_for(source.parts().description, target.parts().description).marking;
   await_if_pinned(source.whole().pinned || target.whole().pinned, stream);
-  pass_->run(source.start(), target.start(), stream);
+  pass_->run(source.start(), target.start(), stream, marking, progress_);
 }
 
 }  // namespace cuvis_cuda::impl

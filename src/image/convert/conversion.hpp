@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cuvis_cuda/convert.h"
+#include "image/convert/describer.hpp"
 #include "image/convert/references.hpp"
 
 namespace cuvis_cuda::impl {
@@ -8,11 +9,11 @@ namespace cuvis_cuda::impl {
 // A caller's conversion: the checks and descriptions around a pass.
 class Conversion : Immovable {
  public:
-  Conversion(Device& device, const ImageDescription& source,
+  Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
              const cuvis_cuda_conversion_options_t& options, const cuvis_cuda_bands_t& bands,
              GivenReferences references);
 
-  const ImageDescription& result() const { return *result_; }
+  const ImageDescription& result() const { return describer_->planned_result(); }
   std::shared_ptr<Buffer> run(const Buffer& source, CUstream stream) const;
   void run_into(const Buffer& source, const Buffer& target, CUstream stream) const;
   void fence_contexts() const { pass_->fence_contexts(); }
@@ -23,7 +24,8 @@ class Conversion : Immovable {
   Device& device_;
   Geometry source_;
   int backend_;
-  std::shared_ptr<const ImageDescription> result_;
+  HostProgress progress_;
+  std::unique_ptr<Describer> describer_;
   std::unique_ptr<Pass> pass_;
 };
 

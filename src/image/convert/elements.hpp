@@ -96,9 +96,9 @@ SHARED_WITH_GPU Real to_real(Element element) {
   }
 }
 
-// The value has been clamped to what the element holds.
+// The value has been clamped to what the element holds. As an integer, NaN becomes the marker.
 template <class Element, class Real>
-SHARED_WITH_GPU Element from_real(Real value) {
+SHARED_WITH_GPU Element from_real(Real value, uint32_t marker) {
   if constexpr (std::is_same_v<Element, Half>) {
     return to_half(static_cast<float>(value));
   } else if constexpr (std::is_floating_point_v<Element>) {
@@ -107,7 +107,8 @@ SHARED_WITH_GPU Element from_real(Real value) {
     // In this sum the last place is worth 1, so its low bits are the rounded integer.
     constexpr Real kRounder = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
     const auto bits = same_bits<Bits<sizeof(Real)>>(value + kRounder);
-    return value == value ? static_cast<Element>(bits) : 0;  // NOLINT(misc-redundant-expression)
+    // NOLINTNEXTLINE(misc-redundant-expression)
+    return value == value ? static_cast<Element>(bits) : static_cast<Element>(marker);
   }
 }
 
@@ -143,6 +144,36 @@ SHARED_WITH_GPU Real reflectance(Real raw, Real dark, Real white) {
   const Real span = white - dark;
   const Real ratio = quotient(raw - dark, span);
   return span > 0 ? ratio : 0;
+}
+
+template <class Real>
+SHARED_WITH_GPU NoDataValues<Real> no_data_in(const Job& job) {
+  if constexpr (sizeof(Real) == 4) {
+    return job.narrow_no_data;
+  } else {
+    return job.wide_no_data;
+  }
+}
+
+// The two ways to calibrate. With kMarks, no-data gives NaN, which the later steps keep. The tests
+// are joined by `|`, since `||` would branch for each element.
+template <bool kMarks, class Real>
+SHARED_WITH_GPU Real less_dark(Real raw, Real dark, const Job& job) {
+  const Real value = raw - dark;
+  if constexpr (!kMarks) return value;
+  const NoDataValues<Real> none = no_data_in<Real>(job);
+  return (int{raw == none.source} | int{dark == none.dark}) != 0 ? Real{NAN} : value;
+}
+
+template <bool kMarks, class Real>
+SHARED_WITH_GPU Real over_white(Real raw, Real dark, Real white, const Job& job) {
+  const Real value = reflectance(raw, dark, white);
+  if constexpr (!kMarks) return value;
+  const NoDataValues<Real> none = no_data_in<Real>(job);
+  const Real span = white - dark;
+  const int is_nan = int{raw != raw} | int{span != span};  // NOLINT(misc-redundant-expression)
+  const int is_none = int{raw == none.source} | int{dark == none.dark} | int{white == none.white};
+  return (is_nan | is_none) != 0 ? Real{NAN} : value;
 }
 
 // Scales, offsets and clamps.

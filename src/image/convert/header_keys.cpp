@@ -2,77 +2,61 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 
 #include "base/text.hpp"
+#include "image/convert/georeferencing.hpp"
+#include "image/convert/key_lists.hpp"
+#include "image/envi/encoding.hpp"
 #include "image/envi/values.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
 
-using namespace std::string_view_literals;
-using Items = std::vector<std::string>;
+// What is kept of an image.
+struct Part {
+  const Geometry& whole;
+  const Selection& selection;
+  bool keeps_bands;
+  bool is_spectral_library;
+};
 
-constexpr std::array kByBand{"band names"sv,
-                             "bbl"sv,
-                             "data gain values"sv,
-                             "data offset values"sv,
-                             "data reflectance gain values"sv,
-                             "data reflectance offset values"sv,
-                             "fwhm"sv,
-                             "solar irradiance"sv,
-                             "wavelength"sv};
-constexpr std::array kOfValues{"data gain values"sv,
-                               "data ignore value"sv,
-                               "data offset values"sv,
-                               "data reflectance gain values"sv,
-                               "data reflectance offset values"sv,
-                               "default stretch"sv,
-                               "reflectance scale factor"sv,
-                               "z plot range"sv};
-constexpr std::array kOfPositions{"geo points"sv, "rpc info"sv};
+KeyValue stays(const std::string& value, const Part& /*part*/) { return value; }
 
-bool is_among(std::string_view key, const auto& keys) {
-  return std::ranges::find(keys, key) != keys.end();
-}
-
-// Band names may hold spaces, so only commas set these apart.
-Items phrases_in(std::string_view list) {
-  Items items;
-  list = envi::trimmed(list);
-  if (list.starts_with('{')) list = list.substr(1, list.rfind('}') - 1);
-  for (list = envi::trimmed(list); !list.empty(); list = envi::trimmed(list)) {
-    const size_t end = std::min(list.find(','), list.size());
-    items.emplace_back(envi::trimmed(list.substr(0, end)));
-    list.remove_prefix(std::min(end + 1, list.size()));
-  }
-  return items;
-}
-
-Items words_in(std::string_view list) {
-  Items items;
-  for (auto word = envi::take_word(list); !word.empty(); word = envi::take_word(list))
-    items.emplace_back(word);
-  return items;
-}
-
-std::string as_list(const Items& items) {
-  std::string list = "{";
-  for (const std::string& item : items) list += (&item == items.data() ? "" : ", ") + item;
-  return list + "}";
-}
-
-using Value = std::optional<std::string>;
-
-Value picked(const Items& items, uint64_t channels, const std::vector<uint32_t>& bands) {
-  if (items.size() != channels) return std::nullopt;
+template <Items (*kSplit)(std::string_view)>
+KeyValue by_band(const std::string& value, const Part& part) {
+  if (part.keeps_bands) return value;
+  const Items items = kSplit(value);
+  if (items.size() != part.whole.channels) return std::nullopt;
   Items chosen;
-  for (const uint32_t band : bands) chosen.push_back(items[band]);
+  for (const uint32_t band : part.selection.bands) chosen.push_back(items[band]);
   return as_list(chosen);
 }
 
+KeyValue stretch_of(const Items& items, uint64_t size, uint64_t first, uint64_t count) {
+  if (items.size() != size) return std::nullopt;
+  const auto begin = items.begin() + static_cast<ptrdiff_t>(first);
+  return as_list({begin, begin + static_cast<ptrdiff_t>(count)});
+}
+
+KeyValue by_line(const std::string& value, const Part& part) {
+  const Crop& crop = part.selection.crop;
+  if (crop.height == part.whole.height) return value;
+  return stretch_of(phrases_in(value), part.whole.height, crop.y, crop.height);
+}
+
+// A spectral library has a spectrum in each line, so its wavelengths run along the columns.
+KeyValue by_wavelength(const std::string& value, const Part& part) {
+  if (!part.is_spectral_library) return by_band<words_in>(value, part);
+  const Crop& crop = part.selection.crop;
+  if (crop.width == part.whole.width) return value;
+  return stretch_of(words_in(value), part.whole.width, crop.x, crop.width);
+}
+
 // A header counts bands from 1.
-Value renumbered(Items numbers, const std::vector<uint32_t>& bands) {
+KeyValue band_numbers(const std::string& value, const Part& part) {
+  if (part.keeps_bands) return value;
+  const std::vector<uint32_t>& bands = part.selection.bands;
+  Items numbers = words_in(value);
   if (numbers.size() > 3) return std::nullopt;
   for (std::string& word : numbers) {
     const auto number = envi::parse_number(word);
@@ -84,57 +68,102 @@ Value renumbered(Items numbers, const std::vector<uint32_t>& bands) {
   return as_list(numbers);
 }
 
-Value moved(std::string_view word, double distance) {
-  const auto number = envi::parse_number(envi::bare(word));
-  return number ? Value(text("{}", *number + distance)) : std::nullopt;
+template <uint64_t Crop::* kStart>
+KeyValue counts_from(const std::string& value, const Part& part) {
+  const uint64_t start = part.selection.crop.*kStart;
+  std::string moved = value;
+  return start == 0 || add_to(moved, static_cast<double>(start)) ? KeyValue(moved) : std::nullopt;
 }
 
-// Its second and third items are the pixel to which it ties a place.
-Value moved_map(Items items, const Crop& crop) {
-  if (items.size() < 3) return std::nullopt;
-  const Value x = moved(items[1], -static_cast<double>(crop.x));
-  const Value y = moved(items[2], -static_cast<double>(crop.y));
-  if (!x || !y) return std::nullopt;
-  items[1] = *x;
-  items[2] = *y;
-  return as_list(items);
+template <KeyValue (*kMove)(std::string_view, double, double)>
+KeyValue by_corner(const std::string& value, const Part& part) {
+  const Crop& crop = part.selection.crop;
+  if (crop.x == 0 && crop.y == 0) return value;
+  return kMove(value, static_cast<double>(crop.x), static_cast<double>(crop.y));
 }
 
-Value after_picking(const MetadataEntry& entry, uint64_t channels,
-                    const std::vector<uint32_t>& bands) {
-  const auto& [key, value] = entry;
-  if (key == "default bands") return renumbered(words_in(value), bands);
-  if (key == "band names") return picked(phrases_in(value), channels, bands);
-  return is_among(key, kByBand) ? picked(words_in(value), channels, bands) : value;
-}
+// What a key tells of.
+enum class Subject : uint8_t {
+  kScene,   // this one capture
+  kSensor,  // every capture of the sensor
+  kValues,  // the same, but only while the values stay as they are
+  kUnit,    // as kValues, and it says what a value is worth
+};
 
-Value after_cropping(const std::string& key, const std::string& value, const Crop& crop) {
-  if (key == "x start") return moved(value, static_cast<double>(crop.x));
-  if (key == "y start") return moved(value, static_cast<double>(crop.y));
-  if (key == "map info") return moved_map(phrases_in(value), crop);
-  return is_among(key, kOfPositions) ? std::nullopt : Value(value);
+struct KeyRule {
+  std::string_view key;
+  Subject subject = Subject::kScene;
+  KeyValue (*follow)(const std::string& value, const Part& part) = stays;
+};
+
+// Any other key tells of the scene and stays, as `pixel size` and `acquisition time` do.
+// clang-format off
+constexpr auto kKeyRules = std::to_array<KeyRule>({
+    {"wavelength",                     Subject::kSensor, by_wavelength},
+    {"fwhm",                           Subject::kSensor, by_wavelength},
+    {"bbl",                            Subject::kSensor, by_wavelength},
+    {"band names",                     Subject::kSensor, by_band<phrases_in>},
+    {"solar irradiance",               Subject::kSensor, by_band<words_in>},
+    {"default bands",                  Subject::kSensor, band_numbers},
+    {"wavelength units",               Subject::kSensor, stays},
+    {"sensor type",                    Subject::kSensor, stays},
+    {"file type",                      Subject::kSensor, stays},
+    {"data gain values",               Subject::kUnit,   by_band<words_in>},
+    {"data offset values",             Subject::kUnit,   by_band<words_in>},
+    {"data reflectance gain values",   Subject::kUnit,   by_band<words_in>},
+    {"data reflectance offset values", Subject::kUnit,   by_band<words_in>},
+    {kReflectanceKey,                  Subject::kUnit,   stays},
+    {kNoDataKey,                       Subject::kValues, stays},
+    {"default stretch",                Subject::kValues, stays},
+    {"z plot range",                   Subject::kValues, stays},
+    {"spectra names",                  Subject::kScene,  by_line},
+    {"x start",                        Subject::kScene,  counts_from<&Crop::x>},
+    {"y start",                        Subject::kScene,  counts_from<&Crop::y>},
+    {"map info",                       Subject::kScene,  by_corner<map_info_from>},
+    {"geo points",                     Subject::kScene,  by_corner<geo_points_from>},
+    {"rpc info",                       Subject::kScene,  by_corner<rpc_info_from>},
+});
+// clang-format on
+
+KeyRule rule_for(std::string_view key) {
+  const auto* const found = std::ranges::find(kKeyRules, key, &KeyRule::key);
+  return found == kKeyRules.end() ? KeyRule{} : *found;
 }
 
 }  // namespace
 
 std::shared_ptr<const ImageDescription> describe_part(const ImageDescription& whole,
                                                       const Selection& selection,
-                                                      const Geometry& geometry, bool keeps_values) {
+                                                      const Geometry& geometry, bool keeps_values,
+                                                      const Metadata& stated) {
   std::vector<double> wavelengths;
   if (!whole.wavelengths().empty()) {
     for (const uint32_t band : selection.bands) wavelengths.push_back(whole.wavelengths()[band]);
   }
-  const bool keeps_bands = selection.has_all_bands_of(whole.geometry());
-  const bool keeps_corner = selection.crop.x == 0 && selection.crop.y == 0;
+  const Part part{whole.geometry(), selection, selection.has_all_bands_of(whole.geometry()),
+                  envi::is_spectral_library(whole.metadata(), whole.geometry().channels)};
   Metadata metadata;
-  for (const MetadataEntry& entry : whole.metadata()) {
-    if (!keeps_values && is_among(entry.key, kOfValues)) continue;
-    Value value = keeps_bands ? entry.value
-                              : after_picking(entry, whole.geometry().channels, selection.bands);
-    if (value && !keeps_corner) value = after_cropping(entry.key, *value, selection.crop);
-    if (value) metadata.push_back({entry.key, std::move(*value)});
+  for (const auto& [key, value] : whole.metadata()) {
+    const KeyRule rule = rule_for(key);
+    const bool is_of_values = rule.subject == Subject::kValues || rule.subject == Subject::kUnit;
+    if (is_of_values && !keeps_values) continue;
+    if (std::ranges::find(stated, key, &MetadataEntry::key) != stated.end()) continue;
+    if (KeyValue followed = rule.follow(value, part))
+      metadata.push_back({key, std::move(*followed)});
   }
-  return std::make_shared<ImageDescription>(geometry, std::move(wavelengths), std::move(metadata));
+  metadata.insert(metadata.end(), stated.begin(), stated.end());
+  return std::make_shared<ImageDescription>(geometry, std::move(wavelengths), std::move(metadata),
+                                            whole.comments());
 }
+
+Metadata sensor_keys_of(const ImageDescription& image) {
+  Metadata metadata;
+  for (const MetadataEntry& entry : image.metadata()) {
+    if (rule_for(entry.key).subject != Subject::kScene) metadata.push_back(entry);
+  }
+  return metadata;
+}
+
+bool states_unit(std::string_view key) { return rule_for(key).subject == Subject::kUnit; }
 
 }  // namespace cuvis_cuda::impl

@@ -25,6 +25,14 @@ struct Limits {
   Real maximum;
 };
 
+// The value that stands for no-data in each input, or NaN where no number does.
+template <class Real>
+struct NoDataValues {
+  Real source;
+  Real dark;
+  Real white;
+};
+
 // One pass over the target. The references have its layout, and with a line stride of 0 one line.
 struct Job {
   Plane source;
@@ -45,6 +53,12 @@ struct Job {
   Limits<float> narrow_limits{};  // within what the target holds
   Limits<double> wide_limits{};
   bool swaps_bytes = false;  // only when copying
+  // Only when computing: an element that is no-data or NaN in any input becomes NaN in a float
+  // target, and `marker` in an integer one.
+  bool marks_no_data = false;
+  uint32_t marker = 0;
+  NoDataValues<float> narrow_no_data{};
+  NoDataValues<double> wide_no_data{};
 };
 
 // The unit in which the GPU writes memory. A write of part of one has to read it first.

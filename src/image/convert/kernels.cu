@@ -72,8 +72,8 @@ struct Gpu {
 // 72 a multiprocessor holds four blocks of 224 threads instead of three.
 template <class Kernel>
 constexpr uint32_t kThreadsToFit = kMostThreads;
-template <>
-constexpr uint32_t kThreadsToFit<ByTiles<Computing<2, float, uint16_t>, false>> = 4 * 224;
+template <bool kMarks>
+constexpr uint32_t kThreadsToFit<ByTiles<Computing<2, float, uint16_t, kMarks>, false>> = 4 * 224;
 
 }  // namespace
 

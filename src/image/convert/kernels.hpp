@@ -21,7 +21,7 @@ struct ByTiles {
 };
 
 // A thread to an element: for pixels too large for a tile, and for a few bands out of many.
-template <class Real>
+template <class Real, bool kMarks>
 struct ByElements {
   template <class Machine>
   SHARED_WITH_GPU static void read(const Machine& /*machine*/, const Job& /*job*/,
@@ -70,12 +70,13 @@ struct ByElements {
       value = to_real<Real>(machine.template read<decltype(sample)>(source));
     });
     const Real dark = reference(job.dark);
-    value = job.white.start == 0 ? value - dark : reflectance(value, dark, reference(job.white));
+    value = job.white.start == 0 ? less_dark<kMarks>(value, dark, job)
+                                 : over_white<kMarks>(value, dark, reference(job.white), job);
     value = finished(
         value, machine.template read<BandTerms<Real>>(job.terms + band * sizeof(BandTerms<Real>)),
         job);
     with_element_of(job.target_format, [&](auto sample) {
-      machine.write(target, from_real<decltype(sample)>(value));
+      machine.write(target, from_real<decltype(sample)>(value, kMarks ? job.marker : 0));
     });
   }
 };
@@ -87,20 +88,24 @@ struct ByElements {
   KERNEL(name##_by_band, ByTiles<__VA_ARGS__, true>) \
   KERNEL(name##_by_pixel, ByTiles<__VA_ARGS__, false>)
 
-#define CUVIS_CUDA_KERNELS(KERNEL)                                                 \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_8, Copying<1>)                               \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_16, Copying<2>)                              \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_32, Copying<4>)                              \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_64, Copying<8>)                              \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_8_uint16, Computing<1, float, uint16_t>)  \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_16_uint16, Computing<2, float, uint16_t>) \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_32_uint16, Computing<4, float, uint16_t>) \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_8_float32, Computing<1, float, float>)    \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_16_float32, Computing<2, float, float>)   \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_32_float32, Computing<4, float, float>)   \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_8_float64, Computing<1, double, double>)  \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_16_float64, Computing<2, double, double>) \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_32_float64, Computing<4, double, double>) \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, compute_64_float64, Computing<8, double, double>) \
-  KERNEL(by_elements_float32, ByElements<float>)                                   \
-  KERNEL(by_elements_float64, ByElements<double>)
+#define CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, verb, marks)                                \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_uint16, Computing<1, float, uint16_t, marks>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_uint16, Computing<2, float, uint16_t, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_uint16, Computing<4, float, uint16_t, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_float32, Computing<1, float, float, marks>)    \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_float32, Computing<2, float, float, marks>)   \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_float32, Computing<4, float, float, marks>)   \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_float64, Computing<1, double, double, marks>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_float64, Computing<2, double, double, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_float64, Computing<4, double, double, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_64_float64, Computing<8, double, double, marks>) \
+  KERNEL(verb##_by_elements_float32, ByElements<float, marks>)                           \
+  KERNEL(verb##_by_elements_float64, ByElements<double, marks>)
+
+#define CUVIS_CUDA_KERNELS(KERNEL)                     \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_8, Copying<1>)   \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_16, Copying<2>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_32, Copying<4>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_64, Copying<8>)  \
+  CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, compute, false) \
+  CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, mark, true)

@@ -29,7 +29,7 @@ class Kernels {
   const Family& find(Gpu& gpu, const Job& job) {
     const uint64_t bits = 8 * element_size(job.target_format);
     const int32_t references = job.terms == 0 ? 0 : job.reference_format;
-    const std::tuple key{&gpu, bits, references};
+    const std::tuple key{&gpu, bits, references, job.marks_no_data};
     const std::lock_guard lock(mutex_);
     if (const auto known = families_.find(key); known != families_.end()) return known->second;
 
@@ -39,19 +39,21 @@ class Kernels {
           gpu, embedded_kernels(),
           cuvis_cuda_jit_options_t{.fallback = CUVIS_CUDA_JIT_PREFER_BINARY});
     }
-    const std::string name = references == 0 ? text("copy_{}", bits)
-                                             : text("compute_{}_{}", bits, format_name(references));
+    const std::string_view verb = job.marks_no_data ? "mark" : "compute";
+    const std::string name = references == 0
+                                 ? text("copy_{}", bits)
+                                 : text("{}_{}_{}", verb, bits, format_name(references));
+    const int real_bits = references == CUVIS_CUDA_FORMAT_FLOAT64 ? 64 : 32;
     Family family{{module, (name + "_by_band").c_str()},
                   {module, (name + "_by_pixel").c_str()},
-                  {module, references == CUVIS_CUDA_FORMAT_FLOAT64 ? "by_elements_float64"
-                                                                   : "by_elements_float32"}};
+                  {module, text("{}_by_elements_float{}", verb, real_bits).c_str()}};
     return families_.emplace(key, std::move(family)).first->second;
   }
 
  private:
   std::mutex mutex_;
   std::map<const Gpu*, std::shared_ptr<Module>> modules_;
-  std::map<std::tuple<Gpu*, uint64_t, int32_t>, Family> families_;
+  std::map<std::tuple<Gpu*, uint64_t, int32_t, bool>, Family> families_;
 };
 
 void launch(const Function& kernel, const cuvis_cuda_launch_t& shape, const Job& job,
@@ -62,7 +64,13 @@ void launch(const Function& kernel, const cuvis_cuda_launch_t& shape, const Job&
 
 }  // namespace
 
-void load_kernels_for(const Job& job, Gpu& gpu) { per_process<Kernels>().find(gpu, job); }
+// Whether there is no-data to mark is known only at each run, so both families are loaded.
+void load_kernels_for(Job job, Gpu& gpu) {
+  for (const bool marks : {false, job.terms != 0}) {
+    job.marks_no_data = marks;
+    per_process<Kernels>().find(gpu, job);
+  }
+}
 
 void launch_job(const Job& job, Gpu& gpu, CUstream stream) {
   const Family& kernels = per_process<Kernels>().find(gpu, job);

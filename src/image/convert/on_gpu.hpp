@@ -5,7 +5,7 @@
 
 namespace cuvis_cuda::impl {
 
-void load_kernels_for(const Job& job, Gpu& gpu);
+void load_kernels_for(Job job, Gpu& gpu);
 void launch_job(const Job& job, Gpu& gpu, CUstream stream);
 
 }  // namespace cuvis_cuda::impl

@@ -5,6 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "image/convert/elements.hpp"
+#include "image/description.hpp"
 #include "memory/workers.hpp"
 
 namespace cuvis_cuda::impl {
@@ -70,8 +71,9 @@ void read_row(Row row, int32_t format, uint64_t count, Values<Real>& values) {
 }
 
 // The arithmetic runs over whole arrays, which the compiler turns into vector instructions.
-template <class Real>
+template <class Real, bool kMarks>
 void compute_strip(const Job& job, Strip strip) {
+  const uint32_t marker = kMarks ? job.marker : 0;
   Values<Real> values{};
   Values<Real> dark{};
   Values<Real> white{};
@@ -82,9 +84,10 @@ void compute_strip(const Job& job, Strip strip) {
     if (job.white.start != 0) {
       read_row(strip.row(job.white, band), job.reference_format, strip.count, white);
       for (uint64_t index = 0; index < kStripPixels; ++index)
-        values[index] = reflectance(values[index], dark[index], white[index]);
+        values[index] = over_white<kMarks>(values[index], dark[index], white[index], job);
     } else {
-      for (uint64_t index = 0; index < kStripPixels; ++index) values[index] -= dark[index];
+      for (uint64_t index = 0; index < kStripPixels; ++index)
+        values[index] = less_dark<kMarks>(values[index], dark[index], job);
     }
     const auto terms =
         read_as<BandTerms<Real>>(pointer_to(job.terms + band * sizeof(BandTerms<Real>)));
@@ -92,16 +95,21 @@ void compute_strip(const Job& job, Strip strip) {
     with_element_of(job.target_format,
                     [&, to = strip.row(job.target, band)]<class Element>(Element) {
                       for (uint64_t index = 0; index < strip.count; ++index)
-                        to.at<Element>(index) = from_real<Element>(values[index]);
+                        to.at<Element>(index) = from_real<Element>(values[index], marker);
                     });
   }
 }
 
+template <class Real>
+auto* computing_for(const Job& job) {
+  return job.marks_no_data ? compute_strip<Real, true> : compute_strip<Real, false>;
+}
+
 }  // namespace
 
-void run_job_on_host(const Job& job) {
-  auto* convert = job.reference_format == CUVIS_CUDA_FORMAT_FLOAT64 ? compute_strip<double>
-                                                                    : compute_strip<float>;
+void run_job_on_host(const Job& job, const HostProgress& progress) {
+  auto* convert = job.reference_format == CUVIS_CUDA_FORMAT_FLOAT64 ? computing_for<double>(job)
+                                                                    : computing_for<float>(job);
   if (job.terms == 0) {
     with_element_of(job.target_format,
                     [&](auto sample) { convert = copy_strip<Bits<sizeof sample>>; });
@@ -109,12 +117,20 @@ void run_job_on_host(const Job& job) {
   const uint64_t per_line = divide_up(job.pixels, kStripPixels);
   const uint64_t at_once =
       divide_up(kElementsAtOnce, std::min(kStripPixels, job.pixels) * job.bands);
-  for_each_chunk(job.lines * per_line, at_once, [&](uint64_t first, uint64_t count) {
+  const auto convert_strips = [&](uint64_t first, uint64_t count) {
     for (uint64_t strip = first; strip < first + count; ++strip) {
       const uint64_t pixel = strip % per_line * kStripPixels;
       convert(job, {strip / per_line, pixel, std::min(kStripPixels, job.pixels - pixel)});
     }
+  };
+  const uint64_t strips = job.lines * per_line;
+  if (!progress) return for_each_chunk(strips, at_once, convert_strips);
+  const uint64_t total = job.lines * job.pixels * job.bands * element_size(job.target_format);
+  progress(0, total);
+  for_each_chunk(strips, at_once, convert_strips, [&](uint64_t done) {
+    if (done < strips) progress(total / strips * done, total);
   });
+  progress(total, total);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "image/convert/elements.hpp"
+#include "image/convert/header_keys.hpp"
+#include "image/convert/no_data.hpp"
 #include "image/image.hpp"
 #include "memory/transfer.hpp"
 
@@ -12,15 +13,14 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-Limits<double> limits_of(int32_t format) {
-  Limits<double> limits{-kInfinity, kInfinity};
-  with_element_of(format, [&]<class Element>(Element) {
-    if constexpr (std::is_same_v<Element, Half>) limits = {-65504, 65504};
-    if constexpr (std::is_integral_v<Element>) {
-      limits = {std::numeric_limits<Element>::min(), std::numeric_limits<Element>::max()};
-    }
-  });
-  return limits;
+void set_limits(Job& job, Limits<double> limits) {
+  job.wide_limits = limits;
+  job.narrow_limits = {static_cast<float>(limits.minimum), static_cast<float>(limits.maximum)};
+}
+
+Limits<double> clamp_within(const Arithmetic& arithmetic, Limits<double> range) {
+  return {std::clamp(arithmetic.minimum, range.minimum, range.maximum),
+          std::clamp(arithmetic.maximum, range.minimum, range.maximum)};
 }
 
 template <class Real>
@@ -39,7 +39,7 @@ std::vector<BandTerms<Real>> terms_of(const Arithmetic& arithmetic, uint64_t ban
 }  // namespace
 
 bool Arithmetic::changes_values() const {
-  return !scale.empty() || !offset.empty() || dark || white || minimum != -kInfinity ||
+  return !scale.empty() || !offset.empty() || dark.image || white.image || minimum != -kInfinity ||
          maximum != kInfinity;
 }
 
@@ -80,11 +80,18 @@ void Pass::compute(const Arithmetic& arithmetic) {
   const bool is_wide = needs_wide_arithmetic(job_.source_format, job_.target_format);
   job_.terms = is_wide ? keep(terms_of<double>(arithmetic, job_.bands))
                        : keep(terms_of<float>(arithmetic, job_.bands));
-  const auto [least, greatest] = limits_of(job_.target_format);
-  job_.wide_limits = {std::clamp(arithmetic.minimum, least, greatest),
-                      std::clamp(arithmetic.maximum, least, greatest)};
-  job_.narrow_limits = {static_cast<float>(job_.wide_limits.minimum),
-                        static_cast<float>(job_.wide_limits.maximum)};
+  Limits<double> range = limits_of(job_.target_format);
+  set_limits(job_, clamp_within(arithmetic, range));
+
+  if (is_integer_format(job_.target_format)) {
+    const double marker =
+        no_data_marker(job_.target_format, arithmetic.minimum, arithmetic.maximum);
+    job_.marker = static_cast<uint32_t>(static_cast<int64_t>(marker));
+    marker == range.minimum ? ++range.minimum : --range.maximum;
+  }
+  limits_beside_marker_ = clamp_within(arithmetic, range);
+  job_.wide_no_data.dark = arithmetic.dark.no_data.value_or(NAN);
+  job_.wide_no_data.white = arithmetic.white.no_data.value_or(NAN);
 
   job_.reference_format = is_wide ? CUVIS_CUDA_FORMAT_FLOAT64 : CUVIS_CUDA_FORMAT_UINT16;
   const auto use = [&](const std::shared_ptr<Buffer>& reference) {
@@ -95,29 +102,49 @@ void Pass::compute(const Arithmetic& arithmetic) {
     if (geometry.height == 1) plane.line = 0;
     return plane;
   };
-  job_.dark = use(arithmetic.dark);
-  job_.white = use(arithmetic.white);
+  job_.dark = use(arithmetic.dark.image);
+  job_.white = use(arithmetic.white.image);
 }
 
-void Pass::run(Address source, Address target, CUstream stream, bool swaps_bytes) const {
+Job Pass::job_between(Address source, Address target) const {
   Job job = job_;
   for (uint64_t* address : {&job.source.start, &job.source_begin, &job.source_end})
     *address += source;
   job.target.start += target;
+  return job;
+}
+
+void Pass::run(Address source, Address target, CUstream stream, bool swaps_bytes) const {
+  Job job = job_between(source, target);
   job.swaps_bytes = swaps_bytes;
-  run_job(job, device_, stream);
+  run_job(job, device_, stream, {});
+}
+
+void Pass::run(Address source, Address target, CUstream stream, const Marking& marking,
+               const HostProgress& progress) const {
+  Job job = job_between(source, target);
+  if (marking.is_on) {
+    job.marks_no_data = true;
+    NoDataValues<double>& values = job.wide_no_data;
+    values.source = marking.source_no_data;
+    job.narrow_no_data = {static_cast<float>(values.source), static_cast<float>(values.dark),
+                          static_cast<float>(values.white)};
+    set_limits(job, limits_beside_marker_);
+  }
+  run_job(job, device_, stream, progress);
 }
 
 void Pass::fence_contexts() const {
   for (const auto& table : tables_) table->fence_contexts();
 }
 
-void convert_now(const Buffer& source, const Selection& selection, const Buffer& target) {
+void convert_now(const Buffer& source, const Selection& selection, const Buffer& target,
+                 const HostProgress& progress) {
   const Pass pass(target.device(), description_of(source).geometry(), selection,
                   description_of(target).geometry(), {});
   await_default_stream(source.whole());
   try {
-    pass.run(source.start(), target.start(), nullptr);
+    pass.run(source.start(), target.start(), nullptr, {}, progress);
     await_default_stream(target.whole());
   } catch (...) {
     pass.fence_contexts();
@@ -131,10 +158,11 @@ std::shared_ptr<Buffer> float32_copy_of(const Buffer& image, int backend) {
   const ImageDescription& description = description_of(image);
   Geometry geometry = description.geometry();
   geometry.format = CUVIS_CUDA_FORMAT_FLOAT32;
-  auto result = allocate_image(image.device(), backend,
-                               std::make_shared<ImageDescription>(
-                                   geometry, description.wavelengths(), description.metadata()));
-  convert_now(image, Selection(geometry), *result);
+  const Selection all(geometry);
+  auto result = allocate_image(
+      image.device(), backend,
+      describe_part(description, all, geometry, true, no_data_key_when_widened(description)));
+  convert_now(image, all, *result);
   return result;
 }
 

@@ -10,9 +10,13 @@ struct GivenReferences {
   bool always_averages = false;
 };
 
-// Checks the references against the scene, and sets the arithmetic's to copies on the device that
-// lie as the target does.
-void prepare_references(const GivenReferences& given, Device& device, const Geometry& scene,
-                        const Selection& selection, const Geometry& target, Arithmetic& arithmetic);
+// Checks the references against the scene and each other, and sets the arithmetic's to copies on
+// the device that lie as the target does.
+void prepare_references(const GivenReferences& given, Device& device, const ImageDescription& scene,
+                        const Selection& selection, const Geometry& target,
+                        const HostProgress& progress, Arithmetic& arithmetic);
+
+// Throws if a source has other wavelengths than a reference.
+void require_references_fit(const ImageDescription& source, const Arithmetic& arithmetic);
 
 }  // namespace cuvis_cuda::impl

@@ -1,7 +1,9 @@
 #include "image/convert/running.hpp"
 
+#include <limits>
+
+#include "image/convert/elements.hpp"
 #include "image/convert/on_gpu.hpp"
-#include "image/convert/on_host.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -21,6 +23,23 @@ bool needs_wide_arithmetic(int32_t source_format, int32_t target_format) {
     return element_size(format) >= 4 && format != CUVIS_CUDA_FORMAT_FLOAT32;
   };
   return is_wide(source_format) || is_wide(target_format);
+}
+
+bool is_integer_format(int32_t format) {
+  bool is_integer = false;
+  with_element_of(format, [&](auto sample) { is_integer = std::is_integral_v<decltype(sample)>; });
+  return is_integer;
+}
+
+Limits<double> limits_of(int32_t format) {
+  Limits<double> limits{-HUGE_VAL, HUGE_VAL};
+  with_element_of(format, [&]<class Element>(Element) {
+    if constexpr (std::is_same_v<Element, Half>) limits = {-65504, 65504};
+    if constexpr (std::is_integral_v<Element>) {
+      limits = {std::numeric_limits<Element>::min(), std::numeric_limits<Element>::max()};
+    }
+  });
+  return limits;
 }
 
 Plane plane_of(const Geometry& geometry, Address start) {
@@ -45,12 +64,12 @@ Job copying_job(const Geometry& source, Address from, const Geometry& target, Ad
           .target_format = target.format};
 }
 
-void run_job(Job job, Device& device, CUstream stream) {
+void run_job(Job job, Device& device, CUstream stream, const HostProgress& progress) {
   join_lines(job);
   if (Gpu* gpu = device.gpu()) {
     launch_job(job, *gpu, stream);
   } else {
-    run_job_on_host(job);
+    run_job_on_host(job, progress);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "image/convert/job.hpp"
+#include "image/convert/on_host.hpp"
 #include "image/description.hpp"
 #include "memory/buffer.hpp"
 
@@ -10,13 +11,18 @@ namespace cuvis_cuda::impl {
 // Whether the arithmetic between the two formats is in float64.
 bool needs_wide_arithmetic(int32_t source_format, int32_t target_format);
 
+bool is_integer_format(int32_t format);
+
+// The values at which a format saturates. They are infinite for float32 and float64.
+Limits<double> limits_of(int32_t format);
+
 Plane plane_of(const Geometry& geometry, Address start);
 
 // Copies the bits of a source from its corner on, as many as fill the target. Callers add the rest.
 Job copying_job(const Geometry& source, Address from, const Geometry& target, Address to);
 
 // On a GPU it enqueues a kernel. On the host device it has finished on return.
-void run_job(Job job, Device& device, CUstream stream);
+void run_job(Job job, Device& device, CUstream stream, const HostProgress& progress);
 
 // Loads the job's kernels, which may wait for the GPU, so that run_job() never does.
 void prepare_job(const Job& job, Device& device);

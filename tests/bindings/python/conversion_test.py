@@ -10,6 +10,8 @@ from support import (
     Foreign,
     ForeignGpuArray,
     only_on,
+    output_of,
+    python,
     same,
     sample,
 )
@@ -133,6 +135,8 @@ def test_a_bad_choice_is_refused_by_both(raw, tmp_path, choice, message):
         ({"dark": [1, 2]}, "dark reference is 1 x 1 x 2 .* 7 x 5 x 3"),
         ({"white": WHITE[None]}, "4 axes"),
         ({"white": object()}, "no array of numbers"),
+        ({"dark": WHITE, "white": DARK}, "in only 0 of 105 values.* swapped"),
+        ({"white": WHITE, "dtype": "uint16", "clamp": (0, 1)}, "100% is 10000"),
         ({"scale": [1, 2]}, "2 numbers, and the result 3 bands"),
         ({"offset": []}, "offset is empty"),
         ({"clamp": (1, 0)}, "minimum 1 to the maximum 0"),
@@ -272,5 +276,63 @@ def test_frames_are_converted_into_the_slots_of_a_channel_like_the_result(cube, 
             channel.publish(conversion(frames.receive(PATIENCE), out=channel.acquire(PATIENCE)))
             with results.receive(PATIENCE) as result:
                 assert near(result, sample(number)[None, ..., 2] / 200)
-                assert (result.wavelengths.tolist(), result.metadata) == ([640.5], cube.metadata)
+                assert result.wavelengths.tolist() == [640.5]
+                assert result.metadata == cube.metadata | {"reflectance scale factor": "1"}
         assert channel.info.slots == 4
+
+
+def test_a_result_is_described_by_its_source_and_an_array_by_the_plan():
+    def scene(time, **more):
+        metadata = {"acquisition time": time, "data ignore value": RAW[0, 0, 0]}
+        return cuvis_cuda.image(RAW, DEVICE, metadata=metadata, **more)
+
+    conversion = cuvis_cuda.Conversion(scene("noon", wavelengths=[460, 550, 640]), scale=2)
+    assert conversion(scene("dusk")).metadata["acquisition time"] == "dusk"
+    result = conversion(RAW)
+    assert result.metadata == {"data ignore value": "nan"} and np.isnan(result.numpy()[0, 0, 0])
+    assert result.wavelengths.tolist() == [460, 550, 640]
+    with pytest.raises(cuvis_cuda.ArgumentError, match="900 to 1700 nm.* 460 to 640 nm"):
+        conversion(scene("dusk", wavelengths=[900, 1300, 1700]))
+
+
+def test_a_reference_file_with_other_wavelengths_is_refused(raw, tmp_path):
+    cuvis_cuda.image(WHITE, DEVICE, wavelengths=[900, 1300, 1700]).save(tmp_path / "white.hdr")
+    with pytest.raises(cuvis_cuda.ArgumentError, match="900 to 1700 nm.* 460 to 640 nm"):
+        cuvis_cuda.convert(raw, white=tmp_path / "white.hdr")
+
+
+def test_reflectance_as_integers_has_10000_as_white(raw):
+    result = cuvis_cuda.convert(raw, white=WHITE, dtype="uint16")
+    assert abs(result.numpy() - 10000 * calibrated(RAW, 0, WHITE)).max() < 0.51
+    assert result.metadata == {"reflectance scale factor": "10000"}
+
+
+def test_an_array_takes_any_result_and_an_image_only_one_that_it_describes():
+    source = cuvis_cuda.image(RAW, "host", metadata={"data ignore value": RAW[0, 0, 0]})
+    out = np.zeros(SHAPE, np.uint8)
+    assert cuvis_cuda.convert(source, out=out, dtype="uint8")[0, 0, 0] == 255
+    with pytest.raises(cuvis_cuda.ArgumentError, match='result has "255", and the target has none'):
+        cuvis_cuda.convert(source, out=cuvis_cuda.image(out, "host"), dtype="uint8")
+
+
+@only_on("host")
+def test_ctrl_c_ends_a_conversion_on_the_host_before_it_is_complete():
+    # The target's pages exist only once they are written.
+    code = """
+        import os, signal, threading, time
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        source = np.ones((2048, 1024, 1), np.uint8)
+        out = np.zeros((2048, 1024, 1024), np.float16)
+
+        def interrupt():
+            while out[0, 0, 0] == 0:
+                time.sleep(0.001)
+            os.kill(os.getpid(), signal.SIGINT)
+
+        threading.Thread(target=interrupt).start()
+        try:
+            cuvis_cuda.convert(source, out=out, bands=[0] * 1024, dtype="float16")
+        except KeyboardInterrupt:
+            print(out[0, 0, 0], out[-1, -1, -1])
+    """
+    assert output_of(python(code)) == "1.0 0.0"

@@ -108,6 +108,16 @@ cc::Buffer Cube::image(int on_device) const {
   return image;
 }
 
+Cube spectrum(Numbers values, Format format) {
+  return {{1, 1, values.size(), format}, std::move(values)};
+}
+
+std::string key_of(const cc::Description& image, const std::string& key) {
+  const auto found =
+      std::ranges::find(image.metadata, key, [](const auto& entry) { return entry.first; });
+  return found == image.metadata.end() ? "" : found->second;
+}
+
 Numbers converted(const Cube& cube, const cc::ConversionOptions& options) {
   return Cube::of(cc::convert(cube.image(), options)).values;
 }

@@ -6,6 +6,7 @@
 
 #include "cuvis_cuda.hpp"
 #include "support/checks.hpp"
+#include "support/sharing.hpp"
 #include "support/target.hpp"
 
 // Cubes as plain doubles, which share no code with the library.
@@ -47,6 +48,11 @@ struct Cube {
   cc::Buffer image(int on_device = device()) const;
 };
 
+Cube spectrum(Numbers values, Format format = Format::kFloat32);
+
+// Empty if the image has no such key.
+std::string key_of(const cc::Description& image, const std::string& key);
+
 // The values of a conversion of the cube.
 Numbers converted(const Cube& cube, const cc::ConversionOptions& options);
 
@@ -60,3 +66,5 @@ std::string refusal_of(Call call) try {
 }
 
 }  // namespace test
+
+#define CHECK_SAYS(message, words) CHECK_MESSAGE(test::has(message, words), message)

@@ -17,6 +17,7 @@ const cc::Description kScene{{8, 6, 4, Format::kUint16},
                               {"bbl", "{1, 1}"},
                               {"default bands", "{4, 3, 2}"},
                               {"data ignore value", "0"},
+                              {"z plot range", "{0, 4095}"},
                               {"y start", "11"},
                               {"geo points", "{1, 1, 48.4, 9.9}"},
                               {"map info", "{UTM, 1.5, 1, 570000, 5360000, 2, 2, 32, North}"}}};
@@ -63,16 +64,29 @@ TEST_CASE("header keys follow the bands") {
   CHECK_FALSE(keys_of({.bands = {{0, 1}}}).contains("default bands"));
 }
 
-TEST_CASE("header keys follow the crop, and go where the values change") {
-  Keys keys = keys_of({.format = Format::kFloat32, .crop = {.x = 2, .y = 3}});
+TEST_CASE("header keys follow the crop") {
+  Keys keys = keys_of({.crop = {.x = 2, .y = 3}});
   CHECK(keys["map info"] == "{UTM, -0.5, -2, 570000, 5360000, 2, 2, 32, North}");
   CHECK(keys["y start"] == "14");
-  CHECK(keys["data ignore value"] == "0");
-  CHECK_FALSE(keys.contains("geo points"));
-  for (const Format wider : {Format::kUint32, Format::kInt32, Format::kFloat64})
-    CHECK(keys_of({.format = wider}).contains("data ignore value"));
-  for (const Format as_wide : {Format::kInt16, Format::kFloat16})
-    CHECK_FALSE(keys_of({.format = as_wide}).contains("data ignore value"));
-  CHECK_FALSE(keys_of({.offset = {1}}).contains("data ignore value"));
-  CHECK_FALSE(keys_of({.format = Format::kUint8}).contains("data ignore value"));
+  CHECK(keys["geo points"] == "{-1, -2, 48.4, 9.9}");
+}
+
+TEST_CASE("a crop of a rotated map moves the place that is tied") {
+  const auto map_after_crop = [](const std::string& map) {
+    const cc::Description scene{{8, 2000, 1, Format::kUint8}, {}, {{"map_info", map}}};
+    return key_of(cc::Conversion(device(), scene, {.crop = {2, 1000}}).description(), "map info");
+  };
+  CHECK(map_after_crop("{UTM, 1, 1, 500000, 4000000, 5, 4, 12, North, rotation=90}") ==
+        "{UTM, 1, 1, 505000, 4000008, 5, 4, 12, North, rotation=90}");
+  CHECK(map_after_crop("{UTM, 3, 2, 500000, 4000000, 5, 4, 12, North, rotation=180}") ==
+        "{UTM, 3, 2, 500010, 4004000, 5, 4, 12, North, rotation=180}");
+  CHECK(map_after_crop("{UTM, 1, 1, rotation=75}").empty());
+}
+
+TEST_CASE("keys about values stay only where the values do") {
+  for (const Format wider : {Format::kUint32, Format::kInt32, Format::kFloat32, Format::kFloat64})
+    CHECK(keys_of({.format = wider}).contains("z plot range"));
+  for (const Format other : {Format::kInt16, Format::kFloat16, Format::kUint8})
+    CHECK_FALSE(keys_of({.format = other}).contains("z plot range"));
+  CHECK_FALSE(keys_of({.offset = {1}}).contains("z plot range"));
 }

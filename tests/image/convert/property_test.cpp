@@ -11,6 +11,7 @@ using namespace test;
 namespace {
 
 constexpr uint64_t kGuard = 64;
+constexpr double kNoData = 77;
 
 std::string spelled(const cc::Geometry& geometry) {
   return std::to_string(geometry.width) + " x " + std::to_string(geometry.height) + " x " +
@@ -22,7 +23,7 @@ std::string spelled(const cc::Geometry& geometry) {
 class Case {
  public:
   // The formats, layouts and presence of arithmetic count through all their combinations.
-  Case(uint64_t seed, uint64_t most_elements) : random_(seed) {
+  Case(uint64_t seed, uint64_t most_elements, bool has_no_data) : random_(seed) {
     const bool only_copies = seed % 3 == 0;
     const uint64_t kind = seed / 3;
     source_.geometry = {1, 1, 1 + below(one_in(4) ? 1000 : below(70) + 1), kFormats[kind / 9 % 8],
@@ -42,6 +43,7 @@ class Case {
     fill_source();
     choose_selection();
     if (!only_copies && !one_in(6)) choose_arithmetic();
+    if (has_no_data) add_no_data();
   }
 
   void check() {
@@ -52,7 +54,8 @@ class Case {
     const cc::Buffer white = white_ ? white_->image() : cc::Buffer();
     options_.dark = dark_ ? &dark : nullptr;
     options_.white = white_ ? &white : nullptr;
-    const cc::Conversion conversion(device(), {source_.geometry}, options_);
+    const cc::Conversion conversion(device(), {source_.geometry, {}, keys_}, options_);
+    if (!keys_.empty()) marker_ = std::stod(key_of(conversion.description(), keys_[0].first));
 
     const std::string bytes = source_.bytes();
     const uint64_t size = width() * height() * bands_.size() * facts_of(geometry.format).size;
@@ -136,6 +139,13 @@ class Case {
     if (one_in(3)) options_.maximum = between(50, 70000);
   }
 
+  // The offset makes sure that the values change.
+  void add_no_data() {
+    keys_ = {{"data ignore value", "77"}};
+    if (options_.offset.empty()) options_.offset = {1};
+    for (double& value : source_.values) value = one_in(5) ? kNoData : value;
+  }
+
   double reference_at(const std::optional<Cube>& cube, uint64_t x, uint64_t y,
                       uint64_t band) const {
     if (!cube) return 0;
@@ -162,11 +172,18 @@ class Case {
     const Format format = target_.format;
     if (!has_arithmetic && !has_clamp && format == source_.geometry.format) return {raw, raw};
 
+    const double full_scale = format == Format::kUint8 ? 100 : 10000;
+    const double scale =
+        pick(options_.scale, white_ && facts_of(format).is_integer ? full_scale : 1);
     const double dark = reference_at(dark_, x, y, band);
     const double span = white_ ? reference_at(white_, x, y, band) - dark : 1;
-    const double value =
-        (span > 0 ? (raw - dark) / span : 0) * pick(options_.scale, 1) + pick(options_.offset, 0);
-    const FormatFacts facts = facts_of(format);
+    const double value = (span > 0 ? (raw - dark) / span : 0) * scale + pick(options_.offset, 0);
+    FormatFacts facts = facts_of(format);
+    if (marker_) {
+      if (raw == kNoData || std::isnan(raw) || std::isnan(value)) return {*marker_, *marker_};
+      if (marker_ == facts.least) ++facts.least;
+      if (marker_ == facts.greatest) --facts.greatest;
+    }
     if (std::isnan(value)) return {facts.is_integer ? 0 : value, facts.is_integer ? 0 : value};
 
     const auto is_wide = [](Format one) {
@@ -174,9 +191,8 @@ class Case {
     };
     const double precision =
         is_wide(format) || is_wide(source_.geometry.format) ? 0x1p-49 : 0x1p-21;
-    const double size =
-        (span > 0 ? (std::abs(raw) + dark) / span : 0) * std::abs(pick(options_.scale, 1)) +
-        std::abs(pick(options_.offset, 0));
+    const double size = (span > 0 ? (std::abs(raw) + dark) / span : 0) * std::abs(scale) +
+                        std::abs(pick(options_.offset, 0));
     const double error = has_arithmetic && std::isfinite(value) ? size * precision : 0;
     const auto finish = [&](double unrounded, double outwards) {
       const double clamped = std::clamp(unrounded, options_.minimum, options_.maximum);
@@ -211,12 +227,15 @@ class Case {
   std::optional<Cube> white_;
   std::vector<uint64_t> bands_;
   cc::ConversionOptions options_;
+  decltype(cc::Description::metadata) keys_;
+  std::optional<double> marker_;
 };
 
-void check_cases(uint64_t first, uint64_t end, uint64_t step, uint64_t most_elements) {
+void check_cases(uint64_t first, uint64_t end, uint64_t step, uint64_t most_elements,
+                 bool has_no_data = false) {
   for (uint64_t seed = first; seed < end; seed += step) {
     CAPTURE(seed);
-    Case(seed, most_elements).check();
+    Case(seed, most_elements, has_no_data).check();
   }
 }
 
@@ -231,6 +250,14 @@ TEST_CASE("a conversion agrees with plain float64 for every pair of formats and 
 
 TEST_CASE("a conversion of many tiles agrees with plain float64") {
   check_cases(kCombinations, 2 * kCombinations, on_gpu() ? 2 : 13, 200000);
+}
+
+TEST_CASE("no-data is marked, and nothing else, for every pair of formats and of layouts") {
+  check_cases(0, kCombinations, on_gpu() ? 1 : 2, 6000, true);
+}
+
+TEST_CASE("kernels mark no-data in small shapes of every kind") {
+  check_cases(3 * kCombinations, 4 * kCombinations, 17, 20000, true);
 }
 
 TEST_CASE("kernels convert small shapes of every kind") {

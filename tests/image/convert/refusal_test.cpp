@@ -1,11 +1,8 @@
 #include <cmath>
 
 #include "cubes.hpp"
-#include "support/sharing.hpp"
 
 using namespace test;
-
-#define CHECK_SAYS(message, words) CHECK_MESSAGE(has(message, words), message)
 
 namespace {
 

@@ -10,10 +10,6 @@ using namespace test;
 
 namespace {
 
-Cube spectrum(Numbers values, Format format = Format::kFloat32) {
-  return {{1, 1, values.size(), format}, std::move(values)};
-}
-
 Cube column(Numbers values) { return {{1, values.size(), 1, Format::kUint16}, std::move(values)}; }
 
 }  // namespace

@@ -7,9 +7,11 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "buffer.hpp"
+#include "measurement.hpp"
 
 namespace cuvis_cuda {
 
@@ -36,6 +38,8 @@ struct ConversionOptions {
   double minimum = -std::numeric_limits<double>::infinity();  ///< The least result.
   double maximum = std::numeric_limits<double>::infinity();   ///< The greatest result.
   Backend backend = Backend::kAuto;  ///< Of the buffers that Conversion::run() makes.
+  /** Optional. Hears of the work on the references, and of each run on the host device. */
+  ProgressCallback progress = {};
 };
 
 /** A conversion that is planned once and run for each frame. */
@@ -67,14 +71,20 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
     given.offset_count = options.offset.size();
     given.minimum = options.minimum;
     given.maximum = options.maximum;
-    CUVIS_CUDA_CONVERSION conversion = 0;
+    if (options.progress) given.progress = relay;
     detail::with_c_description("Conversion", source, [&](const auto& image) {
-      check(cuvis_cuda_conversion_create(device, &image, &given, &conversion));
+      reporting_to(options.progress, [&] {
+        CUVIS_CUDA_CONVERSION conversion = 0;
+        const CUVIS_STATUS status =
+            cuvis_cuda_conversion_create(device, &image, &given, &conversion);
+        if (status == status_ok) *this = adopt(conversion);
+        return status;
+      });
     });
-    *this = adopt(conversion);
+    progress_ = options.progress;
   }
 
-  /** Describes the result. */
+  /** Describes the result for the planned source. */
   Description description() const {
     auto found = detail::sized<cuvis_cuda_image_description_t>();
     check(cuvis_cuda_conversion_get_description(get(), &found));
@@ -84,21 +94,53 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
   /** Converts into a new image, in the stream's order and without waiting for it. */
   Buffer run(const Buffer& source, void* stream = nullptr) const {
     CUVIS_CUDA_MEM result = 0;
-    check(cuvis_cuda_conversion_run(get(), source.get(), stream, &result));
+    reporting_to(progress_,
+                 [&] { return cuvis_cuda_conversion_run(get(), source.get(), stream, &result); });
     return Buffer::adopt(result);
   }
 
   /** As run(), but into memory that is there, such as a channel's slot. */
   void run_into(const Buffer& source, const Buffer& target, void* stream = nullptr) const {
-    check(cuvis_cuda_conversion_run_into(get(), source.get(), target.get(), stream));
+    reporting_to(progress_, [&] {
+      return cuvis_cuda_conversion_run_into(get(), source.get(), target.get(), stream);
+    });
   }
 
  private:
+  // C keeps one callback for all of a conversion's calls, but each call carries its own exception
+  // around C. So that callback passes on to the listener of the call that its thread is in.
+  struct Listener {
+    cuvis_cuda_progress_callback_t progress;
+    void* progress_user;
+  };
+
+  static Listener& listener() {
+    thread_local Listener current{};
+    return current;
+  }
+
+  static int relay(uint64_t done, uint64_t total, void* /*user*/) {
+    const Listener current = listener();
+    return current.progress == nullptr ? 0 : current.progress(done, total, current.progress_user);
+  }
+
+  template <class Call>
+  static void reporting_to(const ProgressCallback& progress, Call call) {
+    detail::with_progress(Listener{}, progress, [&](const Listener& own) {
+      const Listener outer = std::exchange(listener(), own);
+      const CUVIS_STATUS status = call();
+      listener() = outer;
+      return status;
+    });
+  }
+
   // To C, an empty owner would mean that there is no reference.
   static CUVIS_CUDA_MEM reference(const Buffer* image) {
     if (image != nullptr && !*image) detail::refuse("Conversion", "a reference is an empty buffer");
     return image == nullptr ? 0 : image->get();
   }
+
+  ProgressCallback progress_;
 };
 
 /** Plans a conversion, runs it once on the default stream, and frees it. */

@@ -1,0 +1,59 @@
+#include "image/convert/target_check.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "image/convert/header_keys.hpp"
+#include "image/convert/key_lists.hpp"
+#include "image/convert/no_data.hpp"
+#include "image/envi/values.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+[[noreturn]] void refuse_target(std::string_view key, const ImageDescription& result,
+                                const ImageDescription& target) {
+  const auto value_in = [&](const ImageDescription& image) {
+    const std::string* value = image.find(key);
+    return value == nullptr ? std::string("none") : envi::excerpt(*value);
+  };
+  fail(CUVIS_CUDA_ERROR_ARGUMENT,
+       "the {} differs: the result has {}, and the target has {}; make the target from the "
+       "result's description",
+       key, value_in(result), value_in(target));
+}
+
+bool are_same_numbers(std::string_view one, std::string_view other) {
+  return std::ranges::equal(words_in(one), words_in(other),
+                            [](const auto& left, const auto& right) {
+                              const auto number = envi::parse_number(left);
+                              return number ? number == envi::parse_number(right) : left == right;
+                            });
+}
+
+}  // namespace
+
+void require_same_no_data(const ImageDescription& result, const ImageDescription& target) {
+  const std::string* own = result.find(kNoDataKey);
+  const std::string* stated = target.find(kNoDataKey);
+  if (own != nullptr && stated != nullptr && *own == *stated) return;
+  if (!is_same_no_data(no_data_of(result).value_or(NAN), no_data_of(target).value_or(NAN))) {
+    refuse_target(kNoDataKey, result, target);
+  }
+}
+
+void require_same_unit(const ImageDescription& source, const ImageDescription& result,
+                       const ImageDescription& target) {
+  for (const auto& [key, stated] : target.metadata()) {
+    if (!states_unit(key)) continue;
+    // Where neither the source nor the result has the key, the target's maker knows more than we
+    // do.
+    const std::string* own = result.find(key);
+    const bool is_true =
+        own == nullptr ? source.find(key) == nullptr : are_same_numbers(*own, stated);
+    if (!is_true) refuse_target(key, result, target);
+  }
+}
+
+}  // namespace cuvis_cuda::impl

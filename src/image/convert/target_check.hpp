@@ -1,0 +1,16 @@
+#pragma once
+
+#include "image/description.hpp"
+
+// An image's description cannot change, so a result may only be written to an image whose
+// description gives its values the right meaning. Each of these throws, and names both sides.
+namespace cuvis_cuda::impl {
+
+// NaN needs no key, since nothing takes it for data.
+void require_same_no_data(const ImageDescription& result, const ImageDescription& target);
+
+// Compares the reflectance scale factor, the gains and the offsets that the target states.
+void require_same_unit(const ImageDescription& source, const ImageDescription& result,
+                       const ImageDescription& target);
+
+}  // namespace cuvis_cuda::impl
