@@ -152,6 +152,11 @@ class Conversion(Closing):
         return dict(self._description.metadata)
 
     @property
+    def comments(self) -> str:
+        """The planned source's header comments, which the result carries on."""
+        return self._description.comments
+
+    @property
     def device(self) -> str:
         """Where it runs, such as "cuda:0" or "host"."""
         return name_of(self._ordinal)

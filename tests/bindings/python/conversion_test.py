@@ -284,10 +284,11 @@ def test_frames_are_converted_into_the_slots_of_a_channel_like_the_result(cube, 
 def test_a_result_is_described_by_its_source_and_an_array_by_the_plan():
     def scene(time, **more):
         metadata = {"acquisition time": time, "data ignore value": RAW[0, 0, 0]}
-        return cuvis_cuda.image(RAW, DEVICE, metadata=metadata, **more)
+        return cuvis_cuda.image(RAW, DEVICE, metadata=metadata, comments=f"{time}\n", **more)
 
     conversion = cuvis_cuda.Conversion(scene("noon", wavelengths=[460, 550, 640]), scale=2)
     assert conversion(scene("dusk")).metadata["acquisition time"] == "dusk"
+    assert (conversion.comments, conversion(scene("dusk")).comments) == ("noon\n", "dusk\n")
     result = conversion(RAW)
     assert result.metadata == {"data ignore value": "nan"} and np.isnan(result.numpy()[0, 0, 0])
     assert result.wavelengths.tolist() == [460, 550, 640]
