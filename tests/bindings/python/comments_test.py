@@ -72,12 +72,13 @@ def test_a_comment_neither_becomes_a_key_nor_hides_one(comments, tmp_path):
     assert keys == gdal_info(tmp_path / "plain.raw")["metadata"]["ENVI"]
 
 
-def test_comments_stay_with_copies_exports_and_pickles():
+def test_comments_stay_with_copies_conversions_exports_and_pickles():
     image = cuvis_cuda.image(sample(), DEVICE, comments=SETTINGS)
     copies = [image.copy(), cuvis_cuda.image(image, DEVICE), pickle.loads(pickle.dumps(image))]
     copies.append(cuvis_cuda.as_image(image, image.shape, image.dtype, comments=SETTINGS))
     copies.append(cuvis_cuda.empty((1, 1), "uint8", DEVICE, comments=SETTINGS))
-    assert [each.comments for each in copies] == [SETTINGS] * 5
+    copies.append(cuvis_cuda.convert(image, lines=slice(2), scale=2))
+    assert [each.comments for each in copies] == [SETTINGS] * 6
     code = "print(ascii(cuvis_cuda.open(bytes.fromhex(sys.argv[1])).comments))"
     assert output_of(python(code, image.export().hex())) == ascii(SETTINGS)
 

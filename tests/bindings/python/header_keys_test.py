@@ -45,6 +45,16 @@ def test_a_spectral_library_keeps_the_wavelengths_of_its_samples(library, name, 
     assert np.array_equal(again.spectra, SPECTRA)
 
 
+def test_some_spectra_of_a_library_are_saved_with_their_names(library, tmp_path):
+    loaded = cuvis_cuda.load(library, DEVICE, lines=slice(1, 2))
+    converted = cuvis_cuda.convert(cuvis_cuda.load(library, DEVICE), lines=slice(1, 2))
+    for part in (loaded, converted):
+        part.save(tmp_path / "part.sli")
+        again = spectral_envi().open(str(tmp_path / "part.hdr"))
+        assert again.names == ["dry sand"] and again.bands.centers == LIBRARY["wavelength"]
+        assert np.array_equal(again.spectra, SPECTRA[1:2])
+
+
 def test_a_spectral_library_is_not_saved_with_a_wavelength_for_its_band(tmp_path):
     metadata = {"file type": "ENVI Spectral Library"}
     with pytest.raises(cuvis_cuda.ArgumentError, match="spectral library .* its samples"):
