@@ -15,10 +15,10 @@ int main(int argc, char** argv) {
     console::start(std::find(words.begin(), options_end, "--json") != options_end);
     interrupt::start_catching();
     show_library_warnings(true);
-    run_command_line({doctor_command(), share_command(), open_command(), convert_command(),
-                      publish_command(), list_command(), watch_command(), record_command(),
-                      demo_command(), trial_exporter_command(), trial_importer_command(),
-                      demo_importer_command(), demo_subscriber_command()},
+    run_command_line({doctor_command(), info_command(), share_command(), open_command(),
+                      convert_command(), publish_command(), list_command(), watch_command(),
+                      record_command(), demo_command(), trial_exporter_command(),
+                      trial_importer_command(), demo_importer_command(), demo_subscriber_command()},
                      words);
     return 0;
   } catch (const std::exception&) {

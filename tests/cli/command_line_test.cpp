@@ -6,8 +6,8 @@ TEST_CASE("the program and each of its commands have help with examples") {
   const std::string help = output_of({"--help"});
   CHECK_HOLDS(help, "Examples:");
   CHECK_FALSE(holds(help, "importer"));
-  for (const std::string command :
-       {"doctor", "share", "open", "convert", "publish", "list", "watch", "record", "demo"}) {
+  for (const std::string command : {"doctor", "info", "share", "open", "convert", "publish", "list",
+                                    "watch", "record", "demo"}) {
     CHECK_HOLDS(help, "\n  " + command + " ");
     CHECK_HOLDS(output_of({command, "--help"}), "Examples:\n  cuvis-cuda " + command);
   }

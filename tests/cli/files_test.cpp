@@ -68,10 +68,39 @@ TEST_CASE("convert and publish take some lines of a scan that is far larger than
   output_of({"convert", scan, folder / "part.hdr", "--lines", "1-10", "--layout", "bil", "--device",
              "host"});
   CHECK((read_file(folder / "part.raw") == "first" + std::string(9995, '\0')));
+  folder.write("dark.raw", std::string(10000, '\1'));
+  const std::string dark = folder.write(
+      "dark.hdr", "ENVI\nsamples = 100\nlines = 10\nbands = 10\ndata type = 1\ninterleave = bil\n");
+  output_of({"convert", scan, folder / "part.hdr", "--lines", "1-10", "--dark", dark, "--format",
+             "uint8", "--layout", "bil", "--device", "host"});
+  CHECK((read_file(folder / "part.raw") == "ehqrs" + std::string(9995, '\0')));
   const std::string channel = "scan-" + std::string(fs::path(folder.path()).filename());
   const std::string report =
       output_of({"publish", channel, scan, "--lines", "1-10", "--device", "host", "--json"});
   CHECK_EQ(query(report, "d['frames'], d['bytes']"), "1 10000");
+}
+
+TEST_CASE("info describes a cube from its header, as text and as JSON") {
+  const TemporaryFolder folder;
+  const std::string header = folder.write(
+      "x.hdr",
+      "ENVI\nsamples = 2\nlines = 1\nbands = 2\ndata type = 2\ninterleave = bsq\nbyte order = 1\n"
+      "wavelength = {460, 550.5}\nSensor_Type = X20\n;gain = 2\n");
+  const std::string data = folder.write("x.dat", "12345678");
+  const std::string lines = output_of({"info", header});
+  for (const char* part : {"2 x 1 x 2 int16, bsq", "460 to 550.5 nm", "x.dat, 8 B, big-endian",
+                           "sensor type = X20", "gain = 2"}) {
+    CHECK_HOLDS(lines, part);
+  }
+  const std::string json = output_of({"info", data, "--json"});
+  CHECK_EQ(query(json, "d['header_path'], d['interleave'], d['byte_order'], d['bytes']"),
+           header + " bsq big 8");
+  const std::string loaded =
+      output_of({"convert", data, folder / "y.hdr", "--device=host", "--json"});
+  CHECK_EQ(query(json, "d['image']"), query(loaded, "d['image']"));
+
+  fs::resize_file(data, 7);
+  CHECK_REFUSED(run(program({"info", header})), 1, "cut short");
 }
 
 }  // namespace

@@ -99,10 +99,7 @@ void play(Playlist& playlist, const Publisher& publisher, const Plan& plan, Sent
     interrupt::sleep_until(pace.next(Clock::now()));
     interrupt::throw_if_caught();
     publisher.publish(
-        slot,
-        {.complete = true,
-         .timestamp_ns = stamp.timestamp_ns != 0 ? std::optional(stamp.timestamp_ns) : std::nullopt,
-         .user_data = stamp.user_data});
+        slot, {.complete = true, .timestamp_ns = stamp.timestamp_ns, .user_data = stamp.user_data});
     sent.add();
     if (sent.last < next_status) continue;
     next_status = sent.last + kGlance;
