@@ -120,7 +120,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run(CUVIS_CUDA_CONVERSION i_co
  * no device memory, so on a GPU a graph may capture it.
  *
  * An image keeps its description. It is refused if that has other wavelengths, another no-data
- * value, or another `reflectance scale factor`, gain or offset than the result.
+ * value, or another `reflectance scale factor`, gain, offset or georeferencing than the result.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION i_conversion,
                                                            CUVIS_CUDA_MEM i_source,

@@ -174,10 +174,14 @@ TEST_CASE("publish labels its frames only with what is true of all files") {
   const std::string same = "sensor type = X20\n";
   const std::string first = studio.write(
       "1", 2, studio.counts,
-      same + "wavelength = {460, 550, 640}\ndata ignore value = 111\nacquisition time = noon\n");
+      same +
+          "wavelength = {460, 550, 640}\ndata ignore value = 111\nacquisition time = noon\n"
+          "map info = {UTM, 1, 1, 100, 200, 5, 5}\n");
   const std::string second = studio.write(
       "2", 2, studio.counts,
-      same + "wavelength = {462, 552, 642}\ndata ignore value = 121\nacquisition time = dusk\n");
+      same +
+          "wavelength = {462, 552, 642}\ndata ignore value = 121\nacquisition time = dusk\n"
+          "map info = {UTM, 1, 1, 700, 200, 5, 5}\n");
   const Words publish{"publish",  channel_name(), first,      second,
                       "--wait=1", "--fps=max",    "--device", device_word()};
   CHECK_REFUSED(run(program(publish)), 1,

@@ -115,7 +115,7 @@ class Conversion(Closing):
         The result has the source's own header keys; other wavelengths than planned are refused. An
         array or tensor has the planned wavelengths and keys about bands and values, but no place or
         time. An image or slot as `out` keeps its description, and is refused if that has other
-        wavelengths, another no-data value or another scale than the result.
+        wavelengths, or another no-data value, scale or place than the result.
 
         It follows this process's GPU work on the source and `out`, and has finished on return. With
         a `stream` it is only enqueued there, like any kernel.

@@ -44,7 +44,12 @@ Description Rehearsal::result_for(const Description& scene) const {
 }
 
 void Rehearsal::require_fits(const Description& scene, const Description& frame) const {
-  conversion_.run_into(pixel_of(scene), pixel_of(frame));
+  // The frame may be a crop, whose place is not this pixel's.
+  Description unplaced = frame;
+  std::erase_if(unplaced.metadata, [](const auto& entry) {
+    return entry.first == "map info" || entry.first == "geo points" || entry.first == "rpc info";
+  });
+  conversion_.run_into(pixel_of(scene), pixel_of(unplaced));
 }
 
 void require_same_wavelengths(const std::string& path, const Description& image,

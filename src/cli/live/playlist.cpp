@@ -67,7 +67,10 @@ Playlist::Entry Playlist::at(size_t index) {
 }
 
 void Playlist::put(const Entry& entry, const Buffer& target) const {
-  if (entry.is_converted) return cuvis_cuda::copy(target, entry.bytes);
+  if (entry.is_converted) {
+    cuvis_cuda::copy(target, entry.bytes);
+    return;
+  }
   try {
     converter_.run(entry.bytes, target);
   } catch (const cuvis_cuda::Error&) {

@@ -55,6 +55,7 @@ Describer::Outcome Describer::outcome_for(const Description& source,
     }
     if (!states_marker) require_same_no_data(*outcome.result, *target);
     require_same_unit(*actual, *outcome.result, *target);
+    require_same_place(*outcome.result, *target);
   }
   last_ = {source, target, outcome};
   return outcome;

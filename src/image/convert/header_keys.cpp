@@ -85,8 +85,9 @@ KeyValue by_corner(const std::string& value, const Part& part) {
 // What a key tells of.
 enum class Subject : uint8_t {
   kScene,   // this one capture
+  kPlace,   // where on the ground this one capture lies
   kSensor,  // every capture of the sensor
-  kValues,  // the same, but only while the values stay as they are
+  kValues,  // as kSensor, but only while the values stay as they are
   kUnit,    // as kValues, and it says what a value is worth
 };
 
@@ -119,9 +120,9 @@ constexpr auto kKeyRules = std::to_array<KeyRule>({
     {"spectra names",                  Subject::kScene,  by_line},
     {"x start",                        Subject::kScene,  counts_from<&Crop::x>},
     {"y start",                        Subject::kScene,  counts_from<&Crop::y>},
-    {"map info",                       Subject::kScene,  by_corner<map_info_from>},
-    {"geo points",                     Subject::kScene,  by_corner<geo_points_from>},
-    {"rpc info",                       Subject::kScene,  by_corner<rpc_info_from>},
+    {"map info",                       Subject::kPlace,  by_corner<map_info_from>},
+    {"geo points",                     Subject::kPlace,  by_corner<geo_points_from>},
+    {"rpc info",                       Subject::kPlace,  by_corner<rpc_info_from>},
 });
 // clang-format on
 
@@ -159,11 +160,14 @@ std::shared_ptr<const ImageDescription> describe_part(const ImageDescription& wh
 Metadata sensor_keys_of(const ImageDescription& image) {
   Metadata metadata;
   for (const MetadataEntry& entry : image.metadata()) {
-    if (rule_for(entry.key).subject != Subject::kScene) metadata.push_back(entry);
+    const Subject subject = rule_for(entry.key).subject;
+    if (subject != Subject::kScene && subject != Subject::kPlace) metadata.push_back(entry);
   }
   return metadata;
 }
 
 bool states_unit(std::string_view key) { return rule_for(key).subject == Subject::kUnit; }
+
+bool states_place(std::string_view key) { return rule_for(key).subject == Subject::kPlace; }
 
 }  // namespace cuvis_cuda::impl

@@ -24,5 +24,7 @@ Metadata sensor_keys_of(const ImageDescription& image);
 
 // Whether the key says what a value is worth, as a gain does.
 bool states_unit(std::string_view key);
+// Whether the key says where on the ground the pixels lie.
+bool states_place(std::string_view key);
 
 }  // namespace cuvis_cuda::impl

@@ -124,13 +124,12 @@ void run_job_on_host(const Job& job, const HostProgress& progress) {
     }
   };
   const uint64_t strips = job.lines * per_line;
-  if (!progress) return for_each_chunk(strips, at_once, convert_strips);
   const uint64_t total = job.lines * job.pixels * job.bands * element_size(job.target_format);
-  progress(0, total);
+  if (progress) progress(0, total);
   for_each_chunk(strips, at_once, convert_strips, [&](uint64_t done) {
-    if (done < strips) progress(total / strips * done, total);
+    if (progress && done < strips) progress(total / strips * done, total);
   });
-  progress(total, total);
+  if (progress) progress(total, total);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -56,4 +56,11 @@ void require_same_unit(const ImageDescription& source, const ImageDescription& r
   }
 }
 
+void require_same_place(const ImageDescription& result, const ImageDescription& target) {
+  for (const auto& [key, stated] : target.metadata()) {
+    const std::string* own = states_place(key) ? result.find(key) : nullptr;
+    if (own != nullptr && !are_same_numbers(*own, stated)) refuse_target(key, result, target);
+  }
+}
+
 }  // namespace cuvis_cuda::impl

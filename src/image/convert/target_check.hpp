@@ -3,7 +3,8 @@
 #include "image/description.hpp"
 
 // An image's description cannot change, so a result may only be written to an image whose
-// description gives its values the right meaning. Each of these throws, and names both sides.
+// description gives its values the right meaning and place. Each of these throws, and names both
+// sides.
 namespace cuvis_cuda::impl {
 
 // NaN needs no key, since nothing takes it for data.
@@ -12,5 +13,8 @@ void require_same_no_data(const ImageDescription& result, const ImageDescription
 // Compares the reflectance scale factor, the gains and the offsets that the target states.
 void require_same_unit(const ImageDescription& source, const ImageDescription& result,
                        const ImageDescription& target);
+
+// Compares the georeferencing that both have.
+void require_same_place(const ImageDescription& result, const ImageDescription& target);
 
 }  // namespace cuvis_cuda::impl

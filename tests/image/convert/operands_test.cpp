@@ -157,6 +157,19 @@ TEST_CASE("a target whose description is untrue of the result is refused, and no
   CHECK(writing(spectrum({0, 0, 0}).image(), {.scale = {2}}) == "");
 }
 
+TEST_CASE("a target that lies at another place than the result is refused") {
+  const auto scene_at = [](const std::string& easting) {
+    return pixel({}, {{"map info", "{UTM, 1, 1, " + easting + ", 200, 5, 5}"}});
+  };
+  const cc::Conversion conversion(device(), {kPixel}, {});
+  const auto writing = [&](const cc::Buffer& target) {
+    return refusal_of([&] { conversion.run_into(scene_at("100"), target); });
+  };
+  CHECK(writing(scene_at("100.0")) == "");
+  CHECK(writing(pixel({})) == "");
+  CHECK_SAYS(writing(scene_at("700")), "100, 200, 5, 5}\", and the target has \"{UTM, 1, 1, 700");
+}
+
 TEST_CASE("the progress callback hears a run on the host device, and can cancel it") {
   const Cube cube{{1000, 4000, 1, Format::kUint8}, Numbers(4'000'000, 1)};
   const auto source = cube.image(cc::kHostDevice);

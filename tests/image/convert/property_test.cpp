@@ -159,11 +159,32 @@ class Case {
     return sum / static_cast<double>(own.height);
   }
 
-  // Where the arithmetic's rounding errors allow the result to lie.
-  std::array<double, 2> expected_at(uint64_t x, uint64_t y, uint64_t index) const {
+  // The scale and the offset of a band of the result.
+  std::array<double, 2> terms_of(uint64_t index) const {
     const auto pick = [&](const Numbers& list, double otherwise) {
       return list.empty() ? otherwise : list[index % list.size()];
     };
+    const double full_scale = target_.format == Format::kUint8 ? 100 : 10000;
+    const bool is_scaled = white_ && facts_of(target_.format).is_integer;
+    return {pick(options_.scale, is_scaled ? full_scale : 1), pick(options_.offset, 0)};
+  }
+
+  FormatFacts valid_range() const {
+    FormatFacts facts = facts_of(target_.format);
+    if (marker_ == facts.least) ++facts.least;
+    if (marker_ == facts.greatest) --facts.greatest;
+    return facts;
+  }
+
+  double precision_of_arithmetic() const {
+    const auto is_wide = [](Format one) {
+      return facts_of(one).size >= 4 && one != Format::kFloat32;
+    };
+    return is_wide(target_.format) || is_wide(source_.geometry.format) ? 0x1p-49 : 0x1p-21;
+  }
+
+  // Where the arithmetic's rounding errors allow the result to lie.
+  std::array<double, 2> expected_at(uint64_t x, uint64_t y, uint64_t index) const {
     const uint64_t band = bands_[index];
     const double raw = source_.at(x, y, band);
     const bool has_arithmetic =
@@ -172,27 +193,17 @@ class Case {
     const Format format = target_.format;
     if (!has_arithmetic && !has_clamp && format == source_.geometry.format) return {raw, raw};
 
-    const double full_scale = format == Format::kUint8 ? 100 : 10000;
-    const double scale =
-        pick(options_.scale, white_ && facts_of(format).is_integer ? full_scale : 1);
+    const auto [scale, offset] = terms_of(index);
     const double dark = reference_at(dark_, x, y, band);
     const double span = white_ ? reference_at(white_, x, y, band) - dark : 1;
-    const double value = (span > 0 ? (raw - dark) / span : 0) * scale + pick(options_.offset, 0);
-    FormatFacts facts = facts_of(format);
-    if (marker_) {
-      if (raw == kNoData || std::isnan(raw) || std::isnan(value)) return {*marker_, *marker_};
-      if (marker_ == facts.least) ++facts.least;
-      if (marker_ == facts.greatest) --facts.greatest;
-    }
+    const double value = (span > 0 ? (raw - dark) / span : 0) * scale + offset;
+    const FormatFacts facts = valid_range();
+    if (marker_ && (raw == kNoData || std::isunordered(raw, value))) return {*marker_, *marker_};
     if (std::isnan(value)) return {facts.is_integer ? 0 : value, facts.is_integer ? 0 : value};
 
-    const auto is_wide = [](Format one) {
-      return facts_of(one).size >= 4 && one != Format::kFloat32;
-    };
-    const double precision =
-        is_wide(format) || is_wide(source_.geometry.format) ? 0x1p-49 : 0x1p-21;
-    const double size = (span > 0 ? (std::abs(raw) + dark) / span : 0) * std::abs(scale) +
-                        std::abs(pick(options_.offset, 0));
+    const double precision = precision_of_arithmetic();
+    const double size =
+        (span > 0 ? (std::abs(raw) + dark) / span : 0) * std::abs(scale) + std::abs(offset);
     const double error = has_arithmetic && std::isfinite(value) ? size * precision : 0;
     const auto finish = [&](double unrounded, double outwards) {
       const double clamped = std::clamp(unrounded, options_.minimum, options_.maximum);
