@@ -33,6 +33,17 @@ static_assert(EXPANDED(SDK_CAPI).empty());
 static_assert(EXPANDED(SDK_CCALL).empty());
 static_assert(CUVIS_HANDLE_NULL == 0);
 static_assert(CUVIS_MAXBUF == 256);
+static_assert(EXPANDED(CUVIS_IMBUFFER_FORMAT) == "enum cuvis_imbuffer_format_t");
+
+static_assert(std::string_view(CUVIS_MESU_CUBE_KEY) == "cube");
+static_assert(std::string_view(CUVIS_MESU_CUBE_INFO_KEY) == "cube_info_layer");
+static_assert(CUVIS_MESU_INFO_OVERILLUMINATED == 1);
+static_assert(CUVIS_MESU_INFO_BAD_PIXEL == 2);
+static_assert(CUVIS_MESU_INFO_OVERILLUMINATED_REFERENCE == 4);
+static_assert(CUVIS_MESU_INFO_UNDERFLOW_MEASUREMENT_MIN_DARK == 8);
+static_assert(CUVIS_MESU_INFO_UNDERFLOW_WHITE_MIN_DARK == 16);
+static_assert(CUVIS_MESU_INFO_REFERENCE_CALC_OVERFLOW == 32);
+static_assert(CUVIS_MESU_INFO_INCOMPLETE == 64);
 
 static_assert(sizeof(cuvis_status_t) == 4);
 static_assert(status_ok == 1);

@@ -122,6 +122,17 @@ find_python() {
   install_python_packages "$requirements"
 }
 
+# Puts the cuvis SDK's own consumer on PYTHONPATH, for the test that opens an export with it.
+find_vendor_consumer() {
+  local folder=$build/vendor requirements=$root/scripts/vendor-requirements.txt
+  export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$folder
+  [[ -z ${CUVIS_CUDA_OFFLINE:-} ]] || return 0
+  quietly meets_requirements "$python" "$requirements" && return
+  say "installing with pip into $folder: what ${requirements#"$root/"} lists"
+  "$python" -m pip install --quiet --disable-pip-version-check --upgrade --no-deps \
+    --only-binary :all: --target "$folder" --requirement "$requirements" >&2
+}
+
 # A toolkit that is too old, or that refuses this C++ compiler, is as good as none.
 nvcc_works() {
   "$1" -ccbin "${CXX:-c++}" -E -x cu -include cuda.h /dev/null 2>/dev/null |

@@ -22,7 +22,7 @@ enum cuvis_cuda_mem_origin_t {
 /** What cuvis_cuda_mem_get_view() does not tell. */
 typedef struct cuvis_cuda_mem_info_t {
   uint64_t struct_size;    /**< Set by the caller. */
-  int32_t backend;         /**< The backend that exports it without a copy, or AUTO if none can. */
+  int32_t backend;         /**< The backend that exports it in place, or AUTO if none can. */
   int32_t origin;          /**< A #cuvis_cuda_mem_origin_t. */
   int32_t read_only;       /**< 1 if this library refuses to write through the handle. */
   int32_t write_protected; /**< 1 if a write through the pointer faults, too. */
@@ -44,6 +44,10 @@ typedef struct cuvis_cuda_mem_counters_t {
  * Allocates @p i_size bytes, at least 1, whose contents are undefined. VMM and LEGACY buffers take
  * a multiple of 2 MiB, so slice many small buffers from one. A backend that cannot be used is
  * #status_not_available.
+ *
+ * On the host device, AUTO gives private memory: it takes no file descriptor, and the child of a
+ * `fork` gets its own copy. Its first export moves it into shared memory with one copy, and keeps
+ * its address. HOST gives memory that is shared from the start, with forked children too.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_alloc(int i_device, uint64_t i_size, int i_backend,
                                                  CUVIS_CUDA_MEM* o_pMem);
@@ -56,7 +60,8 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_alloc_from(int i_device, const void* 
 /**
  * Allocates page-locked memory on the host device, which every GPU transfers at the speed of the
  * link. @p i_for_device is the GPU whose context locks it; the host device gives plain host memory,
- * so that the same program runs without a GPU.
+ * so that the same program runs without a GPU. Until it is exported, each `fork` copies it for the
+ * child.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_alloc_pinned(int i_for_device, uint64_t i_size,
                                                         CUVIS_CUDA_MEM* o_pMem);
@@ -71,7 +76,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_slice(CUVIS_CUDA_MEM i_mem, uint64_t 
 /**
  * Frees a handle as cuvis_cuda_mem_free() does, but only work already on @p i_stream may still use
  * the memory. Other streams may be capturing a graph; if this one is, the call fails and the handle
- * stays.
+ * stays. The stream may be of any context, which can be destroyed once its work has ended.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_free_async(CUVIS_CUDA_MEM* i_mem, void* i_stream);
 

@@ -28,6 +28,32 @@
 #define CUVIS_MESU CUVIS_HANDLE          /**< A measurement: images by key. */
 #define CUVIS_STATUS enum cuvis_status_t /**< What a function returns. */
 
+/** An element type. */
+#define CUVIS_IMBUFFER_FORMAT enum cuvis_imbuffer_format_t
+
+/** The key of a measurement's cube. */
+#define CUVIS_MESU_CUBE_KEY "cube"
+/**
+ * The key under which the SDK keeps one `uint16_t` for each pixel of the cube: 0 for a good pixel,
+ * or a sum of the `CUVIS_MESU_INFO_` bits. This library computes no such image itself.
+ */
+#define CUVIS_MESU_CUBE_INFO_KEY "cube_info_layer"
+
+/** At least one band of the pixel is saturated. */
+#define CUVIS_MESU_INFO_OVERILLUMINATED 1
+/** The sensor's pixel is faulty. */
+#define CUVIS_MESU_INFO_BAD_PIXEL 2
+/** The white reference is saturated at this pixel. */
+#define CUVIS_MESU_INFO_OVERILLUMINATED_REFERENCE 4
+/** The scene is darker than the dark reference. */
+#define CUVIS_MESU_INFO_UNDERFLOW_MEASUREMENT_MIN_DARK 8
+/** The white reference is darker than the dark reference. */
+#define CUVIS_MESU_INFO_UNDERFLOW_WHITE_MIN_DARK 16
+/** The reflectance is too large for the cube's element type. */
+#define CUVIS_MESU_INFO_REFERENCE_CALC_OVERFLOW 32
+/** Part of the pixel's spectrum is missing. */
+#define CUVIS_MESU_INFO_INCOMPLETE 64
+
 /** How a call ended. Success is 1, so compare with #status_ok. */
 enum cuvis_status_t {
   status_ok = 1,               /**< It succeeded. */
@@ -124,7 +150,7 @@ struct cuvis_cuda_ipc_descriptor_t {
 /** The host device: shareable main memory behind the same interface as a GPU's. */
 enum {
   CUVIS_CUDA_DEVICE_HOST = -1,    /**< Its device number. */
-  CUVIS_CUDA_IPC_BACKEND_HOST = 4 /**< Its only backend, which AUTO means there. */
+  CUVIS_CUDA_IPC_BACKEND_HOST = 4 /**< Its only backend. See cuvis_cuda_mem_alloc(). */
 };
 
 #endif

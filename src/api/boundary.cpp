@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "base/bytes.hpp"
+#include "os/limits.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -19,10 +20,11 @@ struct LastError {
 };
 constinit thread_local LastError last_error;
 
-cuvis_status_t record(const char* function, ErrorKind kind, const char* message) {
+cuvis_status_t record(const char* function, ErrorKind kind, const char* message,
+                      const char* detail = "") {
   last_error.kind = kind;
-  std::ignore = std::snprintf(last_error.message.data(), last_error.message.size(), "%s: %s",
-                              function, message);
+  std::ignore = std::snprintf(last_error.message.data(), last_error.message.size(), "%s: %s%s%s",
+                              function, message, *detail == '\0' ? "" : ": ", detail);
   if (kind == CUVIS_CUDA_ERROR_NOT_FOUND || kind == CUVIS_CUDA_ERROR_NOT_AVAILABLE) {
     return status_not_available;
   }
@@ -40,7 +42,8 @@ cuvis_status_t record_failure(const char* function) {
   } catch (const Error& error) {
     return record(function, error.kind(), error.what());
   } catch (const std::bad_alloc&) {
-    return record(function, CUVIS_CUDA_ERROR_OUT_OF_MEMORY, "the host has no memory left");
+    return record(function, CUVIS_CUDA_ERROR_OUT_OF_MEMORY, "the host has no memory left",
+                  memory_limit_reached(std::nullopt).data());
   } catch (const std::system_error& error) {
     return record(function, CUVIS_CUDA_ERROR_SYSTEM, error.what());
   } catch (const std::exception& error) {

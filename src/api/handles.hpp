@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/boundary.hpp"
+#include "memory/deferred.hpp"
 
 namespace cuvis_cuda::impl {
 
@@ -87,6 +88,7 @@ Handles& handles();
 template <class Object>
 void free_fenced(CUVIS_HANDLE& handle) {
   if (const auto object = handles().take<Object>(handle)) object->fence_contexts();
+  do_deferred_unless_threaded();
 }
 
 }  // namespace cuvis_cuda::impl

@@ -48,6 +48,7 @@ CUVIS_STATUS cuvis_cuda_mem_free_async(CUVIS_CUDA_MEM* i_mem, void* i_stream) {
     if (mem == CUVIS_HANDLE_NULL) return;
     handles().get<Buffer>(mem)->storage().fence_stream(static_cast<CUstream>(i_stream));
     handles().take<Buffer>(mem);
+    do_deferred_unless_threaded();
   });
 }
 

@@ -9,6 +9,7 @@ namespace {
 void upload(CUVIS_CUDA_MEM mem, uint64_t offset, const void* source, uint64_t size, Order order) {
   const auto buffer = handles().get<Buffer>(mem);
   const Region target = buffer->writable(offset, size);
+  const auto pages = buffer->storage().hold_pages_in_place();
   if (size > 0) copy(target, host_region(non_null(source, "i_pSource"), size), order);
 }
 
@@ -29,6 +30,7 @@ void fill_elements(CUVIS_CUDA_MEM mem, uint64_t offset, uint32_t value, int elem
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} elements of {} bytes pass the end of a buffer of {} bytes",
          grouped(count), element, grouped(buffer->size()));
   }
+  const auto pages = buffer->storage().hold_pages_in_place();
   fill(buffer->writable(offset, count * element), value, element, order);
 }
 

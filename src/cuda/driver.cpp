@@ -1,9 +1,12 @@
 #include "cuda/driver.hpp"
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
+#include <optional>
 
 #include "os/file_descriptor.hpp"
+#include "os/limits.hpp"
 #include "os/process.hpp"
 #include "os/shared_library.hpp"
 
@@ -16,9 +19,22 @@ constinit Driver calls;
 constinit std::atomic<bool> is_resolved = false;
 constinit std::atomic<bool> started_here_or_before_fork = false;
 
+using RetryClock = std::chrono::steady_clock;
+
+// Why the driver did not start. It is given again, with no new attempt, while its causes hold.
+struct Refusal {
+  std::string message;
+  bool was_resolved;
+  std::optional<std::string> visible_devices;
+  RetryClock::time_point retry_at;
+};
+
 struct Start {
   std::mutex mutex;
   std::atomic<bool> done = false;
+  std::optional<Refusal> refusal;
+  // The count of loads at which the process was last seen to have no usable driver.
+  std::atomic<uint64_t> absent_at_loads = 0;
 };
 
 template <class Pointer>
@@ -45,8 +61,43 @@ void resolve_calls() try {
   blame_descriptors_if_short(text("the CUDA driver does not load ({})", error.what()));
   fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
        "there is no usable CUDA driver ({}); install NVIDIA's driver for CUDA 12.0 or later, or "
-       "use the host device",
-       error.what());
+       "use the host device{}",
+       error.what(), memory_limits_clause());
+}
+
+// These last as long as the process does. Another failure may pass, as while the machine boots.
+bool is_lasting(CUresult result) {
+  return result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY ||
+         result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH ||
+         result == CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE;
+}
+
+std::string reason_for_no_start(CUresult result) {
+  if (result == CUDA_ERROR_NOT_INITIALIZED) {
+    return "CUDA cannot be initialised, as in any process that was forked after CUDA had started; "
+           "spawn the process instead, or fork before the first CUDA call";
+  }
+  const std::string failure = "the CUDA driver does not start: " + describe(result);
+  blame_descriptors_if_short(failure);
+  return failure +
+         (result == CUDA_ERROR_NO_DEVICE ? "; check CUDA_VISIBLE_DEVICES" : memory_limits_clause());
+}
+
+std::optional<std::string> visible_devices() {
+  return environment_variable("CUDA_VISIBLE_DEVICES");
+}
+
+bool still_holds(const Refusal& refusal) {
+  return refusal.was_resolved == is_resolved && refusal.visible_devices == visible_devices() &&
+         RetryClock::now() < refusal.retry_at;
+}
+
+// A failure that may pass is tried again at once, and from then on once a second.
+[[noreturn]] void refuse_start(Start& start, const std::string& message, bool lasts) {
+  const auto retry_at = lasts ? RetryClock::time_point::max()
+                              : RetryClock::now() + std::chrono::seconds(start.refusal ? 1 : 0);
+  start.refusal = {message, is_resolved, visible_devices(), retry_at};
+  throw Error(CUVIS_CUDA_ERROR_NOT_AVAILABLE, message);
 }
 
 ErrorKind kind_of(CUresult result) {
@@ -84,28 +135,33 @@ void blame_descriptors_if_short(const std::string& failure) {
 void fail_driver(const char* call, CUresult result) {
   const std::string failure = text("the driver's {} failed with {}", call, describe(result));
   blame_descriptors_if_short(failure);
-  throw Error(kind_of(result), failure);
+  throw Error(kind_of(result),
+              result == CUDA_ERROR_OUT_OF_MEMORY ? failure + memory_limits_clause() : failure);
 }
 
 void start_driver() {
   auto& start = per_process<Start>();
   if (start.done) return;
-  const std::lock_guard lock(start.mutex);
+  std::unique_lock lock(start.mutex);
+  if (start.refusal && !is_resolved) {
+    // The program may have loaded a driver itself since, from a folder of its own.
+    lock.unlock();
+    driver_is_present();
+    lock.lock();
+  }
   if (start.done) return;
-  resolve_calls();
+  if (start.refusal && still_holds(*start.refusal)) {
+    throw Error(CUVIS_CUDA_ERROR_NOT_AVAILABLE, start.refusal->message);
+  }
+  try {
+    resolve_calls();
+  } catch (const Error& error) {
+    if (error.kind() != CUVIS_CUDA_ERROR_NOT_AVAILABLE) throw;
+    refuse_start(start, error.what(), true);
+  }
   const CUresult result =
       started_here_or_before_fork ? CUDA_ERROR_NOT_INITIALIZED : calls.cuInit.attempt(0);
-  if (result == CUDA_ERROR_NOT_INITIALIZED) {
-    fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
-         "CUDA cannot be initialised, as in any process that was forked after CUDA had started; "
-         "spawn the process instead, or fork before the first CUDA call");
-  }
-  if (result != CUDA_SUCCESS) {
-    const std::string failure = "the CUDA driver does not start: " + describe(result);
-    blame_descriptors_if_short(failure);
-    fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE, "{}{}", failure,
-         result == CUDA_ERROR_NO_DEVICE ? "; check CUDA_VISIBLE_DEVICES" : "");
-  }
+  if (result != CUDA_SUCCESS) refuse_start(start, reason_for_no_start(result), is_lasting(result));
   started_here_or_before_fork = true;
   start.done = true;
 }
@@ -114,14 +170,20 @@ const Driver& driver() noexcept { return calls; }
 
 bool driver_is_present() {
   if (is_resolved) return true;
-  if (!is_loaded(kLibrary)) return false;
-  const std::lock_guard lock(per_process<Start>().mutex);
-  try {
-    resolve_calls();
-  } catch (const Error&) {
-    return false;
+  auto& start = per_process<Start>();
+  const uint64_t loads = count_of_loads();
+  if (start.absent_at_loads == loads) return false;
+  if (is_loaded(kLibrary)) {
+    const std::lock_guard lock(start.mutex);
+    try {
+      resolve_calls();
+      return true;
+    } catch (const Error& error) {
+      if (error.kind() != CUVIS_CUDA_ERROR_NOT_AVAILABLE) return false;
+    }
   }
-  return true;
+  start.absent_at_loads = loads;
+  return false;
 }
 
 }  // namespace cuvis_cuda::impl

@@ -52,7 +52,8 @@ struct Driver {
 #undef CUVIS_CUDA_MEMBER
 };
 
-// Loads and starts the driver at first need, or throws why that cannot be done.
+// Loads and starts the driver at first need, or throws why that cannot be done. A failure is
+// remembered, so that a process without a GPU does not search for the driver at each call.
 void start_driver();
 
 // The driver's calls. Whoever has a Gpu, or anything made with one, may use them.

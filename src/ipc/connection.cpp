@@ -45,9 +45,11 @@ Socket connect_and_greet(const RandomId& process, Deadline deadline) {
   auto socket = connect_to(address, deadline);
   if (!socket) {
     fail(CUVIS_CUDA_ERROR_UNREACHABLE,
-         "no one listens on {}: the exporter has exited, or is in another container; there, set "
+         "no one listens on {}: the exporter has exited{}, or is in another container; there, set "
          "{} in both processes to a folder that they share",
-         address.spelled(), kSocketFolderVariable);
+         address.spelled(),
+         address.folder ? ", has lost its socket file and not exported since" : "",
+         kSocketFolderVariable);
   }
   check_server(*socket, TrustedUsers(), kExportDialect);
   check_greeting(*socket, receive(*socket, deadline).bytes, kExportDialect);

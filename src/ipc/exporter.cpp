@@ -37,9 +37,9 @@ std::shared_ptr<Export> export_buffer(const std::shared_ptr<Buffer>& buffer, int
                                       std::string description) {
   const ExportKey key{buffer->serial(), choose_backend(*buffer, backend).id()};
   auto& by_buffer = per_process<WeakMap<ExportKey, Export>>();
+  start_server();
   if (auto existing = by_buffer.find(key)) return existing;
 
-  start_server();
   const Backend* own = buffer->storage().backend();
   const bool in_place = own != nullptr && own->id() == key.second;
   const auto storage = in_place ? buffer->parts().storage : snapshot_of(*buffer, key);

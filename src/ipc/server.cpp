@@ -1,6 +1,5 @@
 #include "ipc/server.hpp"
 
-#include <atomic>
 #include <list>
 #include <mutex>
 #include <thread>
@@ -8,6 +7,7 @@
 #include "base/log.hpp"
 #include "ipc/client.hpp"
 #include "ipc/rendezvous.hpp"
+#include "os/event_flag.hpp"
 #include "os/thread.hpp"
 
 namespace cuvis_cuda::impl {
@@ -23,10 +23,14 @@ class Server {
  public:
   void start() {
     const std::lock_guard lock(mutex_);
-    if (started_) return;
     // Read here, since getenv on the server's thread would race with the program's setenv.
-    trusted_.emplace();
-    if (!listener_) listen();
+    if (!started_) trusted_.emplace();
+    if (const auto current = listener(); !current) {
+      listen(socket_of(this_process_id()));
+    } else if (current->has_lost_file()) {
+      listen(current->address());
+    }
+    if (started_) return;
     start_lasting_thread("cuvis-export", [this] { run(); });
     started_ = true;
   }
@@ -40,21 +44,28 @@ class Server {
 
   // A file that stays is removed by the next exporter.
   void remove_file_unless_needed() const {
-    if (has_file_ && need_for_file_.use_count() == 1) listener_->remove_file();
+    const auto current = listener();
+    if (current && need_for_file_.use_count() == 1) current->remove_file();
   }
 
  private:
-  void listen() {
-    const SocketAddress address = socket_of(this_process_id());
-    try {
-      listener_ = std::make_unique<Listener>(address);
-    } catch (const Error& error) {
-      if (!address.folder) throw;
-      fail(error.kind(), "{}; check {}", error.what(), kSocketFolderVariable);
+  std::shared_ptr<const Listener> listener() const {
+    const std::lock_guard lock(listener_mutex_);
+    return listener_;
+  }
+
+  void listen(const SocketAddress& address) try {
+    if (address.folder && !listener_changed_) listener_changed_.emplace();
+    auto fresh = std::make_shared<const Listener>(address);
+    {
+      const std::lock_guard lock(listener_mutex_);
+      listener_ = std::move(fresh);
     }
-    if (!address.folder) return;
-    remove_dead_sockets(*address.folder, kSocketPrefix);
-    has_file_ = true;
+    if (listener_changed_) listener_changed_->raise();
+    if (address.folder) remove_dead_sockets(*address.folder, kSocketPrefix);
+  } catch (const Error& error) {
+    if (!address.folder) throw;
+    fail(error.kind(), "{}; check {}", error.what(), kSocketFolderVariable);
   }
 
   void run() {
@@ -71,24 +82,26 @@ class Server {
   // Only this thread adds and removes clients, so it reads the list without the lock.
   void serve_once() {
     const bool accepting = std::chrono::steady_clock::now() >= accept_from_;
-    std::vector<int> sockets{accepting ? listener_->number() : -1};
+    const auto current = listener();
+    std::vector<int> sockets{accepting ? current->number() : -1,
+                             listener_changed_ ? listener_changed_->number() : -1};
     for (const Client& client : clients_) sockets.push_back(client.number());
     const auto ready =
         wait_for_input(sockets, accepting ? std::nullopt : std::optional(accept_from_));
 
     const std::lock_guard lock(mutex_);
-    size_t index = 1;
+    if (listener_changed_ && ready[1]) listener_changed_->lower();
+    size_t index = 2;
     for (Client& client : clients_) {
       if (ready[index++]) client.serve(1);
     }
     clients_.remove_if([](const Client& client) { return client.is_gone(); });
-    if (ready.front()) admit();
+    if (ready.front()) admit(*current);
   }
 
-  void admit() {
+  void admit(const Listener& current) {
     try {
-      auto socket =
-          trusted_ ? accept_and_greet(*listener_, *trusted_, kExportDialect) : std::nullopt;
+      auto socket = trusted_ ? accept_and_greet(current, *trusted_, kExportDialect) : std::nullopt;
       if (socket) clients_.emplace_back(std::move(*socket));
     } catch (const Error& error) {
       // With no descriptors left the listener stays ready, and the others must still be served.
@@ -100,8 +113,10 @@ class Server {
   std::mutex mutex_;
   bool started_ = false;
   std::optional<TrustedUsers> trusted_;
-  std::unique_ptr<Listener> listener_;
-  std::atomic<bool> has_file_ = false;
+  // Apart from mutex_, which the exiting thread may hold already.
+  mutable std::mutex listener_mutex_;
+  std::shared_ptr<const Listener> listener_;
+  std::optional<EventFlag> listener_changed_;  // only with a socket folder
   std::shared_ptr<const void> need_for_file_ = std::make_shared<char>();
   std::list<Client> clients_;
   Deadline accept_from_;

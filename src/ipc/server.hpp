@@ -4,7 +4,8 @@
 
 namespace cuvis_cuda::impl {
 
-// Starts, once in a process, the thread that hands exports to importers.
+// Starts, once in a process, the thread that hands exports to importers. If its socket file has
+// been removed since, it listens anew.
 void start_server();
 
 // Takes in the releases and hang-ups that have arrived, without waiting for that thread.

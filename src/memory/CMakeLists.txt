@@ -9,6 +9,7 @@ target_sources(cuvis_cuda_objects PRIVATE
   pipeline.cpp
   pool.cpp
   pool_backend.cpp
+  private_allocation.cpp
   recycler.cpp
   staging.cpp
   storage.cpp

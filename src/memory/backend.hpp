@@ -28,6 +28,9 @@ class Allocation : Immovable {
   virtual NativeHandle share() = 0;
   // For an import that will not be shared again. False if it has no file of its own to let go of.
   virtual bool drop_file() { return false; }
+  // For private host memory: a first share() that moves into the file of an equally large HOST
+  // allocation which nothing uses any more.
+  virtual NativeHandle share_in_place_of(Allocation& /*unused*/) { return share(); }
 };
 
 // Where an import lies and how it is mapped. Both GPUs are null on the host device.
@@ -60,6 +63,8 @@ const Backend& pool_backend();
 const Backend& legacy_backend();
 const Backend& vmm_backend();
 const Backend& host_backend();
+// What AUTO means on the host device: HOST memory that is private until it is first shared.
+const Backend& private_host_backend();
 // Host memory that the given GPU's context has page-locked.
 const Backend& pinned_backend();
 

@@ -6,7 +6,7 @@ namespace cuvis_cuda::impl {
 
 // VMM opens fastest, maps read-only, and alone is promised to outlive its exporter.
 std::vector<const Backend*> BackendChoice::candidates() const {
-  if (gpu_ == nullptr) return {&host_backend()};
+  if (gpu_ == nullptr) return {&private_host_backend()};
   return {&vmm_backend(), &pool_backend(), &legacy_backend()};
 }
 

@@ -1,6 +1,7 @@
 #include "memory/deferred.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
@@ -8,7 +9,9 @@
 #include <memory_resource>
 #include <mutex>
 #include <set>
+#include <utility>
 
+#include "base/error.hpp"
 #include "base/log.hpp"
 #include "os/process.hpp"
 #include "os/thread.hpp"
@@ -43,10 +46,21 @@ class Queue {
   void finish() {
     if (current_turn != nullptr) return;
     std::unique_lock lock(mutex_);
-    if (!unfinished_.empty()) start();
-    progressed_.wait(lock, [&, last = turns_] {
+    const auto is_finished = [&, last = turns_] {
       return exiting_ || unfinished_.empty() || *unfinished_.begin() > last;
-    });
+    };
+    if (!is_finished()) start();
+    while (lacks_thread_ && !is_finished()) {
+      attempt_each(lock);
+      progressed_.wait_for(lock, 100us, is_finished);
+    }
+    progressed_.wait(lock, is_finished);
+  }
+
+  void stand_in_for_thread() {
+    if (!lacks_thread_ || current_turn != nullptr) return;
+    std::unique_lock lock(mutex_);
+    if (lacks_thread_) attempt_each(lock);
   }
 
  private:
@@ -55,9 +69,19 @@ class Queue {
     uint64_t turn;
   };
 
+  // Where the thread cannot start, callers do its work, and later work tries again to start it.
   void start() {
-    if (started_) return;
-    start_lasting_thread(kLane == Lane::kFrees ? "cuvis-free" : "cuvis-release", [this] { run(); });
+    if (started_ || in_pass_) return;
+    try {
+      start_lasting_thread(kLane == Lane::kFrees ? "cuvis-free" : "cuvis-release",
+                           [this] { run(); });
+    } catch (const Error& error) {
+      if (!lacks_thread_.exchange(true)) {
+        log_warning(text("freed memory goes back only during later frees: {}", error.what()));
+      }
+      return;
+    }
+    lacks_thread_ = false;
     started_ = true;
     if (std::atexit([] { per_process<Queue>().stop(); }) != 0) {
       log_warning("cannot register for exit; memory may be freed while the driver shuts down");
@@ -83,11 +107,17 @@ class Queue {
         work_arrived_.wait_for(lock, pause, has_new_work);
       }
       pause = arrived_.empty() ? std::min<std::chrono::microseconds>(2 * pause, 2ms) : 50us;
-      waiting_.splice(waiting_.end(), arrived_);
-      for (auto item = waiting_.begin(); item != waiting_.end() && !exiting_;) {
-        item = attempt(*item, lock) ? waiting_.erase(item) : std::next(item);
-      }
+      attempt_each(lock);
     }
+  }
+
+  void attempt_each(std::unique_lock<std::mutex>& lock) {
+    if (std::exchange(in_pass_, true)) return;
+    waiting_.splice(waiting_.end(), arrived_);
+    for (auto item = waiting_.begin(); item != waiting_.end() && !exiting_;) {
+      item = attempt(*item, lock) ? waiting_.erase(item) : std::next(item);
+    }
+    in_pass_ = false;
   }
 
   bool attempt(Item& item, std::unique_lock<std::mutex>& lock) {
@@ -96,6 +126,7 @@ class Queue {
     current_turn = &item.turn;
     const bool done = item.work();
     if (done) item.work = nullptr;
+    current_turn = nullptr;
     lock.lock();
     working_ = false;
     if (done && item.turn != kNeverAwaited) unfinished_.erase(unfinished_.find(item.turn));
@@ -112,6 +143,8 @@ class Queue {
   std::pmr::multiset<uint64_t> unfinished_{&nodes_};
   uint64_t turns_ = 0;
   bool started_ = false;
+  std::atomic<bool> lacks_thread_ = false;
+  bool in_pass_ = false;
   bool working_ = false;
   bool exiting_ = false;
 };
@@ -124,7 +157,6 @@ void add(DeferredWork work, bool awaited) noexcept {
   try {
     per_process<AnyQueue>().add(std::move(work), awaited);
   } catch (const std::exception& error) {
-    // The work stays queued, and the next call tries again to start the thread.
     log_warning(std::string("freed memory is not given back yet: ") + error.what());
   }
 }
@@ -151,5 +183,10 @@ void run_callback(std::function<void()> callback) noexcept {
 }
 
 void finish_callbacks() { per_process<Callbacks>().finish(); }
+
+void do_deferred_unless_threaded() {
+  per_process<Frees>().stand_in_for_thread();
+  per_process<Callbacks>().stand_in_for_thread();
+}
 
 }  // namespace cuvis_cuda::impl

@@ -21,4 +21,8 @@ void finish_deferred();
 void run_callback(std::function<void()> callback) noexcept;
 void finish_callbacks();
 
+// Where the background threads could not start, does what is ready of their work. It may run
+// callbacks, so it belongs at the end of a free.
+void do_deferred_unless_threaded();
+
 }  // namespace cuvis_cuda::impl

@@ -1,5 +1,6 @@
 #include "cuda/owned.hpp"
 #include "memory/backend.hpp"
+#include "memory/private_allocation.hpp"
 #include "os/process.hpp"
 #include "os/shared_memory.hpp"
 
@@ -28,6 +29,7 @@ class HostAllocation : public Allocation {
 };
 
 // Registered rather than allocated by the driver, so that it can be shared like other host memory.
+// It has its file from the start, since pages cannot move while a GPU may be using them.
 class PinnedAllocation : public HostAllocation {
  public:
   PinnedAllocation(Gpu& gpu, uint64_t size) : HostAllocation(size), registration_(gpu.context()) {
@@ -58,6 +60,13 @@ class HostBackend : public Backend {
   }
 };
 
+class PrivateHostBackend : public HostBackend {
+ public:
+  std::unique_ptr<Allocation> allocate(Gpu* /*gpu*/, uint64_t size) const override {
+    return allocate_private(size);
+  }
+};
+
 class PinnedBackend : public HostBackend {
  public:
   std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {
@@ -68,6 +77,8 @@ class PinnedBackend : public HostBackend {
 }  // namespace
 
 const Backend& host_backend() { return per_process<HostBackend>(); }
+
+const Backend& private_host_backend() { return per_process<PrivateHostBackend>(); }
 
 const Backend& pinned_backend() { return per_process<PinnedBackend>(); }
 

@@ -1,9 +1,17 @@
 #include "memory/storage.hpp"
 
+#include "os/limits.hpp"
+
 namespace cuvis_cuda::impl {
 namespace {
 
 [[noreturn]] void fail_for_memory(Device& device, uint64_t size) {
+  // A GPU's memory takes addresses of the process too.
+  if (const LimitText limit = memory_limit_reached(size);
+      limit.front() != '\0' && size <= device.total_memory()) {
+    fail(CUVIS_CUDA_ERROR_OUT_OF_MEMORY, "{} has no memory for {} bytes: {}", device.label(),
+         grouped(size), limit.data());
+  }
   fail(CUVIS_CUDA_ERROR_OUT_OF_MEMORY,
        "{} has no memory for {} bytes: {} of its {} are free, and this library holds {}",
        device.label(), grouped(size), grouped(device.free_memory()), grouped(device.total_memory()),
@@ -12,7 +20,13 @@ namespace {
 
 Block obtain(Device& device, Gpu* gpu, const Backend& backend, uint64_t size) {
   const uint64_t rounded = round_up(size, backend.granularity(gpu));
-  if (auto block = device.recycler().take(backend, rounded)) return std::move(*block);
+  if (auto block = device.recycler().take(backend, rounded)) {
+    // An importer maps whole pages, and must not find the end of an earlier buffer there.
+    if (device.gpu() == nullptr) {
+      std::memset(pointer_to(block->allocation->range().start + size), 0, rounded - size);
+    }
+    return std::move(*block);
+  }
   return {.allocation = backend.allocate(gpu, rounded), .backend = &backend};
 }
 
@@ -40,6 +54,7 @@ Storage::Storage(Device& device, Block block, Traits traits, std::optional<Share
     : device_(device),
       traits_(traits),
       range_(block.allocation->range()),
+      is_private_(block.backend == &private_host_backend()),
       block_(std::move(block)),
       shared_(std::move(shared)),
       reusable_(traits.origin == CUVIS_CUDA_MEM_ALLOCATED) {
@@ -48,9 +63,19 @@ Storage::Storage(Device& device, Block block, Traits traits, std::optional<Share
   if (traits.origin == CUVIS_CUDA_MEM_IMPORTED) {
     block_.tally = {device.counters().imported, range_.size};
   }
+  if (traits.origin == CUVIS_CUDA_MEM_ALLOCATED && traits.pinned) {
+    unshared_pinned_.emplace(pointer_to(range_.start), range_.size);
+  }
 }
 
 Storage::~Storage() {
+  // A forked child may still read these pages through an array that it inherited.
+  const bool child_shares_pages =
+      device_.gpu() == nullptr && !is_private_ && !unshared_pinned_ && fork_mark_ != fork_mark();
+  if (child_shares_pages) forbid_reuse();
+  unshared_pinned_.reset();
+  // Pages that have been shared never serve as private ones again.
+  if (block_.backend == &private_host_backend() && !is_private_) block_.backend = &host_backend();
   shared_.reset();  // its file must not outlive the lease
   if (reusable_) {
     device_.recycler().keep(std::move(block_), disposal_);
@@ -60,11 +85,32 @@ Storage::~Storage() {
 }
 
 const SharedMemory& Storage::share() {
+  if (is_private_) make_shareable();
   const std::lock_guard lock(mutex_);
   if (!shared_) shared_ = {random_id(), &device_, block_.allocation->share()};
+  unshared_pinned_.reset();
   // A LEGACY handle stays valid as long as its allocation, and would open the next contents.
   if (backend()->id() == CUVIS_CUDA_IPC_BACKEND_LEGACY) reusable_ = false;
   return *shared_;
+}
+
+// Filling the pages of a freed shared block is several times as fast as getting new ones.
+void Storage::make_shareable() {
+  const auto unused = device_.recycler().take(host_backend(), range_.size);
+  const std::lock_guard no_writers(pages_mutex_);
+  if (!is_private_) return;
+  fork_mark_ = fork_mark();
+  if (unused) {
+    block_.allocation->share_in_place_of(*unused->allocation);
+  } else {
+    block_.allocation->share();
+  }
+  is_private_ = false;
+}
+
+std::shared_lock<std::shared_mutex> Storage::hold_pages_in_place() {
+  if (!is_private_) return {};
+  return std::shared_lock(pages_mutex_);
 }
 
 void Storage::forbid_reuse() {
@@ -119,7 +165,7 @@ std::shared_ptr<Storage> allocate_storage(Device& device, uint64_t size, int bac
 
 std::shared_ptr<Storage> allocate_pinned_storage(Device& for_device, uint64_t size) {
   Gpu* gpu = for_device.gpu();
-  if (gpu == nullptr) return allocate_storage(for_device, size, CUVIS_CUDA_IPC_BACKEND_HOST);
+  if (gpu == nullptr) return allocate_storage(for_device, size, CUVIS_CUDA_IPC_BACKEND_AUTO);
   Device& host = device_at(CUVIS_CUDA_DEVICE_HOST);
   Block block = with_room(host, size, [&] { return obtain(host, gpu, pinned_backend(), size); });
   return std::make_shared<Storage>(host, std::move(block), Storage::Traits{.pinned = true});

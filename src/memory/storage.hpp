@@ -1,11 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <shared_mutex>
 
 #include "cuvis_cuda/memory.h"
 #include "memory/device.hpp"
+#include "os/private_memory.hpp"
 #include "os/process.hpp"
 
 namespace cuvis_cuda::impl {
@@ -38,7 +41,10 @@ class Storage : Immovable {
   const Backend* backend() const { return block_.backend; }
   const Traits& traits() const { return traits_; }
 
+  // The first call copies private host memory into shared pages, at the same addresses.
   const SharedMemory& share();
+  // Makes that first call wait while the caller writes to the memory.
+  std::shared_lock<std::shared_mutex> hold_pages_in_place();
   void forbid_reuse();
   // Whether the two map one allocation, at whatever addresses.
   bool is_same_memory(Storage& other);
@@ -53,10 +59,15 @@ class Storage : Immovable {
 
  private:
   bool is_within_reach_of_gpus() const;
+  void make_shareable();
 
   Device& device_;
   Traits traits_;
   AddressRange range_;
+  std::atomic<bool> is_private_;
+  std::shared_mutex pages_mutex_;
+  std::optional<CopiedOnFork> unshared_pinned_;
+  uint64_t fork_mark_ = fork_mark();  // from when its pages were first shared
   std::mutex mutex_;
   // Apart, since a fence may wait for the GPU, and the thread that grants leases must not.
   std::mutex fences_mutex_;
@@ -78,6 +89,7 @@ class LocalTenure : public Tenure {
   std::shared_ptr<Storage> storage_;
 };
 
+// On the host device AUTO gives private memory, and HOST memory that is shared from the start.
 std::shared_ptr<Storage> allocate_storage(Device& device, uint64_t size, int backend);
 // Host memory, page-locked if it is for a GPU.
 std::shared_ptr<Storage> allocate_pinned_storage(Device& for_device, uint64_t size);

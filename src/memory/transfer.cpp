@@ -173,6 +173,7 @@ void copy(const Buffer& target, uint64_t target_offset, const Buffer& source,
     refuse_overlap(target.parts().offset + target_offset, source.parts().offset + source_offset,
                    size);
   }
+  const auto pages = target.storage().hold_pages_in_place();
   copy(to, from, order);
 }
 

@@ -5,9 +5,9 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/log.hpp"
 #include "os/process.hpp"
 #include "os/thread.hpp"
@@ -74,7 +74,7 @@ class Workers {
   void start_threads(unsigned wanted) {
     try {
       for (; threads_ < wanted; ++threads_) start_lasting_thread("cuvis-copy", [this] { help(); });
-    } catch (const std::system_error& error) {
+    } catch (const Error& error) {
       log_info(std::string("copying with fewer threads: ") + error.what());
     }
   }

@@ -5,8 +5,10 @@ target_sources(cuvis_cuda_objects PRIVATE
   futex.cpp
   input_file.cpp
   kernel_table.cpp
+  limits.cpp
   listener.cpp
   output_file.cpp
+  private_memory.cpp
   process.cpp
   shared_library.cpp
   shared_memory.cpp

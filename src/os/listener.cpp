@@ -1,6 +1,7 @@
 #include "os/listener.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -12,6 +13,7 @@
 #include <sstream>
 #include <thread>
 
+#include "base/immovable.hpp"
 #include "os/folder.hpp"
 #include "os/kernel_table.hpp"
 #include "os/system_error.hpp"
@@ -63,6 +65,43 @@ bool is_listened_on(const SocketAddress& address) {
   return error == 0 || error == EAGAIN;
 }
 
+std::optional<std::pair<uint64_t, uint64_t>> identity_at(const std::string& path) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return std::nullopt;
+  return std::pair{status.st_dev, status.st_ino};
+}
+
+// Keeps two processes from both replacing one dead socket. The lock is on a file for that name
+// alone, which exists only meanwhile: any program may hold a lock on the folder for good.
+class NameLock : Immovable {
+ public:
+  explicit NameLock(const SocketAddress& address)
+      : path_(SocketAddress{address.folder, ".lock-" + address.name}.spelled()) {
+    constexpr int kFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+    constexpr mode_t kReadableByAll = 0444;
+    file_ = FileDescriptor::from([&] {
+      const int made = open(path_.c_str(), kFlags | O_CREAT | O_EXCL, kReadableByAll);
+      if (made >= 0) fchmod(made, kReadableByAll);
+      if (made >= 0 || errno != EEXIST) return made;
+      const int found = open(path_.c_str(), kFlags);
+      if (found < 0 && errno == ENOENT) errno = EADDRINUSE;  // its holder has just finished
+      return found;
+    });
+    if (!file_) fail_system("cannot listen on {}", address.spelled());
+    struct stat locked{};
+    if ((flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        fstat(file_.get(), &locked) != 0 ||
+        identity_at(path_) != std::pair<uint64_t, uint64_t>{locked.st_dev, locked.st_ino}) {
+      throw system_error(EADDRINUSE, address.spelled());
+    }
+  }
+  ~NameLock() { unlink(path_.c_str()); }
+
+ private:
+  std::string path_;
+  FileDescriptor file_;
+};
+
 // The kernel lists each socket on a line that ends with its name, an abstract one's after an @.
 std::set<std::string> abstract_names(const std::string& start) {
   const auto lines = read_kernel_table("net/unix");
@@ -84,6 +123,7 @@ Listener::Listener(SocketAddress address)
   if (address_.folder) address_.folder = std::filesystem::absolute(*address_.folder);
   int error = attach(bind, descriptor_, first);
   if (error == 0 && listen(number(), SOMAXCONN) != 0) error = errno;
+  if (error == 0 && address_.folder) file_ = identity_at(first.spelled());
   if (error == 0 && address_.folder &&
       (chmod(first.spelled().c_str(), kSocketMode) != 0 ||
        rename(first.spelled().c_str(), address_.spelled().c_str()) != 0)) {
@@ -102,8 +142,12 @@ std::optional<Socket> Listener::accept() const {
   fail_system("cannot accept a connection on {}", address_.spelled());
 }
 
+bool Listener::has_lost_file() const {
+  return address_.folder && identity_at(address_.spelled()) != file_;
+}
+
 void Listener::remove_file() const {
-  if (address_.folder) unlink(address_.spelled().c_str());
+  if (address_.folder && !has_lost_file()) unlink(address_.spelled().c_str());
 }
 
 std::optional<Socket> connect_to(const SocketAddress& address, Deadline deadline) {
@@ -123,7 +167,7 @@ std::optional<Socket> connect_to(const SocketAddress& address, Deadline deadline
 
 Listener claim_address(const SocketAddress& address) {
   if (!address.folder) return Listener(address);
-  const FileDescriptor lock = lock_folder_of(address.spelled());
+  const NameLock lock(address);
   if (is_listened_on(address)) throw system_error(EADDRINUSE, address.spelled());
   unlink(while_unready(address).spelled().c_str());
   return Listener(address);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "os/socket.hpp"
@@ -24,19 +26,25 @@ class Listener {
 
   // Nothing if no one is waiting.
   std::optional<Socket> accept() const;
+  // Whether its socket file has been removed or replaced, so that no one can connect any more.
+  bool has_lost_file() const;
+  // Leaves alone a file that another listener has put in its place.
   void remove_file() const;
+  const SocketAddress& address() const { return address_; }
   int number() const { return descriptor_.get(); }
 
  private:
   SocketAddress address_;
   FileDescriptor descriptor_;
+  // The device and inode of its file. No other file gets them while the socket is open.
+  std::optional<std::pair<uint64_t, uint64_t>> file_;
 };
 
 // Nothing if no one listens there. Throws a timeout if the listener's queue stays full.
 std::optional<Socket> connect_to(const SocketAddress& address, Deadline deadline);
 
 // Listens under a name that others may want too, in place of a killed process's socket. Throws
-// CUVIS_CUDA_ERROR_IN_USE if someone listens there.
+// CUVIS_CUDA_ERROR_IN_USE if someone listens there, or is claiming the name. It never waits.
 Listener claim_address(const SocketAddress& address);
 
 // The names that start with the given one and that someone listens on, sorted.

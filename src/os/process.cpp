@@ -15,7 +15,11 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-[[maybe_unused]] const int kCountsForks = pthread_atfork(nullptr, nullptr, [] {
+constinit std::atomic<uint64_t> fork_edges = 0;
+
+void count_fork_edge() { ++fork_edges; }
+
+[[maybe_unused]] const int kCountsForks = pthread_atfork(count_fork_edge, count_fork_edge, [] {
   ++forks_since_loading;
   unlock_log_in_child();
 });
@@ -23,6 +27,8 @@ namespace {
 }  // namespace
 
 constinit std::atomic<unsigned> forks_since_loading = 0;
+
+uint64_t fork_mark() { return fork_edges; }
 
 RandomId random_id() {
   RandomId id{};

@@ -14,6 +14,9 @@ extern constinit std::atomic<unsigned> forks_since_loading;
 // How many forks lie between the loading of the library and this process.
 inline unsigned fork_depth() { return forks_since_loading.load(std::memory_order_relaxed); }
 
+// Changes at the start and at the end of each fork that this process makes.
+uint64_t fork_mark();
+
 // The one T of this process. It is never destroyed, so it is there for calls made during exit, and
 // the child of a fork gets a new one, since the old one's locks and threads are the parent's.
 // T's constructor may run more than once, and so must do nothing that is seen outside.

@@ -1,8 +1,10 @@
 #include "os/shared_library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "base/error.hpp"
+#include "os/file_descriptor.hpp"
 
 namespace cuvis_cuda::impl {
 
@@ -20,6 +22,19 @@ bool is_loaded(const char* library) {
   void* handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
   if (handle != nullptr) dlclose(handle);
   return handle != nullptr;
+}
+
+uint64_t count_of_loads() {
+  // The child of a fork would inherit the loader's lock on its list, and never get it.
+  const auto barrier = hold_off_forks();
+  uint64_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* first, size_t /*size*/, void* result) {
+        *static_cast<uint64_t*>(result) = first->dlpi_adds;
+        return 1;
+      },
+      &count);
+  return count;
 }
 
 }  // namespace cuvis_cuda::impl

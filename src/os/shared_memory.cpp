@@ -54,6 +54,8 @@ FileDescriptor create_shared_memory(std::string_view contents) {
   return memory;
 }
 
+void populate(std::byte* start, uint64_t size) { madvise(start, size, MADV_POPULATE_WRITE); }
+
 SharedMapping::SharedMapping(const FileDescriptor& memory, uint64_t size, bool writable)
     : size_(size) {
   const int seals = fcntl(memory.get(), F_GET_SEALS);
@@ -69,6 +71,15 @@ SharedMapping::SharedMapping(const FileDescriptor& memory, uint64_t size, bool w
   data_ = static_cast<std::byte*>(start);
 }
 
-SharedMapping::~SharedMapping() { munmap(data_, size_); }
+SharedMapping::~SharedMapping() {
+  if (data_ != nullptr) munmap(data_, size_);
+}
+
+void SharedMapping::move_over(std::byte* target) {
+  if (mremap(data_, size_, size_, MREMAP_MAYMOVE | MREMAP_FIXED, target) == MAP_FAILED) {
+    fail_system("cannot move {} bytes of shared memory", grouped(size_));
+  }
+  data_ = nullptr;
+}
 
 }  // namespace cuvis_cuda::impl

@@ -20,6 +20,9 @@ FileDescriptor create_shared_memory(std::string_view contents);
 FileDescriptor create_memory_for_one_writer(uint64_t size);
 void forbid_further_writers(const FileDescriptor& memory);
 
+// Maps the pages for writing in one call, which is faster than a fault for each.
+void populate(std::byte* start, uint64_t size);
+
 class SharedMapping : Immovable {
  public:
   // Refuses a file that is shorter than the mapping, or could become so.
@@ -27,6 +30,9 @@ class SharedMapping : Immovable {
   ~SharedMapping();
 
   std::byte* data() const { return data_; }
+  // Replaces the mapping at `target` with this one, in one step for other threads. The owner of
+  // that range then unmaps it.
+  void move_over(std::byte* target);
 
  private:
   std::byte* data_ = nullptr;

@@ -2,6 +2,8 @@
 
 #include <system_error>
 
+#include "os/limits.hpp"
+
 namespace cuvis_cuda::impl {
 namespace {
 
@@ -26,8 +28,10 @@ ErrorKind kind_of(int code) {
 }  // namespace
 
 Error system_error(int code, const std::string& what) {
-  return {kind_of(code), text("{}: {}{}", what, std::generic_category().message(code),
-                              code == EMFILE ? "; raise the limit with ulimit -n" : "")};
+  std::string message = text("{}: {}", what, std::generic_category().message(code));
+  if (code == EMFILE) message += "; raise the limit with ulimit -n";
+  if (code == ENOMEM) message += memory_limits_clause();
+  return {kind_of(code), message};
 }
 
 }  // namespace cuvis_cuda::impl

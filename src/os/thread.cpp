@@ -5,6 +5,10 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <system_error>
+
+#include "base/error.hpp"
+#include "os/limits.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -62,12 +66,16 @@ unsigned usable_cores() {
   return static_cast<unsigned>(CPU_COUNT(&cores));
 }
 
-std::thread start_thread(const char* name, std::function<void()> body) {
+std::thread start_thread(const char* name, std::function<void()> body) try {
   const SignalsBlocked inherited_by_the_thread;
   return std::thread([name, body = std::move(body)] {
     pthread_setname_np(pthread_self(), name);
     body();
   });
+} catch (const std::system_error& error) {
+  fail(CUVIS_CUDA_ERROR_SYSTEM, "cannot start the thread {}: {}", name,
+       error.code() == std::errc::resource_unavailable_try_again ? thread_limit_reached()
+                                                                 : error.code().message());
 }
 
 void start_lasting_thread(const char* name, std::function<void()> body) {

@@ -20,7 +20,8 @@ class CancellationHeld : Immovable {
 // The cores that this process may run on.
 unsigned usable_cores();
 
-// Starts a thread that takes none of the host program's signals.
+// Starts a thread that takes none of the host program's signals, or throws the limit that
+// forbids one.
 std::thread start_thread(const char* name, std::function<void()> body);
 // The same for one that serves the whole process until its end. It has the main thread's cores and
 // priority, not those of whichever thread first needed it.

@@ -27,3 +27,20 @@ foreach(definition IN LISTS definitions)
   cuvis_cuda_add_script_test("the ABI ${promise}" NEEDS ${needs}
     COMMAND python3 -B ${cases} -k *.test_${case})
 endforeach()
+
+# Only the boundary's templates see the structs, so one small file stands for a later library. It is
+# a shared library of its own, so that its structs do not meet the client's.
+set(grown ${CMAKE_CURRENT_BINARY_DIR}/grown)
+add_custom_command(OUTPUT ${grown}/sized_structs.inc
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/include -DTARGET=${grown}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/grow_headers.cmake
+  DEPENDS ${headers} grow_headers.cmake)
+add_library(test_grown_boundary SHARED grown_boundary.cpp ${grown}/sized_structs.inc)
+set_source_files_properties(grown_boundary.cpp PROPERTIES OBJECT_DEPENDS ${grown}/sized_structs.inc)
+set_target_properties(test_grown_boundary PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_include_directories(test_grown_boundary PRIVATE ${grown}/include ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(test_grown_boundary PUBLIC ${grown})
+target_link_libraries(test_grown_boundary PRIVATE cuvis_cuda_static fmt::fmt-header-only)
+target_link_options(test_grown_boundary PRIVATE LINKER:--exclude-libs,ALL)
+cuvis_cuda_add_suite(abi_tests SOURCES growth_test.cpp TARGETS host)
+target_link_libraries(abi_tests PRIVATE test_grown_boundary)

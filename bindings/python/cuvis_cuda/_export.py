@@ -8,7 +8,7 @@ class Export(Closing):
     """Lets other processes open memory until it is closed. It keeps the memory alive itself.
 
     It first waits for this process's GPU work. Any backend but "auto" and the memory's own exports
-    a snapshot.
+    a snapshot. The first export of private host memory copies it once, and keeps its address.
     """
 
     def __init__(self, memory: _core.Memory, backend: Backend = "auto") -> None:

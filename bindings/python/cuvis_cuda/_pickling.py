@@ -1,23 +1,31 @@
 """Keeps a pickled image alive until its receiver has opened it.
 
 A pickle holds an export and a ticket. The receiver opens the export, and then writes the ticket to
-a board in the sender's shared memory, which tells the sender that it may end the export.
+its cell of a board in the sender's shared memory, which tells the sender that it may end the
+export. The sender looks only at cells that have changed, and at the earliest deadline, so that its
+work does not grow with the pickles that are waiting.
 """
 
+import collections
 import contextlib
+import heapq
 import itertools
 import multiprocessing.util
 import os
 import threading
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from . import _core
+from ._base import backend_number
 from ._devices import HOST
 from ._errors import ArgumentError, EndedError, Error, UnreachableError
 from ._export import Export
 
 _CELLS = 16384
+_BYTES_COMPARED_AT_ONCE = 1024
+_SHORTEST_PAUSE = 0.001
 _ANSWER_TIMEOUT = 10.0
 _PATIENCE_AT_EXIT = 3.0
 _lifetime = 600.0
@@ -37,56 +45,104 @@ class Parcel(NamedTuple):
     ticket: int
 
 
-def _cells_of(board: _core.Memory) -> memoryview:
-    return board._host_view().cast("Q")
+class _Board:
+    """Shared cells for receipts. A ticket's cell is its remainder by the number of cells."""
+
+    def __init__(self) -> None:
+        memory = _core.allocate(HOST, _CELLS * 8, backend_number("host"))
+        memory._fill(0, 1, None)
+        self.export = Export(memory)
+        self.free_cells = collections.deque(range(_CELLS))
+        self._bytes = memory._host_view()
+        self._seen = bytes(self._bytes)
+
+    def new_receipts(self) -> Iterator[int]:
+        """The tickets written since the last call, and perhaps some older ones."""
+        before, self._seen = self._seen, bytes(self._bytes)
+        if before == self._seen:
+            return
+        for start in range(0, len(before), _BYTES_COMPARED_AT_ONCE):
+            part = self._seen[start : start + _BYTES_COMPARED_AT_ONCE]
+            if not before.startswith(part, start):
+                yield from memoryview(part).cast("Q")
+
+
+class _Unopened(NamedTuple):
+    export: Export
+    board: _Board
 
 
 class _Outbox:
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._tickets = itertools.count(1)
-        self._unopened: dict[int, tuple[Export, float]] = {}
-        self._board: Export | None = None
+        self._serials = itertools.count(1)
+        self._boards: list[_Board] = []
+        self._unopened: dict[int, _Unopened] = {}
+        self._deadlines: list[tuple[float, int]] = []  # a heap; it may still list opened tickets
         self._last_sent = 0.0
+        self._is_watched = False
 
     def send(self, memory: _core.Memory) -> Parcel:
         export = Export(memory)
         with self._changed:
-            self._board = self._board or self._start()
-            parcel = Parcel(export.payload, self._board.payload, next(self._tickets))
-            self._last_sent = time.monotonic()
-            self._unopened[parcel.ticket] = export, self._last_sent + _lifetime
-            self._changed.notify_all()
-        return parcel
+            self._watch_or_sweep()
+            board = self._board_with_room()
+            ticket = next(self._serials) * _CELLS + board.free_cells.popleft()
+            now = time.monotonic()
+            if not self._unopened or now - self._last_sent > _SHORTEST_PAUSE:
+                self._changed.notify_all()
+            self._last_sent = now
+            self._unopened[ticket] = _Unopened(export, board)
+            heapq.heappush(self._deadlines, (now + _lifetime, ticket))
+            return Parcel(export.payload, board.export.payload, ticket)
 
     def wait_until_empty(self, timeout: float) -> None:
+        deadline = time.monotonic() + timeout
         with self._changed:
-            self._last_sent = time.monotonic()
-            self._changed.notify_all()
-            self._changed.wait_for(lambda: not self._unopened, timeout)
+            while self._unopened and time.monotonic() < deadline:
+                self._changed.wait(_SHORTEST_PAUSE)
+                self._sweep()
 
-    def _start(self) -> Export:
-        board = _core.allocate(HOST, _CELLS * 8, 0)
-        board._fill(0, 1, None)
-        export = Export(board)
-        threading.Thread(
-            target=self._watch, args=[_cells_of(board)], name="cuvis-pickles", daemon=True
-        ).start()
-        return export
+    def _board_with_room(self) -> _Board:
+        for board in self._boards:
+            if board.free_cells:
+                return board
+        self._boards.append(_Board())
+        return self._boards[-1]
 
-    def _watch(self, cells: memoryview) -> None:
+    def _watch_or_sweep(self) -> None:
+        """Starts the thread that sweeps. Where none can start, each send does its work."""
+        if self._is_watched:
+            return
+        try:
+            threading.Thread(target=self._watch, name="cuvis-pickles", daemon=True).start()
+            self._is_watched = True
+        except RuntimeError:
+            self._sweep()
+
+    def _watch(self) -> None:
         with self._changed:
             while True:
-                now = time.monotonic()
-                self._unopened = {
-                    ticket: entry
-                    for ticket, entry in self._unopened.items()
-                    if cells[ticket % _CELLS] != ticket and now < entry[1]
-                }
-                self._changed.notify_all()
+                self._sweep()
                 # Most pickles are opened at once; the older they get, the less often to look.
-                pause = min(0.001 + (now - self._last_sent) / 10, 0.5)
+                pause = min(_SHORTEST_PAUSE + (time.monotonic() - self._last_sent) / 10, 0.5)
                 self._changed.wait(pause if self._unopened else None)
+
+    def _sweep(self) -> None:
+        """Ends the exports of the pickles that have been opened or have expired."""
+        for board in self._boards:
+            for ticket in self._unopened.keys() & board.new_receipts():
+                self._end(ticket)
+        now = time.monotonic()
+        while self._deadlines and self._deadlines[0][0] <= now:
+            self._end(heapq.heappop(self._deadlines)[1])
+        if len(self._deadlines) > 2 * len(self._unopened):
+            self._deadlines = [entry for entry in self._deadlines if entry[1] in self._unopened]
+            heapq.heapify(self._deadlines)
+
+    def _end(self, ticket: int) -> None:
+        if entry := self._unopened.pop(ticket, None):
+            entry.board.free_cells.append(ticket % _CELLS)
 
 
 _outbox = _Outbox()
@@ -106,7 +162,7 @@ def receive(parcel: Parcel, *, protected: bool) -> _core.Memory:
         ) from None
     with contextlib.suppress(Error):  # a sender that has just left needs no receipt
         board = _core.open(parcel.board, False, None, None, _ANSWER_TIMEOUT)
-        _cells_of(board)[parcel.ticket % _CELLS] = parcel.ticket
+        board._host_view().cast("Q")[parcel.ticket % _CELLS] = parcel.ticket
     return memory
 
 

@@ -1,11 +1,12 @@
 import multiprocessing
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import cuvis_cuda
-from support import DEVICE, PATIENCE, eventually, only_on, same, sample
+from support import DEVICE, PATIENCE, eventually, only_on, output_of, python, same, sample
 
 LARGE = (64, 1024, 1024)  # so that it stands out in the counters
 MIB = 1 << 20
@@ -96,3 +97,59 @@ def test_memory_that_cannot_be_shared_is_pickled_as_it_is_now():
 def test_a_buffer_pickles_too():
     buffer = pickle.loads(pickle.dumps(cuvis_cuda.allocate_from(np.uint8([1, 2]), DEVICE)))
     assert type(buffer) is cuvis_cuda.Buffer and buffer.numpy().tolist() == [1, 2]
+
+
+def test_the_work_for_a_pickle_does_not_grow_with_those_that_wait():
+    code = """
+        import pickle, threading
+        stretches = {}
+        longest = 0
+
+        # Counts the lines that a thread runs for one send, or from one wait to the next.
+        def trace(frame, event, argument):
+            global longest
+            thread = threading.get_ident()
+            if event == "call" and frame.f_code.co_name in ("send", "wait"):
+                stretches[thread] = 0
+            if event == "line" and frame.f_code.co_filename.endswith("_pickling.py"):
+                stretches[thread] = stretches.get(thread, 0) + 1
+                longest = max(longest, stretches[thread])
+            return trace
+
+        image = cuvis_cuda.allocate(8, DEVICE)
+        threading.settrace(trace)
+        sys.settrace(trace)
+        for _ in range(2000):
+            pickle.dumps(image)
+        print(longest)
+    """
+    assert 0 < int(output_of(python(code))) < 200
+
+
+@only_on("host")
+def test_a_receipt_is_not_lost_among_more_pickles_than_a_board_has_cells():
+    code = """
+        import pickle
+        from cuvis_cuda import _pickling
+        from support import eventually
+        small = cuvis_cuda.allocate(8, DEVICE)
+        first = pickle.dumps(cuvis_cuda.allocate(64 << 20, DEVICE))
+        last = [pickle.dumps(small) for _ in range(_pickling._CELLS)][-1]
+        with _pickling._outbox._changed:  # both receipts come before the sender looks
+            pickle.loads(first)
+            pickle.loads(last)
+        print(eventually(lambda: cuvis_cuda.counters(DEVICE).live_bytes < 64 << 20))
+    """
+    assert output_of(python(code, cwd=Path(__file__).parent)) == "True"
+
+
+def test_pickles_are_sent_and_ended_where_python_can_start_no_thread():
+    code = """
+        import pickle, threading
+        threading.stack_size(1 << 50)
+        pickle.loads(pickle.dumps(cuvis_cuda.allocate(64 << 20, DEVICE)))
+        print(pickle.loads(pickle.dumps(cuvis_cuda.allocate_from(b"cube", DEVICE))).nbytes)
+        cuvis_cuda.trim(DEVICE)
+        print(cuvis_cuda.counters(DEVICE).live_bytes < 64 << 20)
+    """
+    assert output_of(python(code)).split() == ["4", "True"]

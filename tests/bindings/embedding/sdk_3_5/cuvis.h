@@ -10,9 +10,13 @@
 #define CUVIS_INT int32_t
 #define CUVIS_SIZE uint64_t
 #define CUVIS_MAXBUF 256
-/* These two are spelt unlike the library's, so that a second definition is reported. */
+/* These are spelt unlike the library's, so that a second definition is reported. */
 #define CUVIS_HANDLE CUVIS_INT
 #define CUVIS_HANDLE_NULL ((CUVIS_HANDLE)0)
+#define CUVIS_MESU_CUBE_KEY ("cube")
+#define CUVIS_MESU_INFO_BAD_PIXEL (1 << 1)
+
+#define CUVIS_IMBUFFER_FORMAT enum cuvis_imbuffer_format_t
 #define CUVIS_MESU CUVIS_HANDLE
 #define CUVIS_STATUS enum cuvis_status_t
 

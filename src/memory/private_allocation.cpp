@@ -1,0 +1,112 @@
+#include "memory/private_allocation.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "memory/workers.hpp"
+#include "os/private_memory.hpp"
+#include "os/shared_memory.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+constexpr uint64_t kMovedChunk = kMiB;
+constexpr int kMostCheckingPasses = 4;
+
+bool is_all_zero(const std::byte* bytes, uint64_t size) {
+  return *bytes == std::byte{0} && std::memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+// Keeps shared memory equal to a private mapping. In a new file, chunks of zeros are left out, so
+// that memory which was never written still takes no pages.
+class Replica {
+ public:
+  enum class Chunk : uint8_t { kZeros, kStale, kCopied };
+
+  Replica(const PrivateMapping& source, std::byte* target, Chunk at_first)
+      : source_(source),
+        target_(target),
+        chunks_(divide_up(source.size(), kMovedChunk), at_first) {}
+
+  // Returns whether anything differed.
+  bool update() {
+    std::atomic<bool> differed = false;
+    for_each_chunk(source_.size(), kMovedChunk, [&](uint64_t offset, uint64_t length) {
+      const std::byte* from = source_.data() + offset;
+      Chunk& chunk = chunks_[offset / kMovedChunk];
+      if (chunk == Chunk::kZeros && is_all_zero(from, length)) return;
+      if (chunk == Chunk::kCopied && std::memcmp(target_ + offset, from, length) == 0) return;
+      populate(target_ + offset, length);
+      std::memcpy(target_ + offset, from, length);
+      chunk = Chunk::kCopied;
+      differed = true;
+    });
+    return differed;
+  }
+
+ private:
+  const PrivateMapping& source_;
+  std::byte* target_;
+  std::vector<Chunk> chunks_;
+};
+
+[[noreturn]] void refuse_to_move(const char* obstacle) {
+  fail(CUVIS_CUDA_ERROR_IN_USE,
+       "a host buffer's first export moves its pages, but {}; export it before that, or allocate "
+       "it with the HOST backend",
+       obstacle);
+}
+
+class PrivateAllocation : public Allocation {
+ public:
+  explicit PrivateAllocation(uint64_t size) : mapping_(size) {}
+
+  AddressRange range() const override { return {address_of(mapping_.data()), mapping_.size()}; }
+
+  NativeHandle share() override {
+    if (!file_) {
+      move_into(std::make_shared<FileDescriptor>(create_shared_memory(mapping_.size())),
+                Replica::Chunk::kZeros);
+    }
+    return {.file = file_, .size = mapping_.size()};
+  }
+
+  NativeHandle share_in_place_of(Allocation& unused) override {
+    if (!file_) move_into(unused.share().file, Replica::Chunk::kStale);
+    return share();
+  }
+
+ private:
+  // A failure leaves the memory as it was.
+  void move_into(std::shared_ptr<const FileDescriptor> file, Replica::Chunk contents) {
+    // The GPU would go on reading and writing the old pages.
+    if (examine(range().start).kind != PointerFacts::Kind::kPageable) {
+      refuse_to_move("the program has registered them with CUDA");
+    }
+    SharedMapping shared(*file, mapping_.size(), true);
+    Replica replica(mapping_, shared.data(), contents);
+    const WritersPaused paused(mapping_);
+    replica.update();
+    for (int pass = 1; !paused.is_in_force() && replica.update(); ++pass) {
+      if (pass == kMostCheckingPasses) {
+        refuse_to_move(
+            "another thread keeps writing to them, and without userfaultfd it cannot "
+            "be paused");
+      }
+    }
+    shared.move_over(mapping_.data());
+    file_ = std::move(file);
+  }
+
+  PrivateMapping mapping_;
+  std::shared_ptr<const FileDescriptor> file_;
+};
+
+}  // namespace
+
+std::unique_ptr<Allocation> allocate_private(uint64_t size) {
+  return std::make_unique<PrivateAllocation>(size);
+}
+
+}  // namespace cuvis_cuda::impl

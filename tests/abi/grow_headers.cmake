@@ -1,0 +1,15 @@
+# Copies the public headers from SOURCE to TARGET/include as a later release might have them: each
+# struct that begins with `struct_size` gains a field. TARGET/sized_structs.inc lists those structs.
+file(GLOB_RECURSE headers RELATIVE ${SOURCE} ${SOURCE}/*.h)
+set(listing "")
+foreach(header IN LISTS headers)
+  file(READ ${SOURCE}/${header} text)
+  string(REGEX MATCHALL "struct [a-z0-9_]+ {\n  uint64_t struct_size" openings "${text}")
+  foreach(opening IN LISTS openings)
+    string(REGEX REPLACE "struct ([a-z0-9_]+) .*" "\\1" name "${opening}")
+    string(REPLACE "\n} ${name};" "\n  uint64_t appended;\n} ${name};" text "${text}")
+    string(APPEND listing "SIZED_STRUCT(${name})\n")
+  endforeach()
+  file(WRITE ${TARGET}/include/${header} "${text}")
+endforeach()
+file(WRITE ${TARGET}/sized_structs.inc "${listing}")
