@@ -189,9 +189,9 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_publish_from(
     const cuvis_cuda_publish_options_t* i_pOptions);
 
 /**
- * As cuvis_cuda_publisher_publish_from(), from an image on any device. One of another geometry or
- * other wavelengths than the channel's is refused; a side without wavelengths fits any. The frame
- * carries the channel's header keys.
+ * As cuvis_cuda_publisher_publish_from(), from an image on any device. The frame carries the
+ * channel's description, so an image is refused if it has another geometry, or if both state
+ * wavelengths, a no-data value, a scale or georeferencing and these differ.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_publish_image(
     CUVIS_CUDA_PUBLISHER i_publisher, CUVIS_CUDA_MEM i_image, int i_timeout_ms,

@@ -76,9 +76,10 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path
  * GDAL's and ENVI's sidecars of a replaced cube are removed. A save that fails or is cancelled
  * leaves the folder as it was. ENVI has no float16, so that is saved as float32.
  *
- * Each other image, up to 255, is saved beside the cube as its companion `x.KEY.hdr`. With a `key`,
- * that image alone is saved, as the file's cube. The companions of a replaced cube go with it. Of
- * an embedding SDK's measurement, which cannot list its images, one image is saved.
+ * Each other image, up to 255, is saved beside the cube as its companion `x.KEY.hdr`, and the other
+ * companions of a replaced cube are removed. With a `key`, that image alone is saved, as the file's
+ * cube; former companions then stay on the disk, unlisted. Of an embedding SDK's measurement, which
+ * cannot list its images, one image is saved.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_measurement_save(
     CUVIS_MESU i_mesu, const CUVIS_CHAR* i_path, const cuvis_cuda_save_options_t* i_pOptions);
@@ -131,7 +132,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_file_get_info(CUVIS_CUDA_FILE i_file,
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_file_free(CUVIS_CUDA_FILE* i_file);
 
 /**
- * Answers 1 if a save to @p i_savePath would replace or remove a file of the cube at @p i_cubePath
+ * Answers 1 if a save to @p i_savePath could replace or remove a file of the cube at @p i_cubePath
  * or of its companions, and 0 if not. Files are compared by identity, so symbolic and hard links
  * count. It fails if that cube cannot be loaded, or if a save would refuse that path.
  */

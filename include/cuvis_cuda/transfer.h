@@ -38,7 +38,8 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_download_async(CUVIS_CUDA_MEM i_mem, 
 /**
  * Copies between buffers on any two devices. Ranges that overlap are refused. GPUs that can be
  * peers copy directly once cuvis_cuda_peer_enable() has linked them; others copy through the host,
- * as if the memory were pageable.
+ * as if the memory were pageable. A whole image that is copied into a slot must have wavelengths
+ * and keys that cuvis_cuda_publisher_publish_image() accepts.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_mem_copy(CUVIS_CUDA_MEM i_target, uint64_t i_target_offset,
                                                 CUVIS_CUDA_MEM i_source, uint64_t i_source_offset,

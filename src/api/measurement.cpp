@@ -55,10 +55,12 @@ CUVIS_STATUS cuvis_cuda_measurement_save(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_
     const auto progress = cancellable(options.progress, options.progress_user, path);
     // An embedding SDK's measurement cannot list its images.
     if (options.key == nullptr && i_mesu >= CUVIS_CUDA_FIRST_HANDLE) {
-      save_images(path, handles().get<Measurement>(i_mesu)->cube_and_others(), progress);
+      save_images(path, handles().get<Measurement>(i_mesu)->cube_and_others(),
+                  StaleCompanions::kRemove, progress);
     } else {
       const FoundImage found(i_mesu, options.key == nullptr ? kCubeKey : options.key);
-      save_images(path, {{kCubeKey, found.get()}}, progress);
+      // The caller may never have loaded the companions, so these may be their only copies.
+      save_images(path, {{kCubeKey, found.get()}}, StaleCompanions::kLeave, progress);
     }
   });
 }

@@ -1,6 +1,7 @@
 #include "memory/transfer.hpp"
 
 #include "api/handles.hpp"
+#include "image/convert/target_check.hpp"
 
 using namespace cuvis_cuda::impl;
 
@@ -17,6 +18,19 @@ void download(CUVIS_CUDA_MEM mem, uint64_t offset, void* target, uint64_t size, 
   const auto buffer = handles().get<Buffer>(mem);
   const Region source = buffer->readable(offset, size);
   if (size > 0) copy(host_region(non_null(target, "o_pTarget"), size), source, order);
+}
+
+void copy_between(CUVIS_CUDA_MEM to, uint64_t target_offset, CUVIS_CUDA_MEM from,
+                  uint64_t source_offset, uint64_t size, Order order) {
+  const auto target = handles().get<Buffer>(to);
+  const auto source = handles().get<Buffer>(from);
+  // Subscribers will read these bytes by the slot's description.
+  if (target->storage().traits().origin == CUVIS_CUDA_MEM_SLOT &&
+      target->description() != nullptr && source->description() != nullptr &&
+      size == target->size() && size == source->size()) {
+    require_fits_channel(*source->description(), *target->description());
+  }
+  copy(*target, target_offset, *source, source_offset, size, order);
 }
 
 void fill_elements(CUVIS_CUDA_MEM mem, uint64_t offset, uint32_t value, int element_size,
@@ -62,8 +76,7 @@ CUVIS_STATUS cuvis_cuda_mem_copy(CUVIS_CUDA_MEM i_target, uint64_t i_target_offs
                                  CUVIS_CUDA_MEM i_source, uint64_t i_source_offset,
                                  uint64_t i_size) {
   return guarded(__func__, [&] {
-    copy(*handles().get<Buffer>(i_target), i_target_offset, *handles().get<Buffer>(i_source),
-         i_source_offset, i_size, {});
+    copy_between(i_target, i_target_offset, i_source, i_source_offset, i_size, {});
   });
 }
 
@@ -71,8 +84,7 @@ CUVIS_STATUS cuvis_cuda_mem_copy_async(CUVIS_CUDA_MEM i_target, uint64_t i_targe
                                        CUVIS_CUDA_MEM i_source, uint64_t i_source_offset,
                                        uint64_t i_size, void* i_stream) {
   return guarded(__func__, [&] {
-    copy(*handles().get<Buffer>(i_target), i_target_offset, *handles().get<Buffer>(i_source),
-         i_source_offset, i_size, on_stream(i_stream));
+    copy_between(i_target, i_target_offset, i_source, i_source_offset, i_size, on_stream(i_stream));
   });
 }
 

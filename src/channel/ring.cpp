@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "channel/waiting.hpp"
-#include "image/band_match.hpp"
+#include "image/convert/target_check.hpp"
 #include "os/futex.hpp"
 
 namespace cuvis_cuda::impl {
@@ -93,15 +93,13 @@ std::string Ring::explain_shortage() {
 }
 
 void Ring::require_like_frames(const ImageDescription& image) const {
-  if (&image == &frame()) return;
   const Geometry& wanted = frame().geometry();
   if (const Geometry& given = image.geometry(); given != wanted) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the frames of channel \"{}\" are {} {}, and the image is {} {}", name_, wanted.summary(),
          layout_name(wanted.layout), given.summary(), layout_name(given.layout));
   }
-  require_same_wavelengths({"the image", image.wavelengths()},
-                           {"the channel", frame().wavelengths()});
+  require_fits_channel(image, frame());
 }
 
 void Ring::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options,

@@ -151,7 +151,7 @@ std::vector<KeyedImage> load_images(const std::string& path, Device& device,
   return images;
 }
 
-void save_images(const std::string& path, std::vector<KeyedImage> images,
+void save_images(const std::string& path, std::vector<KeyedImage> images, StaleCompanions stale,
                  const FileProgress& progress) {
   std::vector<EnviImage> described;
   for (auto& [key, image] : images) {
@@ -172,7 +172,7 @@ void save_images(const std::string& path, std::vector<KeyedImage> images,
     job.report();
   };
   // Repeating the last report lets the caller cancel a wait for another save.
-  save_envi(path, described, write_data, [&] { job.report(); });
+  save_envi(path, described, stale, write_data, [&] { job.report(); });
 }
 
 }  // namespace cuvis_cuda::impl

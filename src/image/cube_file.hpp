@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "image/convert/selection.hpp"
+#include "image/envi/envi.hpp"
 #include "image/measurement.hpp"
 
 // Moves a cube and its companion images between ENVI files and a device.
@@ -26,7 +27,7 @@ std::vector<KeyedImage> load_images(const std::string& path, Device& device,
                                     const LoadRequest& request, const FileProgress& progress);
 
 // The first image is the file's cube.
-void save_images(const std::string& path, std::vector<KeyedImage> images,
+void save_images(const std::string& path, std::vector<KeyedImage> images, StaleCompanions stale,
                  const FileProgress& progress);
 
 }  // namespace cuvis_cuda::impl

@@ -20,7 +20,8 @@ Region Buffer::readable(uint64_t offset, uint64_t size) const {
 Region Buffer::writable(uint64_t offset, uint64_t size) const {
   if (parts_.read_only) {
     fail(CUVIS_CUDA_ERROR_PERMISSION,
-         "the buffer was opened read-only; open it without that flag, or write to a copy");
+         "the buffer is read-only, as a frame is by default and an import on request; write to a "
+         "copy");
   }
   return readable(offset, size);
 }

@@ -28,20 +28,23 @@ TEST_CASE("what publish streams is recorded whole and watched, through every bac
 }
 
 TEST_CASE("publishing a recording repeats its timestamps and user data") {
+  uint64_t timestamp = 0;
+  SUBCASE("the least") {}
+  SUBCASE("the greatest") { timestamp = UINT64_MAX; }
   const TemporaryFolder folder;
   const std::string user_data("}\nbands = 9\0\xff", 13);
   {
     const Camera camera;
     Process record(program({"record", channel_name(), folder.path(), "--count=1"}));
     camera.wait_for_subscriber();
-    camera.send(1, {.timestamp_ns = UINT64_MAX, .user_data = user_data});
+    camera.send(1, {.timestamp_ns = timestamp, .user_data = user_data});
     REQUIRE_EQ(record.finish().status, 0);
   }
   const cc::Subscriber subscriber(channel_name(), {.policy = cc::Policy::kEvery});
   output_of({"publish", channel_name(), folder / "frame-00000001.hdr", "--wait=1", "--device",
              device_word()});
   const cc::Buffer frame = subscriber.receive(kLongWait);
-  CHECK_EQ(frame_info(frame).timestamp_ns, UINT64_MAX);
+  CHECK_EQ(frame_info(frame).timestamp_ns, timestamp);
   CHECK_EQ(frame_info(frame).user_data, user_data);
   CHECK(frame.description().metadata == frame_description().metadata);
   CHECK((contents(frame.get()) == frame_bytes(1)));

@@ -227,7 +227,10 @@ def load(
     bands: Bands,
     first_line: int,
     lines: int,
+    cube_only: bool,
 ) -> Measurement: ...
+def file_info(path: bytes, /) -> tuple[Description, bytes, bytes, int, bool, list[str]]: ...
+def would_replace(save_path: bytes, cube_path: bytes, /) -> bool: ...
 def plan_conversion(
     device: int,
     source: Description,

@@ -78,13 +78,14 @@ class Publisher(_core.Publisher, Closing):
         layout: Layout = "bip",
         wavelengths: Iterable[float] | None = None,
         metadata: Metadata | None = None,
+        comments: str | None = None,
         slots: int = 10,
         backend: Backend = "auto",
     ) -> None:
         self.name = name
         self._form = Geometry.of(shape, dtype, layout)
         self._ordinal = ordinal_of(device)
-        description = self._form.described(wavelengths, metadata)
+        description = self._form.described(wavelengths, metadata, comments)
         slots = unsigned("slots", slots, 32)
         super().__init__(name, self._ordinal, description, slots, backend_number(backend), Slot)
         if multiprocessing.parent_process() is not None:
@@ -105,6 +106,7 @@ class Publisher(_core.Publisher, Closing):
             layout=frame.layout,
             wavelengths=frame.wavelengths,
             metadata=frame.metadata,
+            comments=frame.comments,
             slots=slots,
             backend=backend,
         )

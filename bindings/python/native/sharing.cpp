@@ -20,13 +20,16 @@ Held<Export> export_memory(Memory& memory, int backend) {
 Memory open_export(const nb::bytes& given, bool read_only, std::optional<int> device,
                    std::optional<int> fd, Seconds timeout) {
   const std::string_view bytes(given.c_str(), given.size());
-  return Memory(interruptibly(timeout, kAnswerInterval, [&](std::chrono::milliseconds limit) {
+  Memory memory(interruptibly(timeout, kAnswerInterval, [&](std::chrono::milliseconds limit) {
     const OpenOptions options{read_only, device, fd, limit};
     Descriptor descriptor{};
     if (bytes.size() != sizeof descriptor) return open_payload(bytes.data(), bytes.size(), options);
     std::memcpy(&descriptor, bytes.data(), sizeof descriptor);
     return open_descriptor(descriptor, options);
   }));
+  // An exporter imposes read-only on what it may not write itself, such as a frame.
+  if (!read_only && memory.is_read_only()) memory.mark_as_imported_frame();
+  return memory;
 }
 
 template <class Plain>

@@ -136,17 +136,19 @@ Converter::Converter(const Request& request, const std::string& path, const Desc
   ConversionOptions options = with_bands(request.options, {});
   options.progress = go_on_unless_interrupted;
   options.crop = {.x = columns.start, .width = columns.count};
-  // Beside just those lines, such a reference would pass for full-size and not be averaged.
-  const auto is_as_tall_as_crop = [&](const std::optional<File>& reference) {
-    return reference && reference->geometry.height == lines.count && lines.count > 1;
+  // A reference as tall as the loaded part would pass for full-size and not be averaged, so the
+  // part grows by a line, which the conversion crops again.
+  const auto is_as_tall_as_part = [&](const std::optional<File>& reference) {
+    return reference && reference->geometry.height == part_.lines && part_.lines > 1;
   };
-  if (is_as_tall_as_crop(dark_file) || is_as_tall_as_crop(white_file)) {
-    options.crop.y = lines.start;
-    options.crop.height = lines.count;
-  } else {
-    part_.first_line = lines.start;
-    part_.lines = lines.count;
+  part_.lines = lines.count;
+  while (part_.lines < whole.height &&
+         (is_as_tall_as_part(dark_file) || is_as_tall_as_part(white_file))) {
+    ++part_.lines;
   }
+  part_.first_line = std::min(lines.start, whole.height - part_.lines);
+  options.crop.y = lines.start - part_.first_line;
+  options.crop.height = lines.count;
 
   const auto load = [&](const File& reference) {
     const bool is_by_pixel = !options.average_references &&

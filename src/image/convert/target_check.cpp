@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "image/band_match.hpp"
 #include "image/convert/header_keys.hpp"
 #include "image/convert/key_lists.hpp"
 #include "image/convert/no_data.hpp"
@@ -60,6 +61,27 @@ void require_same_place(const ImageDescription& result, const ImageDescription& 
   for (const auto& [key, stated] : target.metadata()) {
     const std::string* own = states_place(key) ? result.find(key) : nullptr;
     if (own != nullptr && !are_same_numbers(*own, stated)) refuse_target(key, result, target);
+  }
+}
+
+void require_fits_channel(const ImageDescription& image, const ImageDescription& frame) {
+  if (&image == &frame) return;
+  require_same_wavelengths({"the image", image.wavelengths()},
+                           {"the channel", frame.wavelengths()});
+  for (const auto& [key, stated] : frame.metadata()) {
+    const bool is_no_data = key == kNoDataKey;
+    if (!is_no_data && !states_unit(key) && !states_place(key)) continue;
+    const std::string* own = image.find(key);
+    if (own == nullptr || *own == stated) continue;
+    if (is_no_data
+            ? is_same_no_data(no_data_of(image).value_or(NAN), no_data_of(frame).value_or(NAN))
+            : are_same_numbers(*own, stated)) {
+      continue;
+    }
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the {} differs: the image has {}, and the channel has {}; every frame carries the "
+         "channel's keys, so create it with only those that hold for all",
+         key, envi::excerpt(*own), envi::excerpt(stated));
   }
 }
 

@@ -17,4 +17,8 @@ void require_same_unit(const ImageDescription& source, const ImageDescription& r
 // Compares the georeferencing that both have.
 void require_same_place(const ImageDescription& result, const ImageDescription& target);
 
+// For an image whose bytes become a frame as they are. Compares the wavelengths, no-data value,
+// scale and georeferencing that both have.
+void require_fits_channel(const ImageDescription& image, const ImageDescription& frame);
+
 }  // namespace cuvis_cuda::impl

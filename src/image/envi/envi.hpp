@@ -45,9 +45,12 @@ struct EnviImage {
 // Writes bytes of an image at an offset; many threads may call it at once.
 using EnviDataWriter = std::function<void(uint64_t offset, std::span<const std::byte> bytes)>;
 
+// What becomes of the companions of a cube that is replaced, where the new one lacks their keys.
+enum class StaleCompanions : uint8_t { kRemove, kLeave };
+
 // Saves the first image as the cube, and the others as its companions. write_data gets a writer
 // for each. If a callback throws, or anything else fails, the folder stays as it was.
-void save_envi(const std::string& path, std::span<const EnviImage> images,
+void save_envi(const std::string& path, std::span<const EnviImage> images, StaleCompanions stale,
                const std::function<void(std::span<const EnviDataWriter>)>& write_data,
                const WhileWaiting& while_waiting);
 

@@ -62,7 +62,7 @@ std::vector<FileFacts> files_of(const EnviCube& cube) {
 }  // namespace
 }  // namespace envi
 
-void save_envi(const std::string& path, std::span<const EnviImage> images,
+void save_envi(const std::string& path, std::span<const EnviImage> images, StaleCompanions stale,
                const std::function<void(std::span<const EnviDataWriter>)>& write_data,
                const WhileWaiting& while_waiting) {
   using namespace envi;
@@ -75,7 +75,9 @@ void save_envi(const std::string& path, std::span<const EnviImage> images,
   const SavePlan plan = plan_save(path, keys);
   // The cube comes last, so its header never lists a companion that is missing or another save's.
   std::list<OutputFile> files;
-  for (const Destination& stale : plan.stale_companions) add_removal(files, stale);
+  if (stale == StaleCompanions::kRemove) {
+    for (const Destination& former : plan.stale_companions) add_removal(files, former);
+  }
   std::vector<const OutputFile*> data(images.size());
   for (size_t index = 1; index < images.size(); ++index) {
     data[index] = &add_image(files, plan.companions[index - 1], *images[index].description,
@@ -91,9 +93,10 @@ void save_envi(const std::string& path, std::span<const EnviImage> images,
   }
   write_data(writers);
   OutputFile::publish(files, while_waiting);
-  for (const Destination& stale : plan.stale_companions) {
-    log_warning(text("the save of {} removed {}, a companion of the cube that it replaced", path,
-                     stale.headers().back()));
+  for (const Destination& former : plan.stale_companions) {
+    log_warning(text("the save of {} {} {}, a companion of the cube that it replaced", path,
+                     stale == StaleCompanions::kRemove ? "removed" : "no longer lists",
+                     former.headers().back()));
   }
 }
 

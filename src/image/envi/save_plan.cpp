@@ -35,22 +35,26 @@ std::vector<std::string> new_companions(const Destination& cube,
   return companions;
 }
 
+bool was_saved_as_companion(const std::string& header) {
+  return examine_file(header) && read_clues(header).notes.is_companion;
+}
+
 // The user named the cube alone, so a companion takes no name that means something already.
 void refuse_name_in_use(const std::string& header, const std::string& key, const Destination& cube,
-                        bool is_listed) {
+                        bool is_companion) {
   const std::string stem = without_extension(header);
   const bool would_describe_other_file =
-      stem == cube.data || (!is_listed && examine_file(stem) && !is_never_data(stem));
+      stem == cube.data || (!is_companion && examine_file(stem) && !is_never_data(stem));
   if (would_describe_other_file) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the image {} would be saved as {}, which would pass for the header of {}; choose another "
          "name or key",
          excerpt(key), header, stem);
   }
-  if (!is_listed && name_is_taken(header)) {
+  if (!is_companion && name_is_taken(header)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
-         "the image {} would overwrite {}, which {} does not list as its companion; remove that, "
-         "or choose another name or key",
+         "the image {} would overwrite {}, which is no companion of {}; remove that, or choose "
+         "another name or key",
          excerpt(key), header, cube.headers().back());
   }
 }
@@ -78,12 +82,14 @@ SavePlan plan_save(const std::string& path, const std::vector<std::string>& comp
   const auto headers = new_companions(plan.cube, companion_keys);
   for (size_t index = 0; index < headers.size(); ++index) {
     const std::string& header = headers[index];
-    refuse_name_in_use(header, companion_keys[index], plan.cube, former.erase(header) != 0);
+    const bool is_listed = former.erase(header) != 0;
+    refuse_name_in_use(header, companion_keys[index], plan.cube,
+                       is_listed || was_saved_as_companion(header));
     plan.companions.push_back(choose_destination(header));
   }
   // A cube that was since saved under a companion's name is its user's own, and stays.
   for (const std::string& header : former) {
-    if (examine_file(header) && read_clues(header).notes.is_companion) {
+    if (was_saved_as_companion(header)) {
       plan.stale_companions.push_back(choose_destination(header));
     }
   }

@@ -250,3 +250,34 @@ def test_an_image_of_other_wavelengths_is_refused_naming_both(name, device, name
         for wavelengths in (None, visible, [470, 700.4, 930]):
             publish(wavelengths)
         assert publisher.info.published == 3
+
+
+@pytest.mark.parametrize(
+    ("key", "stated", "alike", "other"),
+    [
+        ("data ignore value", "0", "0.0", "65535"),
+        ("reflectance scale factor", "10000", "1e4", "100"),
+        ("map info", "{UTM, 1, 1, 100, 2, 5, 5}", "{UTM,1,1,1e2,2,5,5}", "{UTM,1,1,700,2,5,5}"),
+    ],
+)
+def test_an_image_that_the_channels_keys_would_mislabel_is_refused(name, key, stated, alike, other):
+    def image(value):
+        return cuvis_cuda.image(sample(), DEVICE, metadata={key: value} if value else None)
+
+    with cuvis_cuda.Publisher.like(name, image(stated)) as publisher:
+        with pytest.raises(cuvis_cuda.ArgumentError, match=f"{key} differs.*{other}.*{stated}"):
+            publisher.publish(image(other))
+        for value in (None, stated, alike):
+            publisher.publish(image(value))
+        assert publisher.info.published == 3
+
+
+def test_a_slot_takes_no_copy_of_an_image_of_other_wavelengths(name):
+    visible = cuvis_cuda.image(sample(), DEVICE, wavelengths=[400, 700, 1000], comments="gain 2")
+    infrared = cuvis_cuda.image(sample(1), DEVICE, wavelengths=[900, 1300, 1700])
+    with cuvis_cuda.Publisher.like(name, visible) as publisher:
+        slot = publisher.acquire()
+        slot.copy_from(visible)
+        with pytest.raises(cuvis_cuda.ArgumentError, match="900 to 1700 nm.*400 to 1000 nm"):
+            slot.copy_from(infrared)
+        assert same(slot, sample()) and slot.comments == visible.comments != ""

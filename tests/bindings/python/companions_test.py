@@ -69,6 +69,17 @@ def test_saving_again_leaves_and_lists_no_stale_companion(tmp_path, caplog):
     assert sorted(files_in(tmp_path)) == ["x.hdr", "x.raw"]
 
 
+def test_saving_the_cube_alone_over_its_file_loses_no_companion(tmp_path, caplog):
+    path = tmp_path / "x.hdr"
+    measurement_of("pan").save(path)
+    cuvis_cuda.load(path, DEVICE).save(path)
+    check_loads_as(path)
+    assert same(cuvis_cuda.load(tmp_path / "x.pan.hdr", DEVICE), sample(1))
+    assert f"no longer lists {tmp_path}/x.pan.hdr" in caplog.text
+    measurement_of("dark", "pan").save(path)
+    check_loads_as(path, "dark", "pan")
+
+
 def test_a_cube_saved_under_a_companions_name_is_not_removed(cube, tmp_path):
     measurement_of("pan").save(tmp_path / "x.hdr")
     cube.save(tmp_path / "x.pan.hdr")

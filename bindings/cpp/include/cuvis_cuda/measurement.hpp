@@ -85,8 +85,7 @@ inline FileInfo file_info(const std::string& path) {
           std::vector<std::string>(info.companions, info.companions + info.companion_count)};
 }
 
-/** Whether a save to one path would replace or remove a file of the cube at another, by identity.
- */
+/** Whether a save to one path could replace or remove a file of the cube at another. */
 inline bool would_replace(const std::string& save_path, const std::string& cube_path) {
   int replaces = 0;
   check(cuvis_cuda_file_would_replace(detail::c_text("would_replace", save_path),
