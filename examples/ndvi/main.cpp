@@ -44,9 +44,10 @@ uint64_t channel_near(const std::vector<double>& wavelengths, int nanometres) {
 }
 
 cc::Buffer ndvi_of(const cc::Buffer& cube, const std::string& ptx_path) {
-  const auto [geometry, wavelengths, metadata] = cube.description();
-  const uint64_t red = channel_near(wavelengths, kRedNanometres);
-  const uint64_t infrared = channel_near(wavelengths, kInfraredNanometres);
+  const cc::Description description = cube.description();
+  const cc::Geometry& geometry = description.geometry;
+  const uint64_t red = channel_near(description.wavelengths, kRedNanometres);
+  const uint64_t infrared = channel_near(description.wavelengths, kInfraredNanometres);
   if (geometry.layout != cc::Layout::kBip) {
     throw std::runtime_error("the cube is not interleaved by pixel");
   }
@@ -64,8 +65,8 @@ cc::Buffer ndvi_of(const cc::Buffer& cube, const std::string& ptx_path) {
   kernel.launch({{blocks}, {kBlock}}, cube, pixels, geometry.channels, red, infrared, index);
   cc::synchronize(cube.device());
 
-  std::cout << "NDVI from the bands at " << wavelengths[red] << " and " << wavelengths[infrared]
-            << " nm\n";
+  std::cout << "NDVI from the bands at " << description.wavelengths[red] << " and "
+            << description.wavelengths[infrared] << " nm\n";
   return index;
 }
 
