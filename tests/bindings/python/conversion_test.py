@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import cuvis_cuda
+from envi_files import write_cube
 from support import (
     DEVICE,
     DTYPES,
@@ -279,6 +280,18 @@ def test_frames_are_converted_into_the_slots_of_a_channel_like_the_result(cube, 
                 assert result.wavelengths.tolist() == [640.5]
                 assert result.metadata == cube.metadata | {"reflectance scale factor": "1"}
         assert channel.info.slots == 4
+
+
+def test_a_conversion_planned_for_one_file_gives_another_its_own_place_and_time(tmp_path):
+    def scene(name, east, time):
+        place = f"{{UTM, 1, 1, {east}, 4000000, 5, 5, 12, North, WGS-84}}"
+        keys = f"map info = {place}\nacquisition time = {time}\n"
+        return cuvis_cuda.load(write_cube(tmp_path / name, keys), DEVICE)
+
+    first, second = scene("a.hdr", 500000, "noon"), scene("b.hdr", 700000, "dusk")
+    conversion = cuvis_cuda.Conversion(first, scale=2)
+    for source in (second, first):
+        assert conversion(source).metadata == source.metadata
 
 
 def test_a_result_is_described_by_its_source_and_an_array_by_the_plan():

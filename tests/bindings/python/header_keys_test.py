@@ -129,6 +129,15 @@ def test_an_unknown_file_type_beside_longer_data_gives_a_warning(tmp_path, caplo
     assert 'its file type is "Boxed" and it holds 214 bytes, not 210' in caplog.text
 
 
+def test_metadata_that_describes_the_data_is_passed_over(tmp_path):
+    theirs = spectral_envi().open(str(write_cube(tmp_path / "a.hdr", "sensor type = X20\n")))
+    assert {"samples", "lines", "bands", "data type", "interleave"} <= theirs.metadata.keys()
+    values = sample(shape=(2, 4, 6), dtype="float32")
+    cuvis_cuda.image(values, DEVICE, metadata=theirs.metadata).save(tmp_path / "b.hdr")
+    loaded = cuvis_cuda.load(tmp_path / "b.hdr", DEVICE)
+    assert same(loaded, values) and loaded.metadata == {"sensor type": "X20"}
+
+
 SCENE = """header offset = 0
 file type = ENVI Standard
 description = {
