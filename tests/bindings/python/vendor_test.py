@@ -56,6 +56,8 @@ def test_the_sdks_consumer_reads_a_legacy_snapshot_of_a_default_image():
 
 def test_the_sdks_consumer_reads_an_image_at_an_offset_in_its_allocation():
     values = random_cube("uint16")
-    with cuvis_cuda.allocate_from(b"-" * 4096 + values.tobytes(), DEVICE, backend="legacy") as whole:
+    with cuvis_cuda.allocate_from(
+        b"-" * 4096 + values.tobytes(), DEVICE, backend="legacy"
+    ) as whole:
         image = cuvis_cuda.as_image(whole.slice(4096, values.nbytes), values.shape, values.dtype)
         check_consumer_reads(image.export(), values)
