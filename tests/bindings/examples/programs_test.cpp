@@ -47,8 +47,9 @@ TEST_CASE("the convert example writes the reflectance of its bands, channels fir
   const test::TemporaryFolder folder;
   const test::TemporaryFolder other;
   const test::Outcome outcome = test::run_example(
-      "convert", {test::write_small_cube(folder, {9, 10, 20, 9, 30, 40}, "400, 500, 800"),
-                  test::write_small_cube(other, {1, 40, 40, 1, 40, 20}), folder / "out.hdr"});
+      "convert",
+      {test::write_small_cube(folder, {9, 10, 20, 9, 30, 40}, "400, 500, 800"),
+       test::write_small_cube(other, {1, 40, 40, 1, 40, 20}, "400, 500, 800"), folder / "out.hdr"});
   REQUIRE_EQ(outcome.err, "");
   CHECK_EQ(outcome.status, 0);
   const std::vector<float> expected{0.25, 0.75, 0.5, 2};

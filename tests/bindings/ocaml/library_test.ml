@@ -14,7 +14,8 @@ let echoing =
     it "each option of a subscriber has its field" (fun () ->
         echoes "flags 0 policy 0 quota 0 device 0 timeout 0" (fun () -> Subscriber.create "any");
         echoes "flags 4 " (fun () -> Subscriber.create ~spin:true "any");
-        echoes "flags 3 policy 1 quota 4 device 5 timeout 1" (fun () ->
+        echoes "flags 8 " (fun () -> Subscriber.create ~read_only:false "any");
+        echoes "flags 2 policy 1 quota 4 device 5 timeout 1" (fun () ->
             Subscriber.create ~policy:`Every ~quota:4 ~read_only:true ~device:(Gpu 5)
               ~timeout:1e-9 "any"));
     it "a function that the library lacks is named" (fun () ->
