@@ -12,6 +12,7 @@ namespace cuvis_cuda::impl {
 namespace {
 
 constexpr uint64_t kMovedChunk = kMiB;
+constexpr uint64_t kUnpausedPiece = 64 << 10;  // what a pipe holds
 constexpr int kMostCheckingPasses = 4;
 
 bool is_all_zero(const std::byte* bytes, uint64_t size) {
@@ -45,11 +46,52 @@ class Replica {
     return differed;
   }
 
+  // Makes a part of one chunk equal to the given bytes.
+  void set(uint64_t offset, const std::byte* bytes, uint64_t length) {
+    if (chunks_[offset / kMovedChunk] == Chunk::kZeros && is_all_zero(bytes, length)) return;
+    std::memcpy(target_ + offset, bytes, length);
+  }
+
  private:
   const PrivateMapping& source_;
   std::byte* target_;
   std::vector<Chunk> chunks_;
 };
+
+// Stores the bytes that changed from `before` to `after`, unless they have been written again.
+void merge_late_writes(std::byte* target, const std::byte* before, const std::byte* after,
+                       uint64_t size) {
+  if (std::memcmp(before, after, size) == 0) return;
+  for (uint64_t index = 0; index < size; ++index) {
+    std::byte expected = before[index];
+    if (after[index] == expected) continue;
+    std::atomic_ref(target[index]).compare_exchange_strong(expected, after[index]);
+  }
+}
+
+// Replaces the private pages while other threads may write to them. A write can reach an old page
+// between its copy and its replacement, so the old pages are pinned and read once more afterwards.
+void replace_unpaused(const PrivateMapping& mapping, const SharedMapping& shared,
+                      Replica& replica) {
+  PagePin old_pages;
+  std::vector<std::byte> before(kUnpausedPiece);
+  std::vector<std::byte> after(kUnpausedPiece);
+  for (uint64_t offset = 0; offset < mapping.size();) {
+    std::byte* start = mapping.data() + offset;
+    const uint64_t wanted =
+        std::min(kUnpausedPiece - offset % kUnpausedPiece, mapping.size() - offset);
+    const uint64_t pinned = old_pages.pin(start, wanted);
+    const uint64_t length = pinned > 0 ? pinned : wanted;
+    std::memcpy(before.data(), start, length);
+    replica.set(offset, before.data(), length);
+    shared.map_part_over(mapping.data(), offset, length);
+    if (pinned > 0) {
+      old_pages.read(after.data(), length);
+      merge_late_writes(start, before.data(), after.data(), length);
+    }
+    offset += length;
+  }
+}
 
 [[noreturn]] void refuse_to_move(const char* obstacle) {
   fail(CUVIS_CUDA_ERROR_IN_USE,
@@ -78,7 +120,7 @@ class PrivateAllocation : public Allocation {
   }
 
  private:
-  // A failure leaves the memory as it was.
+  // A failure leaves the contents as they were.
   void move_into(std::shared_ptr<const FileDescriptor> file, Replica::Chunk contents) {
     // The GPU would go on reading and writing the old pages.
     if (examine(range().start).kind != PointerFacts::Kind::kPageable) {
@@ -95,7 +137,11 @@ class PrivateAllocation : public Allocation {
             "be paused");
       }
     }
-    shared.move_over(mapping_.data());
+    if (paused.is_in_force()) {
+      shared.move_over(mapping_.data());
+    } else {
+      replace_unpaused(mapping_, shared, replica);
+    }
     file_ = std::move(file);
   }
 

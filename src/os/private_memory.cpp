@@ -8,12 +8,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstring>
 #include <map>
 #include <mutex>
 
 #include "base/bytes.hpp"
 #include "os/process.hpp"
+#include "os/shared_memory.hpp"
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
@@ -103,6 +105,28 @@ WritersPaused::WritersPaused(const PrivateMapping& mapping)
       ioctl(faults_.get(), UFFDIO_REGISTER, &registration) != 0 ||
       ioctl(faults_.get(), UFFDIO_WRITEPROTECT, &protection) != 0) {
     faults_ = {};
+  }
+}
+
+PagePin::PagePin() {
+  const auto barrier = hold_off_forks();
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) fail_system("cannot create a pipe");
+  read_end_ = {ends[0], barrier};
+  write_end_ = {ends[1], barrier};
+}
+
+uint64_t PagePin::pin(std::byte* start, uint64_t size) {
+  // A page that is untouched, or shared with a forked child, would be replaced by its next write.
+  populate(start, size);
+  const iovec range{start, size};
+  const ssize_t pinned = vmsplice(write_end_.get(), &range, 1, SPLICE_F_NONBLOCK);
+  return pinned < 0 ? 0 : static_cast<uint64_t>(pinned);
+}
+
+void PagePin::read(std::byte* target, uint64_t size) {
+  if (std::cmp_not_equal(::read(read_end_.get(), target, size), size)) {
+    fail_system("cannot read pinned pages");
   }
 }
 

@@ -35,6 +35,22 @@ class WritersPaused {
   FileDescriptor faults_;
 };
 
+// A second view of some pages, which outlasts their mapping. A pipe holds the pages themselves, so
+// a read also sees what was written after they were pinned.
+class PagePin {
+ public:
+  PagePin();
+
+  // Returns how many of the bytes it has pinned: 0 where a sandbox forbids vmsplice.
+  uint64_t pin(std::byte* start, uint64_t size);
+  // Reads all the pinned bytes, and unpins them.
+  void read(std::byte* target, uint64_t size);
+
+ private:
+  FileDescriptor read_end_;
+  FileDescriptor write_end_;
+};
+
 // While it lives, the child of a fork finds a private copy in place of these shared pages. The copy
 // is made during the fork, so this is for the little memory that cannot be private itself.
 class CopiedOnFork : Immovable {

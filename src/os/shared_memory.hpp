@@ -33,6 +33,8 @@ class SharedMapping : Immovable {
   // Replaces the mapping at `target` with this one, in one step for other threads. The owner of
   // that range then unmaps it.
   void move_over(std::byte* target);
+  // The same for a part of both ranges. This mapping stays as it is.
+  void map_part_over(std::byte* target, uint64_t offset, uint64_t size) const;
 
  private:
   std::byte* data_ = nullptr;

@@ -249,6 +249,22 @@ TEST_CASE("without userfaultfd, no upload of another thread is lost during a fir
   CHECK(std::ranges::count(bytes_at(mem), '+') == std::min<uint64_t>(rounds, size));
 }
 
+TEST_CASE("without userfaultfd, a first export keeps a write that comes after its copy") {
+  SKIP_UNLESS(forbid_userfaultfd(), "needs seccomp");
+  for (int delay = 0; delay < 40; ++delay) {
+    CAPTURE(delay);
+    const Mem mem = buffer_of(std::string(32 * kMiB, '-'), kAuto, kHostDevice);
+    const auto bytes = bytes_at(mem);
+    std::jthread writer([&] {
+      std::this_thread::sleep_for(std::chrono::microseconds(500 * delay));
+      increment(bytes[1]);
+    });
+    const Exported exported(mem);
+    writer.join();
+    CHECK(contents(open(exported.descriptor))[1] == '-' + 1);
+  }
+}
+
 TEST_CASE("a first export refuses to move host memory that the program has registered") {
   NEEDS_CUDA();
   const Mem mem = host_buffer(1);
