@@ -47,7 +47,7 @@ endif()
 
 add_subdirectory(src)
 if(CUVIS_CUDA_BUILD_PROGRAM)
-  add_subdirectory(src/cli)
+  add_subdirectory(cli)
 endif()
 add_subdirectory(bindings/cpp)
 if(CUVIS_CUDA_BUILD_PYTHON)

@@ -1,15 +1,13 @@
-add_library(cuvis_cuda_objects OBJECT)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(cuvis_cuda_objects OBJECT ${sources})
 
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
-cuvis_cuda_compile_kernels(image/convert/kernels.cu ${kernels} -fatbin -arch=${CUVIS_CUDA_ARCHITECTURE})
+cuvis_cuda_compile_kernels(convert/gpu/kernels.cu ${kernels} -fatbin -arch=${CUVIS_CUDA_ARCHITECTURE})
 target_sources(cuvis_cuda_objects PRIVATE ${kernels})
-set_source_files_properties(image/convert/embedded_kernels.cpp PROPERTIES
+set_source_files_properties(convert/gpu/embedded_kernels.cpp PROPERTIES
   OBJECT_DEPENDS ${kernels}
   COMPILE_DEFINITIONS CUVIS_CUDA_KERNELS_FILE="${kernels}")
 
-foreach(folder api base channel cuda image image/convert image/envi ipc memory os)
-  add_subdirectory(${folder})
-endforeach()
 cuvis_cuda_compile_by_folder(cuvis_cuda_objects)
 set_target_properties(cuvis_cuda_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON

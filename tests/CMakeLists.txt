@@ -65,8 +65,8 @@ endfunction()
 include(${PROJECT_SOURCE_DIR}/cmake/script_test.cmake)
 add_subdirectory(simulated_driver)
 add_subdirectory(support)
-foreach(folder abi api bindings channel cli compatibility cuda fuzz image image/convert image/envi
-    ipc memory packaging survival)
+foreach(folder abi api bindings channel cli compatibility convert cuda fuzz image io/envi ipc
+    memory packaging survival)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(bindings/haskell)

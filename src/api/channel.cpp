@@ -1,9 +1,9 @@
 #include "api/handles.hpp"
-#include "channel/directory.hpp"
-#include "channel/frame_copy.hpp"
-#include "channel/publisher.hpp"
-#include "channel/subscriber.hpp"
-#include "channel/waiting.hpp"
+#include "channel/protocol/directory.hpp"
+#include "channel/protocol/waiting.hpp"
+#include "channel/publisher/publisher.hpp"
+#include "channel/subscriber/frame_copy.hpp"
+#include "channel/subscriber/subscriber.hpp"
 
 using namespace cuvis_cuda::impl;
 

@@ -1,5 +1,5 @@
 #include "api/handles.hpp"
-#include "image/convert/conversion.hpp"
+#include "convert/conversion.hpp"
 
 using namespace cuvis_cuda::impl;
 

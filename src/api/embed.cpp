@@ -1,5 +1,5 @@
 #include "api/handles.hpp"
-#include "api/resolver.hpp"
+#include "api/vendor/resolver.hpp"
 #include "memory/wrap.hpp"
 
 using namespace cuvis_cuda::impl;

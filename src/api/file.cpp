@@ -1,5 +1,5 @@
 #include "api/handles.hpp"
-#include "image/file_summary.hpp"
+#include "io/file_summary.hpp"
 
 namespace cuvis_cuda::impl {
 template <>

@@ -1,7 +1,7 @@
 #include "image/image.hpp"
 
 #include "api/handles.hpp"
-#include "memory/transfer.hpp"
+#include "memory/transfer/transfer.hpp"
 
 using namespace cuvis_cuda::impl;
 

@@ -1,5 +1,5 @@
 #include "api/handles.hpp"
-#include "image/sharing.hpp"
+#include "ipc/image_sharing.hpp"
 
 using namespace cuvis_cuda::impl;
 

@@ -1,8 +1,8 @@
 #include "image/measurement.hpp"
 
 #include "api/handles.hpp"
-#include "api/resolver.hpp"
-#include "image/cube_file.hpp"
+#include "api/vendor/resolver.hpp"
+#include "io/cube_file.hpp"
 
 using namespace cuvis_cuda::impl;
 

@@ -2,7 +2,7 @@
 #include "ipc/connection.hpp"
 #include "ipc/server.hpp"
 #include "memory/deferred.hpp"
-#include "memory/transfer.hpp"
+#include "memory/transfer/transfer.hpp"
 
 using namespace cuvis_cuda::impl;
 

@@ -1,7 +1,7 @@
-#include "memory/transfer.hpp"
+#include "memory/transfer/transfer.hpp"
 
 #include "api/handles.hpp"
-#include "image/convert/target_check.hpp"
+#include "image/target_check.hpp"
 
 using namespace cuvis_cuda::impl;
 

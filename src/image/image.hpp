@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "image/description.hpp"
+#include "geometry/description.hpp"
 #include "memory/buffer.hpp"
 
 namespace cuvis_cuda::impl {

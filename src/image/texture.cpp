@@ -1,6 +1,6 @@
 #include "image/texture.hpp"
 
-#include "image/description.hpp"
+#include "geometry/description.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {

@@ -3,7 +3,7 @@
 #include <climits>
 #include <cstddef>
 
-#include "memory/backend_choice.hpp"
+#include "memory/backends/backend_choice.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cuvis_cuda/types.h"
-#include "memory/backend.hpp"
+#include "memory/backends/backend.hpp"
 #include "os/process.hpp"
 
 namespace cuvis_cuda::impl {

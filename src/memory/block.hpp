@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "cuda/fences.hpp"
-#include "memory/backend.hpp"
-#include "memory/tally.hpp"
+#include "memory/backends/backend.hpp"
+#include "memory/scoped_byte_count.hpp"
 
 namespace cuvis_cuda::impl {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string>
 
-#include "memory/backend_choice.hpp"
+#include "memory/backends/backend_choice.hpp"
 #include "memory/recycler.hpp"
 
 namespace cuvis_cuda::impl {

@@ -22,7 +22,7 @@ cuvis_cuda_add_suite(cli_detail_tests
   TARGETS host simulated)
 cuvis_cuda_add_suite(command_line_tests SOURCES command_line_test.cpp files_test.cpp pace_test.cpp
   TARGETS host)
-target_include_directories(command_line_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/cli)
+target_include_directories(command_line_tests PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 cuvis_cuda_add_suite(cli_text_tests SOURCES text_test.cpp TARGETS host)
 target_link_libraries(cli_text_tests PRIVATE fuzz_targets)
 foreach(suite cli_tests cli_detail_tests command_line_tests cli_text_tests)

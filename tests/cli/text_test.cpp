@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "fuzz/script.hpp"
-#include "image/sharing.hpp"
+#include "ipc/image_sharing.hpp"
 #include "program.hpp"
 #include "support/hex.hpp"
 

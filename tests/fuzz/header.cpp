@@ -1,16 +1,16 @@
 // An ENVI header is parsed and understood, and then written and read again.
-#include "image/envi/header.hpp"
+#include "io/envi/header.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "fuzz/targets.hpp"
-#include "image/envi/companions.hpp"
-#include "image/envi/encoding.hpp"
-#include "image/envi/header_writer.hpp"
-#include "image/envi/metadata.hpp"
-#include "image/envi/values.hpp"
-#include "image/envi/wavelengths.hpp"
+#include "geometry/keys/values.hpp"
+#include "geometry/keys/wavelengths.hpp"
+#include "io/envi/companions.hpp"
+#include "io/envi/encoding.hpp"
+#include "io/envi/header_writer.hpp"
+#include "io/envi/metadata.hpp"
 
 namespace cuvis_cuda::impl::fuzz {
 namespace {

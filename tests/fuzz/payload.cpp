@@ -4,11 +4,11 @@
 
 #include "fuzz/samples.hpp"
 #include "fuzz/targets.hpp"
-#include "image/envi/encoding.hpp"
-#include "image/envi/header_writer.hpp"
-#include "image/key_names.hpp"
-#include "image/sharing.hpp"
-#include "image/wire.hpp"
+#include "geometry/keys/names.hpp"
+#include "io/envi/encoding.hpp"
+#include "io/envi/header_writer.hpp"
+#include "ipc/description_wire.hpp"
+#include "ipc/image_sharing.hpp"
 
 namespace cuvis_cuda::impl::fuzz {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image/description.hpp"
+#include "geometry/description.hpp"
 #include "ipc/descriptor.hpp"
 
 // What the seeds of several targets hold. None of it changes between runs.

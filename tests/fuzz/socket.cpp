@@ -2,17 +2,17 @@
 #include <array>
 
 #include "base/scope_exit.hpp"
-#include "channel/attachment.hpp"
-#include "channel/directory.hpp"
-#include "channel/ring.hpp"
-#include "channel/waiting.hpp"
+#include "channel/protocol/directory.hpp"
+#include "channel/protocol/waiting.hpp"
+#include "channel/publisher/slot_pool.hpp"
+#include "channel/subscriber/subscription.hpp"
 #include "fuzz/samples.hpp"
 #include "fuzz/script.hpp"
 #include "fuzz/targets.hpp"
-#include "image/sharing.hpp"
-#include "image/wire.hpp"
 #include "ipc/client.hpp"
 #include "ipc/connection.hpp"
+#include "ipc/description_wire.hpp"
+#include "ipc/image_sharing.hpp"
 #include "memory/deferred.hpp"
 
 namespace cuvis_cuda::impl::fuzz {

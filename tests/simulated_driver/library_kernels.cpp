@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "convert/gpu/kernels.hpp"
 #include "faults.hpp"
-#include "image/convert/kernels.hpp"
 #include "operand.hpp"
 
 namespace simulated {

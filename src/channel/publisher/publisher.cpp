@@ -1,0 +1,154 @@
+#include "channel/publisher/publisher.hpp"
+
+#include "channel/protocol/waiting.hpp"
+#include "channel/publisher/exit_notice.hpp"
+#include "image/image.hpp"
+#include "ipc/description_wire.hpp"
+#include "ipc/exporter.hpp"
+#include "memory/transfer/transfer.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// Enough for four subscribers.
+constexpr uint32_t kDefaultSlots = kPublishersSlots + 4 * kSmallestQuota;
+constexpr unsigned kPollsPerContextCheck = 1024;
+
+uint32_t slots_in(const cuvis_cuda_publisher_options_t& options) {
+  if (options.slots == 0) return kDefaultSlots;
+  if (options.slots < kFewestSlots || options.slots > kMostSlots) {
+    fail(options.slots > kMostSlots ? CUVIS_CUDA_ERROR_LIMIT : CUVIS_CUDA_ERROR_ARGUMENT,
+         "a channel has {} to {} slots, not {}", kFewestSlots, kMostSlots, grouped(options.slots));
+  }
+  return options.slots;
+}
+
+std::shared_ptr<Buffer> allocate_slots(Device& device, const ImageDescription& frame,
+                                       uint32_t slots, int backend) try {
+  // Host memory of any other backend would be private, and copied at its export.
+  if (device.gpu() == nullptr && backend == CUVIS_CUDA_IPC_BACKEND_AUTO) {
+    backend = CUVIS_CUDA_IPC_BACKEND_HOST;
+  }
+  return allocate_buffer(device, Slots::bytes_for(frame, slots), backend);
+} catch (const Error& error) {
+  fail(error.kind(), "cannot allocate {} slots of {}: {}", slots, frame.geometry().summary(),
+       error.what());
+}
+
+void check_options(const cuvis_cuda_publish_options_t& options, uint32_t known_flags) {
+  require_known_flags(options.flags, known_flags | CUVIS_CUDA_PUBLISH_TIMESTAMP_SET);
+  if (options.user_size > CUVIS_CUDA_FRAME_MAX_USER_DATA) {
+    fail(CUVIS_CUDA_ERROR_LIMIT, "a frame carries up to {} bytes of user data, not {}",
+         static_cast<int>(CUVIS_CUDA_FRAME_MAX_USER_DATA), grouped(options.user_size));
+  }
+  if (options.user_size > 0 && options.user_data == nullptr) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "user_size is {}, and user_data is NULL", options.user_size);
+  }
+}
+
+}  // namespace
+
+Publisher::Publisher(const std::string& name, Device& device,
+                     const std::shared_ptr<const ImageDescription>& frame,
+                     const cuvis_cuda_publisher_options_t& options)
+    : device_(device) {
+  const uint32_t slots = slots_in(options);
+  reception_ = std::make_unique<Reception>(name);
+  const auto memory = allocate_slots(device, *frame, slots, options.backend);
+  export_ = export_buffer(memory, CUVIS_CUDA_IPC_BACKEND_AUTO, encode(frame.get()));
+  ring_ = std::make_shared<Ring>(name, *memory, frame, slots);
+  give_notice_at_exit({ring_, &ring_->board()});
+  reception_->start(ring_, export_->terms.descriptor);
+}
+
+void Publisher::wait_for_subscribers(uint32_t count, Deadline deadline) const {
+  const uint32_t slots = ring_->board().slots();
+  const uint32_t most = std::min<uint32_t>(CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS,
+                                           (slots - kPublishersSlots) / kSmallestQuota);
+  if (count > most) {
+    fail(CUVIS_CUDA_ERROR_LIMIT,
+         "channel \"{}\" has {} slots and takes at most {} subscribers, so {} would never come",
+         ring_->name(), slots, most, grouped(count));
+  }
+  for (Backoff backoff;;) {
+    ring_->require_open();
+    const uint32_t attaching = ring_->attaching();
+    const uint32_t attached = status().subscribers;
+    if (count == 0 ? attaching == 0 : attached >= count) return;
+    if (!backoff.pause(deadline)) {
+      fail(CUVIS_CUDA_ERROR_TIMEOUT,
+           "channel \"{}\" has {} of the {} subscribers that it waits for", ring_->name(), attached,
+           count == 0 ? attached + attaching : count);
+    }
+  }
+}
+
+// Subscribers wake no one when they give a slot back. A publisher that waits has frames queued for
+// them, so they lose nothing by its noticing late.
+std::shared_ptr<Buffer> Publisher::acquire(Deadline deadline) const {
+  Backoff backoff;
+  for (unsigned polls = 1;; ++polls) {
+    if (auto slot = ring_->try_acquire()) return slot;
+    if (!backoff.pause(deadline)) {
+      fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" has no free slot: {}", ring_->name(),
+           ring_->explain_shortage());
+    }
+    // After a kernel's fault no frame is ever completed, and any driver call says so.
+    if (polls % kPollsPerContextCheck == 0 && ring_->has_incomplete_frames()) device_.free_memory();
+  }
+}
+
+void Publisher::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options) const {
+  check_options(options, CUVIS_CUDA_PUBLISH_COMPLETE);
+  const bool is_complete =
+      (options.flags & CUVIS_CUDA_PUBLISH_COMPLETE) != 0 || device_.gpu() == nullptr;
+  if (!is_complete) ring_->board().check_stream(static_cast<CUstream>(options.stream));
+  ring_->publish(slot, options, is_complete);
+}
+
+void Publisher::publish_from(const void* source, uint64_t size, Deadline deadline,
+                             const cuvis_cuda_publish_options_t& options) const {
+  const Geometry& geometry = ring_->frame().geometry();
+  if (size != geometry.bytes()) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "a frame of channel \"{}\" has {} bytes ({}), not {}",
+         ring_->name(), grouped(geometry.bytes()), geometry.summary(), grouped(size));
+  }
+  publish_copy(locate(source, size), deadline, options);
+}
+
+void Publisher::publish_image(const Buffer& image, Deadline deadline,
+                              const cuvis_cuda_publish_options_t& options) const {
+  ring_->require_like_frames(description_of(image));
+  publish_copy(image.whole(), deadline, options);
+}
+
+void Publisher::publish_copy(const Region& frame, Deadline deadline,
+                             const cuvis_cuda_publish_options_t& options) const {
+  check_options(options, CUVIS_CUDA_PUBLISH_ASYNC);
+  const Order order{static_cast<CUstream>(options.stream),
+                    (options.flags & CUVIS_CUDA_PUBLISH_ASYNC) == 0 || device_.gpu() == nullptr};
+  ring_->board().check_stream(order.stream);
+  const auto slot = acquire(deadline);
+  try {
+    copy(slot->whole(), frame, order);
+    ring_->publish(*slot, options, order.must_finish);
+  } catch (...) {
+    slot->fence_contexts();  // the copy may be under way
+    throw;
+  }
+}
+
+void Publisher::close() {
+  ring_->stop_publishing();
+  reception_->stop();
+  // A program that publishes and exits would take its last frames with it.
+  const Deadline deadline = Clock::now() + kLongestWaitForLastFrames;
+  for (Backoff backoff; ring_->has_incomplete_frames() && backoff.pause(deadline);) {
+  }
+  export_->fence_contexts();
+  ring_->close();
+  reception_.reset();
+  export_.reset();
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,95 @@
+#include "channel/publisher/subscriber_proxy.hpp"
+
+#include <algorithm>
+
+#include "os/futex.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+Join read_join(const Socket::Message& message) {
+  const std::string& bytes = message.bytes;
+  if (bytes.size() >= sizeof(uint32_t) && read_as<uint32_t>(bytes.data()) != kChannelVersion) {
+    fail(
+        CUVIS_CUDA_ERROR_UNSUPPORTED,
+        "the subscriber speaks protocol version {}, and the publisher version {}; update the older",
+        read_as<uint32_t>(bytes.data()), kChannelVersion);
+  }
+  if (message.descriptors.empty() && message.lost_descriptors) {
+    fail(CUVIS_CUDA_ERROR_SYSTEM,
+         "the publisher has no file descriptor left; raise its limit with ulimit -n");
+  }
+  const auto join = bytes.size() == sizeof(Join) ? read_as<Join>(bytes.data()) : Join{};
+  if (join.policy > CUVIS_CUDA_POLICY_EVERY || join.quota < kSmallestQuota ||
+      join.quota > kLargestQuota || message.descriptors.size() != 1) {
+    fail(CUVIS_CUDA_ERROR_DAMAGED, "the subscriber sent {} bytes that are no request to join",
+         bytes.size());
+  }
+  return join;
+}
+
+}  // namespace
+
+Member::Member(const Socket& socket, const Socket::Message& message)
+    : socket_(socket),
+      terms_(read_join(message)),
+      mapping_(message.descriptors.front(), sizeof(MemberPage), false),
+      slots_needed_(terms_.quota) {}
+
+void Member::survey(Claims& claims, uint64_t published) {
+  if (state_ == State::kGone) return;
+  if (LifeSign::shows_death(page().life)) {
+    drop({});
+  } else if (const std::string_view offence = read_page(claims, published); !offence.empty()) {
+    drop(offence);
+  }
+}
+
+std::string_view Member::read_page(Claims& claims, uint64_t published) {
+  const uint32_t left = page().left;
+  if (left > 1) return "its page has an unknown state";
+  if (left == 1) state_ = State::kLeft;
+
+  // Before the holds, since a subscriber holds a frame before it counts it as taken.
+  const uint64_t taken = page().taken;
+  if (taken > published) return "it claims to have a frame that is not yet published";
+  taken_ = std::max(taken_, taken);
+
+  uint32_t held = 0;
+  for (const auto& hold : std::span(page().holds).first(terms_.quota)) {
+    const uint16_t number = hold;
+    if (number == 0) continue;
+    if (number > claims.is_held.size()) return "it holds a slot that does not exist";
+    if (++held > slots_needed_) return "it takes frames after it has left";
+    claims.is_held[number - 1] = 1;
+  }
+  if (state_ == State::kLeft) {
+    slots_needed_ = held;
+  } else if (wants_every_frame()) {
+    claims.oldest_due = std::min(claims.oldest_due, taken_ + 1);
+  }
+  return {};
+}
+
+void Member::ring_doorbell() const {
+  if (is_attached() && page().wants_doorbell != 0) tell(kDoorbell);
+}
+
+// The hang-up also wakes the thread that owns the connection.
+void Member::drop(std::string_view offence) {
+  state_ = State::kGone;
+  slots_needed_ = 0;
+  offence_ = offence;
+  tell(kDismissal);
+  socket_.hang_up();
+}
+
+// A socket that has no room holds bytes enough to wake its reader.
+void Member::tell(char byte) const {
+  try {
+    socket_.send({&byte, 1});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): one peer must not fail a publish
+  }
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,68 @@
+#include "channel/subscriber/copy_on_write.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "os/kernel_table.hpp"
+#include "os/shared_memory.hpp"
+#include "os/system_error.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// Takes an entry of /proc/pid/pagemap. A copied page is in use, and no longer the file's.
+bool is_copied_page(uint64_t entry) {
+  constexpr uint64_t kPresentOrSwapped = uint64_t{3} << 62;
+  constexpr uint64_t kOfFile = uint64_t{1} << 61;
+  return (entry & kPresentOrSwapped) != 0 && (entry & kOfFile) == 0;
+}
+
+}  // namespace
+
+CopyOnWriteMapping::CopyOnWriteMapping(const FileDescriptor& memory, uint64_t offset, uint64_t size)
+    : offset_(offset), size_(size), into_first_page_(offset % page_size()) {
+  void* start = mmap(nullptr, mapped_bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                     memory.get(), static_cast<off_t>(offset - into_first_page_));
+  if (start == MAP_FAILED) fail_system("cannot map {} bytes of shared memory", grouped(size));
+  pages_ = static_cast<std::byte*>(start);
+}
+
+CopyOnWriteMapping::~CopyOnWriteMapping() { munmap(pages_, mapped_bytes()); }
+
+bool CopyOnWriteMapping::may_have_been_written() const {
+  const std::string path = path_in_proc("pagemap");
+  const auto table = FileDescriptor::from([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC); });
+  if (!table) return true;
+  const uint64_t first = address_of(pages_) / page_size();
+  const uint64_t end = first + round_up(mapped_bytes(), page_size()) / page_size();
+  std::array<uint64_t, 1024> buffer{};
+  for (uint64_t page = first; page < end; page += buffer.size()) {
+    const std::span entries(buffer.data(), std::min<uint64_t>(buffer.size(), end - page));
+    const ssize_t bytes = pread(table.get(), entries.data(), entries.size_bytes(),
+                                static_cast<off_t>(page * sizeof(uint64_t)));
+    if (std::cmp_not_equal(bytes, entries.size_bytes()) ||
+        std::ranges::any_of(entries, is_copied_page)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::unique_ptr<CopyOnWriteMapping> CopyOnWriteCache::take(uint64_t offset) {
+  const std::lock_guard lock(mutex_);
+  auto kept = by_offset_.extract(offset);
+  return kept ? std::move(kept.mapped()) : nullptr;
+}
+
+void CopyOnWriteCache::keep_if_unwritten(std::unique_ptr<CopyOnWriteMapping> mapping) {
+  if (mapping->may_have_been_written()) return;
+  const uint64_t offset = mapping->offset();
+  const std::lock_guard lock(mutex_);
+  by_offset_.try_emplace(offset, std::move(mapping));
+}
+
+}  // namespace cuvis_cuda::impl

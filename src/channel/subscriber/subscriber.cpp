@@ -1,0 +1,214 @@
+#include "channel/subscriber/subscriber.hpp"
+
+#include "base/log.hpp"
+#include "channel/protocol/waiting.hpp"
+#include "os/futex.hpp"
+#include "os/thread.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+constexpr std::chrono::milliseconds kPauseBetweenVisits{20};
+constexpr std::chrono::seconds kSilentWait{3};
+
+int clamped_ms(uint64_t milliseconds) {
+  return static_cast<int>(std::min<uint64_t>(milliseconds, INT32_MAX));
+}
+
+std::string where_to_look() {
+  return text(
+      "check the name with `cuvis-cuda list`; for a publisher in another container, set {} in both "
+      "processes to a folder that they share",
+      kSocketFolderVariable);
+}
+
+Join terms_in(const cuvis_cuda_subscriber_options_t& options) {
+  if (options.policy != CUVIS_CUDA_POLICY_LATEST && options.policy != CUVIS_CUDA_POLICY_EVERY) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "there is no policy {}", options.policy);
+  }
+  const uint32_t quota = options.quota == 0 ? kSmallestQuota : options.quota;
+  if (quota < kSmallestQuota || quota > kLargestQuota) {
+    fail(quota > kLargestQuota ? CUVIS_CUDA_ERROR_LIMIT : CUVIS_CUDA_ERROR_ARGUMENT,
+         "a quota is {} to {} frames, not {}", kSmallestQuota, kLargestQuota, grouped(quota));
+  }
+  return {.policy = static_cast<uint32_t>(options.policy),
+          .quota = quota,
+          .sleeps = (options.flags & CUVIS_CUDA_SUBSCRIBE_SPIN) == 0 ? 1U : 0U};
+}
+
+cuvis_cuda_open_options_t mapping_in(const cuvis_cuda_subscriber_options_t& options) {
+  constexpr uint32_t kBothProtections =
+      CUVIS_CUDA_SUBSCRIBE_READ_ONLY | CUVIS_CUDA_SUBSCRIBE_WRITABLE;
+  require_known_flags(options.flags, kBothProtections | CUVIS_CUDA_SUBSCRIBE_DEVICE_SET |
+                                         CUVIS_CUDA_SUBSCRIBE_SPIN);
+  if ((options.flags & kBothProtections) == kBothProtections) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "a subscriber cannot be both read-only and writable");
+  }
+  if (options.device != 0 && (options.flags & CUVIS_CUDA_SUBSCRIBE_DEVICE_SET) == 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "device needs its flag, CUVIS_CUDA_SUBSCRIBE_DEVICE_SET");
+  }
+  cuvis_cuda_open_options_t mapping{.device = options.device};
+  if ((options.flags & CUVIS_CUDA_SUBSCRIBE_WRITABLE) == 0)
+    mapping.flags |= CUVIS_CUDA_OPEN_READ_ONLY;
+  if ((options.flags & CUVIS_CUDA_SUBSCRIBE_DEVICE_SET) != 0)
+    mapping.flags |= CUVIS_CUDA_OPEN_DEVICE_SET;
+  return mapping;
+}
+
+[[noreturn]] void fail_as_late(const std::string& name, Obstacle obstacle) {
+  const char* cause = "its publisher has sent none";
+  if (obstacle == Obstacle::kIncompleteFrame)
+    cause = "its publisher's GPU has not completed the next";
+  if (obstacle == Obstacle::kBusyFrames) {
+    cause = "this process's GPU is still using freed frames that fill the quota";
+  }
+  fail(CUVIS_CUDA_ERROR_TIMEOUT, "no frame of channel \"{}\" came in time: {}", name, cause);
+}
+
+// Reads what the publisher has sent.
+Attachment::End drain(const Socket& socket) {
+  for (char byte = kDoorbell;;) {
+    const Socket::Result result = socket.receive(byte);
+    if (result == Socket::Result::kNotNow) return Attachment::End::kNotYet;
+    if (result == Socket::Result::kClosed) return Attachment::End::kPublisherGone;
+    if (byte == kDismissal) return Attachment::End::kDropped;
+  }
+}
+
+}  // namespace
+
+Subscriber::Subscriber(const std::string& name, const cuvis_cuda_subscriber_options_t& options)
+    : channel_(name),
+      terms_(terms_in(options)),
+      mapping_(mapping_in(options)),
+      give_up_at_(options.wait_ms == 0 ? kNever : deadline_after(clamped_ms(options.wait_ms))) {
+  const int timeout = clamped_ms(options.timeout_ms);
+  try_to_attach({deadline_after(timeout == 0 ? kDefaultTimeoutMs : timeout)});
+  thread_ = start_thread("cuvis-subscribe", [this] { run(); });
+}
+
+bool Subscriber::try_to_attach(Patience patience) {
+  auto membership = join_channel(channel_, terms_, mapping_, patience);
+  if (!membership) return false;
+  auto attachment = std::make_shared<Attachment>(channel_.name, std::move(*membership));
+  const std::lock_guard lock(mutex_);
+  if (is_polled_) attachment->signal_through(signals_);
+  attachment_ = std::move(attachment);
+  attached_ = attachment_.get();
+  changed_.notify_all();
+  return true;
+}
+
+void Subscriber::wait_for_publisher() {
+  const int nudge = signals_.nudge.number();
+  Deadline warn_at = Clock::now() + kSilentWait;
+  while (attached_ == nullptr) {
+    wait_for_input({&nudge, 1}, std::min(give_up_at_, Clock::now() + kPauseBetweenVisits));
+    if (is_closing_) return;
+    try {
+      // A publisher that is there at the last visit gets time to answer.
+      const Deadline answer_by = std::max(give_up_at_, Clock::now() + kSilentWait);
+      if (try_to_attach({answer_by, nudge})) return;
+    } catch (const Error& error) {
+      if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT) throw;
+    }
+    if (Clock::now() >= give_up_at_) {
+      fail(CUVIS_CUDA_ERROR_TIMEOUT, "no publisher of channel \"{}\" came within the wait; {}",
+           channel_.name, where_to_look());
+    }
+    if (Clock::now() >= warn_at) {
+      log_warning(text("still waiting for a publisher of channel \"{}\"; {}", channel_.name,
+                       where_to_look()));
+      warn_at = kNever;
+    }
+  }
+}
+
+void Subscriber::run() {
+  try {
+    wait_for_publisher();
+    if (Attachment* attachment = attached_) attend(*attachment);
+  } catch (const std::exception&) {
+    if (Attachment* attachment = attached_) attachment->end(Attachment::End::kPublisherGone);
+    const std::lock_guard lock(mutex_);
+    failure_ = std::current_exception();
+    signals_.ready.raise();
+    changed_.notify_all();
+  }
+}
+
+void Subscriber::attend(Attachment& attachment) {
+  for (Backoff backoff;;) {
+    signals_.nudge.lower();
+    if (is_closing_) return;
+    if (const auto end = drain(attachment.socket()); end != Attachment::End::kNotYet) {
+      attachment.end(end);
+      return;
+    }
+    if (attachment.refresh_signal()) {
+      backoff.pause();
+    } else {
+      attachment.socket().wait_for_message(kNever, signals_.nudge.number());
+      backoff = {};
+    }
+  }
+}
+
+Attachment& Subscriber::await_attachment(Deadline deadline) {
+  if (Attachment* attachment = attached_) return *attachment;
+  std::unique_lock lock(mutex_);
+  changed_.wait_until(lock, deadline, [&] { return attachment_ || failure_ || is_closing_; });
+  if (attachment_) return *attachment_;
+  if (is_closing_) {
+    fail(CUVIS_CUDA_ERROR_CLOSED, "the subscriber of \"{}\" has been freed", channel_.name);
+  }
+  if (failure_) std::rethrow_exception(failure_);
+  fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" has no publisher yet; {}", channel_.name,
+       where_to_look());
+}
+
+std::shared_ptr<Buffer> Subscriber::receive(Deadline deadline) {
+  Attachment& attachment = await_attachment(deadline);
+  for (Backoff backoff;;) {
+    auto [frame, obstacle, awaited] = attachment.try_take();
+    if (frame) return std::move(frame);
+    if (deadline != kNever && Clock::now() >= deadline) fail_as_late(channel_.name, obstacle);
+    if (obstacle == Obstacle::kNoFrame && terms_.sleeps != 0) {
+      attachment.sleep_until(awaited, deadline);
+      backoff = {};
+    } else if (obstacle == Obstacle::kNoFrame) {
+      attachment.spin_until(awaited);
+    } else if (terms_.sleeps != 0) {
+      backoff.pause(deadline);
+    } else {
+      // Long enough for a thread that frees a frame to get the lock.
+      for (int turn = 0; turn < 16; ++turn) relax_core();
+    }
+  }
+}
+
+int Subscriber::file_descriptor() {
+  const std::lock_guard lock(mutex_);
+  is_polled_ = true;
+  if (attachment_) attachment_->signal_through(signals_);
+  return signals_.ready.number();
+}
+
+cuvis_cuda_subscriber_state_t Subscriber::state() {
+  const std::lock_guard lock(mutex_);
+  if (failure_) return CUVIS_CUDA_SUBSCRIBER_FAILED;
+  return attachment_ ? attachment_->state() : CUVIS_CUDA_SUBSCRIBER_WAITING;
+}
+
+void Subscriber::close() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_closing_ = true;
+    changed_.notify_all();
+  }
+  signals_.nudge.raise();
+  if (thread_.joinable()) thread_.join();
+  if (Attachment* attachment = attached_) attachment->end(Attachment::End::kLeft);
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,202 @@
+#pragma once
+
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+
+#include "convert/kernel_params.hpp"
+#include "cuvis_cuda/image.h"
+
+#ifdef __CUDACC__
+#define SHARED_WITH_GPU __device__ __forceinline__
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#else
+#define SHARED_WITH_GPU inline
+#define UNROLLED
+#define ROLLED
+#endif
+
+// What happens to one element, on a GPU and on the host alike.
+namespace cuvis_cuda::impl {
+
+struct Half {
+  uint16_t bits;
+};
+
+template <size_t kSize>
+using Bits = std::conditional_t<
+    kSize == 1, uint8_t,
+    std::conditional_t<kSize == 2, uint16_t, std::conditional_t<kSize == 4, uint32_t, uint64_t>>>;
+
+// Whether a float cannot hold all its values.
+template <class Element>
+constexpr bool kIsWide = sizeof(Element) >= 4 && !std::is_same_v<Element, float>;
+
+template <class To, class From>
+SHARED_WITH_GPU To same_bits(From value) {
+  static_assert(sizeof(To) == sizeof(From));
+  To result;
+  memcpy(&result, &value, sizeof result);
+  return result;
+}
+
+// Calls the action with a value of the format's type.
+template <class Action>
+SHARED_WITH_GPU void with_element_of(int32_t format, Action action) {
+  if (format == CUVIS_CUDA_FORMAT_UINT16) return action(uint16_t{});
+  if (format == CUVIS_CUDA_FORMAT_FLOAT32) return action(float{});
+  if (format == CUVIS_CUDA_FORMAT_UINT8) return action(uint8_t{});
+  if (format == CUVIS_CUDA_FORMAT_INT16) return action(int16_t{});
+  if (format == CUVIS_CUDA_FORMAT_FLOAT16) return action(Half{});
+  if (format == CUVIS_CUDA_FORMAT_UINT32) return action(uint32_t{});
+  if (format == CUVIS_CUDA_FORMAT_INT32) return action(int32_t{});
+  action(double{});
+}
+
+// A float16 is the float of the same bits, shifted into place, times 2^112.
+SHARED_WITH_GPU float from_half(Half half) {
+#ifdef __CUDACC__
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half.bits));
+  return value;
+#else
+  const uint32_t shifted = (half.bits & 0x7FFFU) << 13U;
+  const float size = shifted >= 0x7C00U << 13U ? same_bits<float>(shifted | 0x7F800000U)
+                                               : same_bits<float>(shifted) * 0x1p112F;
+  return half.bits >= 0x8000U ? -size : size;
+#endif
+}
+
+// The value is NaN, or within the range of a float16.
+SHARED_WITH_GPU Half to_half(float value) {
+#ifdef __CUDACC__
+  Half half;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(value));
+  return half;
+#else
+  if (std::isnan(value)) return {0x7FFF};
+  // The sum with a float 2^13 times as large is rounded to the last place of a float16.
+  const float size = std::abs(value);
+  const float rounder =
+      size < 0x1p-14F ? 0.5F
+                      : same_bits<float>((same_bits<uint32_t>(size) & 0x7F800000U) + (13U << 23U));
+  const float rounded = size + rounder - rounder;
+  const uint32_t sign = std::signbit(value) ? 0x8000U : 0U;
+  return {static_cast<uint16_t>(sign | same_bits<uint32_t>(rounded * 0x1p-112F) >> 13U)};
+#endif
+}
+
+template <class Real, class Element>
+SHARED_WITH_GPU Real to_real(Element element) {
+  if constexpr (std::is_same_v<Element, Half>) {
+    return from_half(element);
+  } else {
+    return static_cast<Real>(element);
+  }
+}
+
+// The value has been clamped to what the element holds. As an integer, NaN becomes the marker.
+template <class Element, class Real>
+SHARED_WITH_GPU Element from_real(Real value, uint32_t marker) {
+  if constexpr (std::is_same_v<Element, Half>) {
+    return to_half(static_cast<float>(value));
+  } else if constexpr (std::is_floating_point_v<Element>) {
+    return static_cast<Element>(value);
+  } else {
+    // In this sum the last place is worth 1, so its low bits are the rounded integer.
+    constexpr Real kRounder = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
+    const auto bits = same_bits<Bits<sizeof(Real)>>(value + kRounder);
+    // NOLINTNEXTLINE(misc-redundant-expression)
+    return value == value ? static_cast<Element>(bits) : static_cast<Element>(marker);
+  }
+}
+
+template <class Unsigned>
+SHARED_WITH_GPU Unsigned swapped(Unsigned bits) {
+  if constexpr (sizeof bits == 1) {
+    return bits;
+  } else {
+    using Part = Bits<sizeof bits / 2>;
+    constexpr unsigned kShift = 4 * sizeof bits;
+    const Unsigned low = swapped(static_cast<Part>(bits));
+    return static_cast<Unsigned>(low << kShift | swapped(static_cast<Part>(bits >> kShift)));
+  }
+}
+
+template <class Real>
+SHARED_WITH_GPU Real quotient(Real dividend, Real divisor) {
+#ifdef __CUDACC__
+  // The compiler's division branches for rare operands, and would cost more than the memory does.
+  if constexpr (sizeof(Real) == 4) {
+    float reciprocal;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(divisor));
+    const float rough = dividend * reciprocal;
+    const float refined = fmaf(fmaf(-divisor, rough, dividend), reciprocal, rough);
+    return isnan(refined) ? rough : refined;
+  }
+#endif
+  return dividend / divisor;
+}
+
+template <class Real>
+SHARED_WITH_GPU Real reflectance(Real raw, Real dark, Real white) {
+  const Real span = white - dark;
+  const Real ratio = quotient(raw - dark, span);
+  return span > 0 ? ratio : 0;
+}
+
+template <class Real>
+SHARED_WITH_GPU NoDataValues<Real> no_data_in(const Job& job) {
+  if constexpr (sizeof(Real) == 4) {
+    return job.narrow_no_data;
+  } else {
+    return job.wide_no_data;
+  }
+}
+
+// The two ways to calibrate. With kMarks, no-data gives NaN, which the later steps keep. The tests
+// are joined by `|`, since `||` would branch for each element.
+template <bool kMarks, class Real>
+SHARED_WITH_GPU Real less_dark(Real raw, Real dark, const Job& job) {
+  const Real value = raw - dark;
+  if constexpr (!kMarks) return value;
+  const NoDataValues<Real> none = no_data_in<Real>(job);
+  return (int{raw == none.source} | int{dark == none.dark}) != 0 ? Real{NAN} : value;
+}
+
+template <bool kMarks, class Real>
+SHARED_WITH_GPU Real over_white(Real raw, Real dark, Real white, const Job& job) {
+  const Real value = reflectance(raw, dark, white);
+  if constexpr (!kMarks) return value;
+  const NoDataValues<Real> none = no_data_in<Real>(job);
+  const Real span = white - dark;
+  const int is_nan = int{raw != raw} | int{span != span};  // NOLINT(misc-redundant-expression)
+  const int is_none = int{raw == none.source} | int{dark == none.dark} | int{white == none.white};
+  return (is_nan | is_none) != 0 ? Real{NAN} : value;
+}
+
+// Scales, offsets and clamps.
+template <class Real>
+SHARED_WITH_GPU Real finished(Real value, BandTerms<Real> terms, const Job& job) {
+  Limits<Real> limits{};
+  if constexpr (sizeof(Real) == 4) {
+    limits = job.narrow_limits;
+  } else {
+    limits = job.wide_limits;
+  }
+  const Real scaled = value * terms.scale + terms.offset;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  // Half as many instructions, which also keep NaN.
+  if constexpr (sizeof(Real) == 4) {
+    float clamped;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(clamped) : "f"(scaled), "f"(limits.minimum));
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(clamped) : "f"(limits.maximum));
+    return clamped;
+  }
+#endif
+  const Real raised = scaled < limits.minimum ? limits.minimum : scaled;
+  return raised > limits.maximum ? limits.maximum : raised;
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,171 @@
+#include "convert/conversion.hpp"
+
+#include <cmath>
+
+#include "image/image.hpp"
+#include "memory/transfer/transfer.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+using Options = cuvis_cuda_conversion_options_t;
+
+void check_flags(const Options& options) {
+  constexpr uint32_t kKnown = CUVIS_CUDA_CONVERT_LAYOUT_SET | CUVIS_CUDA_CONVERT_CLAMP |
+                              CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES;
+  require_known_flags(options.flags, kKnown);
+  if (options.layout != 0 && (options.flags & CUVIS_CUDA_CONVERT_LAYOUT_SET) == 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "layout needs its flag, CUVIS_CUDA_CONVERT_LAYOUT_SET");
+  }
+  if ((options.minimum != 0 || options.maximum != 0) &&
+      (options.flags & CUVIS_CUDA_CONVERT_CLAMP) == 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "minimum and maximum need their flag, CUVIS_CUDA_CONVERT_CLAMP");
+  }
+}
+
+std::vector<double> list_of(const double* numbers, uint64_t count, std::string_view name,
+                            uint64_t bands) {
+  if ((numbers == nullptr) != (count == 0)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{}_count is {}, and {} is {}NULL", name, count, name,
+         numbers == nullptr ? "" : "not ");
+  }
+  if (count > 1 && count != bands) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the {} has {} numbers, and the result {} bands; give one, or one for each band", name,
+         grouped(count), grouped(bands));
+  }
+  std::vector<double> list(numbers, numbers + count);
+  for (const double number : list) {
+    if (!std::isfinite(number))
+      fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} holds {}, which is not finite", name, number);
+  }
+  return list;
+}
+
+Arithmetic arithmetic_in(const Options& options, uint64_t bands) {
+  Arithmetic arithmetic{list_of(options.scale, options.scale_count, "scale", bands),
+                        list_of(options.offset, options.offset_count, "offset", bands)};
+  if ((options.flags & CUVIS_CUDA_CONVERT_CLAMP) == 0) return arithmetic;
+  if (std::isunordered(options.minimum, options.maximum) || options.minimum > options.maximum) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "no value lies from the minimum {} to the maximum {}",
+         options.minimum, options.maximum);
+  }
+  arithmetic.minimum = options.minimum;
+  arithmetic.maximum = options.maximum;
+  return arithmetic;
+}
+
+Geometry result_of(Geometry selected, const Options& options) {
+  const bool gives_fractions = options.dark != 0 || options.white != 0 ||
+                               options.scale != nullptr || options.offset != nullptr;
+  if (gives_fractions) selected.format = CUVIS_CUDA_FORMAT_FLOAT32;
+  if (options.format != 0) selected.format = options.format;
+  if ((options.flags & CUVIS_CUDA_CONVERT_LAYOUT_SET) != 0) selected.layout = options.layout;
+  selected.check();
+  return selected;
+}
+
+// Unscaled, reflectance in an integer format would round to 0 or 1.
+void scale_integer_reflectance(Arithmetic& arithmetic, int32_t format) {
+  if (!arithmetic.scale.empty() || !is_integer_format(format)) return;
+  arithmetic.scale = {format == CUVIS_CUDA_FORMAT_UINT8 ? 100.0 : 10000.0};
+  if (arithmetic.maximum <= 1) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the clamp ends at {}, but it limits the scaled values, and in {} 100% is {}; give the "
+         "limits in that unit",
+         arithmetic.maximum, format_name(format), arithmetic.scale.front());
+  }
+}
+
+HostProgress progress_in(const Options& options) {
+  if (options.progress == nullptr) return {};
+  return
+      [callback = options.progress, user = options.progress_user](uint64_t done, uint64_t total) {
+        if (callback(done, total, user) != 0) {
+          fail(CUVIS_CUDA_ERROR_CANCELLED, "the conversion was cancelled at {} of {}",
+               grouped(done), grouped(total));
+        }
+      };
+}
+
+std::string spelled(const Geometry& geometry) {
+  return text("{} {}", geometry.summary(), layout_name(geometry.layout));
+}
+
+}  // namespace
+
+Conversion::Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
+                       const Options& options, const cuvis_cuda_bands_t& bands,
+                       GivenReferences references)
+    : device_(device),
+      source_(source->geometry()),
+      backend_(options.backend),
+      progress_(progress_in(options)) {
+  check_flags(options);
+  Selection selection(*source, {options.x, options.y, options.width, options.height}, bands);
+  const Geometry target = result_of(selection.geometry_in(source_), options);
+  device.backends().choose(backend_, target.bytes());
+  Arithmetic arithmetic = arithmetic_in(options, target.channels);
+  if (references.white) scale_integer_reflectance(arithmetic, target.format);
+  references.always_averages = (options.flags & CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES) != 0;
+  prepare_references(references, device, *source, selection, target, progress_, arithmetic);
+
+  pass_ = std::make_unique<Pass>(device, source_, selection, target, arithmetic);
+  describer_ = std::make_unique<Describer>(std::move(source), std::move(selection), target,
+                                           std::move(arithmetic));
+}
+
+void Conversion::check_operand(const Buffer& buffer, const Geometry& planned,
+                               std::string_view role) const {
+  if (&buffer.device() != &device_) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is on {}, and the conversion on {}", role,
+         buffer.device().label(), device_.label());
+  }
+  if (const ImageDescription* image = buffer.description();
+      image != nullptr && image->geometry() != planned) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is {}, and the conversion was planned for {}", role,
+         spelled(image->geometry()), spelled(planned));
+  }
+  if (buffer.size() != planned.bytes()) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the {} holds {} bytes, and the conversion was planned for {} ({})", role,
+         grouped(buffer.size()), grouped(planned.bytes()), spelled(planned));
+  }
+  if (buffer.start() % element_size(planned.format) != 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is not aligned to the {} bytes of a {}", role,
+         element_size(planned.format), format_name(planned.format));
+  }
+}
+
+std::shared_ptr<Buffer> Conversion::run(const Buffer& source, CUstream stream) const {
+  check_operand(source, source_, "source");
+  auto [description, marking] = describer_->outcome_for(source.parts().description, nullptr);
+  await_if_pinned(source.whole().pinned, stream);
+  auto image = allocate_image(device_, backend_, std::move(description));
+  try {
+    pass_->run(source.start(), image->start(), stream, marking, progress_);
+  } catch (...) {
+    image->fence_contexts();  // some of its lines may be under way
+    throw;
+  }
+  return image;
+}
+
+void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream stream) const {
+  check_operand(source, source_, "source");
+  check_operand(target, result().geometry(), "target");
+  target.writable(0, target.size());
+  if (target.overlaps(source)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the target ({} bytes at {:#x}) overlaps the source ({} bytes at {:#x}); convert into "
+         "other memory",
+         grouped(target.size()), target.start(), grouped(source.size()), source.start());
+  }
+  const Marking marking =
+      describer_->outcome_for(source.parts().description, target.parts().description).marking;
+  await_if_pinned(source.whole().pinned || target.whole().pinned, stream);
+  pass_->run(source.start(), target.start(), stream, marking, progress_);
+}
+
+}  // namespace cuvis_cuda::impl

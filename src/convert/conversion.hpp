@@ -1,0 +1,32 @@
+#pragma once
+
+#include "convert/describer.hpp"
+#include "convert/references.hpp"
+#include "cuvis_cuda/convert.h"
+
+namespace cuvis_cuda::impl {
+
+// A caller's conversion: the checks and descriptions around a pass.
+class Conversion : Immovable {
+ public:
+  Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
+             const cuvis_cuda_conversion_options_t& options, const cuvis_cuda_bands_t& bands,
+             GivenReferences references);
+
+  const ImageDescription& result() const { return describer_->planned_result(); }
+  std::shared_ptr<Buffer> run(const Buffer& source, CUstream stream) const;
+  void run_into(const Buffer& source, const Buffer& target, CUstream stream) const;
+  void fence_contexts() const { pass_->fence_contexts(); }
+
+ private:
+  void check_operand(const Buffer& buffer, const Geometry& planned, std::string_view role) const;
+
+  Device& device_;
+  Geometry source_;
+  int backend_;
+  HostProgress progress_;
+  std::unique_ptr<Describer> describer_;
+  std::unique_ptr<Pass> pass_;
+};
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,121 @@
+#include "convert/describer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "convert/references.hpp"
+#include "geometry/keys/values.hpp"
+#include "image/band_match.hpp"
+#include "image/header_keys.hpp"
+#include "image/no_data.hpp"
+#include "image/target_check.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+bool holds_every_value(int32_t target, int32_t source) {
+  if (target == source) return true;
+  if (element_size(target) <= element_size(source)) return false;
+  if (target == CUVIS_CUDA_FORMAT_FLOAT32 || target == CUVIS_CUDA_FORMAT_FLOAT64) return true;
+  return source == CUVIS_CUDA_FORMAT_UINT8 || source == CUVIS_CUDA_FORMAT_UINT16 ||
+         (source == CUVIS_CUDA_FORMAT_INT16 && target == CUVIS_CUDA_FORMAT_INT32);
+}
+
+}  // namespace
+
+Describer::Describer(Description planned, Selection selection, const Geometry& target,
+                     Arithmetic arithmetic)
+    : planned_(std::move(planned)),
+      selection_(std::move(selection)),
+      target_(target),
+      arithmetic_(std::move(arithmetic)),
+      keeps_values_(holds_every_value(target.format, planned_->geometry().format) &&
+                    !arithmetic_.changes_values()),
+      planned_result_(outcome_of(*planned_).result) {}
+
+Describer::Outcome Describer::outcome_for(const Description& source,
+                                          const Description& target) const {
+  const std::lock_guard lock(mutex_);
+  if (last_.outcome.result && last_.source == source && last_.target == target) {
+    return last_.outcome;
+  }
+  const Description actual = completed(source);
+  Outcome outcome = outcome_of(*actual);
+  if (target) {
+    // A target that states the marker gets no valid pixel with that value, whatever the source.
+    const bool states_marker =
+        !keeps_values_ && is_integer_format(target_.format) &&
+        no_data_of(*target) ==
+            no_data_marker(target_.format, arithmetic_.minimum, arithmetic_.maximum);
+    outcome.marking.is_on = outcome.marking.is_on || states_marker;
+    // The source has been compared with the plan, by the spacing of all its bands.
+    if (target->wavelengths() != planned_result_->wavelengths()) {
+      require_same_wavelengths({"the result", outcome.result->wavelengths()},
+                               {"the target", target->wavelengths()});
+    }
+    if (!states_marker) require_same_no_data(*outcome.result, *target);
+    require_same_unit(*actual, *outcome.result, *target);
+    require_same_place(*outcome.result, *target);
+  }
+  last_ = {source, target, outcome};
+  return outcome;
+}
+
+// The plan fills in what a source does not say: its wavelengths, and for a plain buffer the keys
+// of the sensor too. The planned scene's place, time and comments are never another source's.
+Describer::Description Describer::completed(const Description& source) const {
+  const Geometry& geometry = planned_->geometry();
+  if (!source) {
+    return std::make_shared<ImageDescription>(geometry, planned_->wavelengths(),
+                                              sensor_keys_of(*planned_));
+  }
+  if (source->wavelengths().empty()) {
+    if (planned_->wavelengths().empty()) return source;
+    return std::make_shared<ImageDescription>(geometry, planned_->wavelengths(), source->metadata(),
+                                              source->comments());
+  }
+  require_same_wavelengths({"the source", source->wavelengths()},
+                           {"the planned source", planned_->wavelengths()});
+  if (planned_->wavelengths().empty()) require_references_fit(*source, arithmetic_);
+  return source;
+}
+
+Describer::Outcome Describer::outcome_of(const ImageDescription& source) const {
+  Metadata stated;
+  Marking marking;
+  if (keeps_values_) {
+    if (target_.format != source.geometry().format) stated = no_data_key_when_widened(source);
+  } else {
+    const auto no_data = no_data_of(source);
+    marking = {no_data || arithmetic_.dark.no_data || arithmetic_.white.no_data,
+               no_data.value_or(NAN)};
+    if (marking.is_on) {
+      const double marker =
+          no_data_marker(target_.format, arithmetic_.minimum, arithmetic_.maximum);
+      stated.push_back({std::string(kNoDataKey), text("{}", marker)});
+    }
+    if (const auto factor = reflectance_factor(source)) {
+      stated.push_back({std::string(kReflectanceKey), text("{:.15g}", *factor)});
+    }
+  }
+  return {describe_part(source, selection_, target_, keeps_values_, stated), marking};
+}
+
+// What stands for 100% in the result, if that is reflectance and one number does.
+std::optional<double> Describer::reflectance_factor(const ImageDescription& source) const {
+  const auto& scale = arithmetic_.scale;
+  const auto is_zero = [](double number) { return number == 0; };
+  if (std::ranges::adjacent_find(scale, std::not_equal_to()) != scale.end() ||
+      !std::ranges::all_of(arithmetic_.offset, is_zero)) {
+    return std::nullopt;
+  }
+  double factor = scale.empty() ? 1 : scale.front();
+  if (!arithmetic_.white.image) {
+    const std::string* own = source.find(kReflectanceKey);
+    if (own == nullptr || arithmetic_.dark.image) return std::nullopt;
+    factor *= envi::parse_number(envi::bare(*own)).value_or(0);
+  }
+  return factor > 0 && std::isfinite(factor) ? std::optional(factor) : std::nullopt;
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,97 @@
+#include "convert/gpu/kernels.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+extern __shared__ __align__(kPiece) uint8_t tile_memory[];
+
+struct Gpu {
+  __device__ uint32_t thread() const { return threadIdx.x; }
+  __device__ uint32_t threads() const { return blockDim.x; }
+  __device__ uint32_t block_x() const { return blockIdx.x; }
+  __device__ uint32_t block_y() const { return blockIdx.y; }
+  __device__ uint32_t block_z() const { return blockIdx.z; }
+  __device__ uint32_t blocks_x() const { return gridDim.x; }
+
+  template <class Value>
+  __device__ Value read(uint64_t address) const {
+    return *static_cast<const Value*>(__cvta_global_to_generic(address));
+  }
+
+  // Runs are short, so these two also fetch what lies next into the cache, for a neighbouring
+  // block.
+  template <class Chunk>
+  __device__ Chunk read_ahead(uint64_t address) const {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (sizeof(Chunk) == 8) {
+      Chunk chunk;
+      uint32_t* words = chunk.words;
+      asm("ld.global.L2::256B.v2.u32 {%0, %1}, [%2];"
+          : "=r"(words[0]), "=r"(words[1])
+          : "l"(address));
+      return chunk;
+    }
+#endif
+    return read<Chunk>(address);
+  }
+
+  // It needs no register and does not wait, so all of a tile is in flight at once.
+  __device__ void copy_piece_to_tile(uint32_t place, uint64_t address) const {
+#if __CUDA_ARCH__ >= 800
+    const auto to = static_cast<uint32_t>(__cvta_generic_to_shared(tile_memory + place));
+    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to), "l"(address));
+#else
+    *reinterpret_cast<uint4*>(tile_memory + place) = read<uint4>(address);
+#endif
+  }
+
+  template <class Value>
+  __device__ void write(uint64_t address, const Value& value) const {
+    *static_cast<Value*>(__cvta_global_to_generic(address)) = value;
+  }
+
+  template <class Value>
+  __device__ Value read_tile(uint32_t place) const {
+    return *reinterpret_cast<const Value*>(tile_memory + place);
+  }
+
+  template <class Value>
+  __device__ void write_tile(uint32_t place, Value value) const {
+    *reinterpret_cast<Value*>(tile_memory + place) = value;
+  }
+
+  __device__ void await_tile() const {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+    __syncthreads();
+  }
+};
+
+// The compiler leaves registers for that many threads. The exception would take 74 each, and with
+// 72 a multiprocessor holds four blocks of 224 threads instead of three.
+template <class Kernel>
+constexpr uint32_t kThreadsToFit = kMostThreads;
+template <bool kMarks>
+constexpr uint32_t kThreadsToFit<ByTiles<Computing<2, float, uint16_t, kMarks>, false>> = 4 * 224;
+
+}  // namespace
+
+// CUDA 12 also builds for GPUs that must copy a parameter to take its address.
+#if __CUDA_ARCH__ >= 700
+#define IN_PLACE __grid_constant__
+#else
+#define IN_PLACE
+#endif
+
+#define DEFINE_KERNEL(name, ...)                                                 \
+  extern "C" __global__ __launch_bounds__(kThreadsToFit<__VA_ARGS__>) void name( \
+      const IN_PLACE Job job, const IN_PLACE Tiling tiling) {                    \
+    const Gpu gpu{};                                                             \
+    __VA_ARGS__::read(gpu, job, tiling);                                         \
+    gpu.await_tile();                                                            \
+    __VA_ARGS__::write(gpu, job, tiling);                                        \
+  }
+CUVIS_CUDA_KERNELS(DEFINE_KERNEL)
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "convert/gpu/chunks.hpp"
+
+// Each kernel is two steps with a barrier between them, so that a CPU can run it too.
+namespace cuvis_cuda::impl {
+
+template <class Writing, bool kIsPlanar>
+struct ByTiles {
+  template <class Machine>
+  SHARED_WITH_GPU static void read(const Machine& machine, const Job& job, const Tiling& tiling) {
+    Tile<Machine, Writing::kLength>(machine, job, tiling).read();
+  }
+
+  template <class Machine>
+  SHARED_WITH_GPU static void write(const Machine& machine, const Job& job, const Tiling& tiling) {
+    const Tile<Machine, Writing::kLength> tile(machine, job, tiling);
+    Strand<Writing::kLength, kIsPlanar>::for_each(
+        tile, Writing::kSize, [&](const auto& strand) { Writing::write(tile, strand); });
+  }
+};
+
+// A thread to an element: for pixels too large for a tile, and for a few bands out of many.
+template <class Real, bool kMarks>
+struct ByElements {
+  template <class Machine>
+  SHARED_WITH_GPU static void read(const Machine& /*machine*/, const Job& /*job*/,
+                                   const Tiling& /*tiling*/) {}
+
+  template <class Machine>
+  SHARED_WITH_GPU static void write(const Machine& machine, const Job& job,
+                                    const Tiling& /*tiling*/) {
+    const bool is_planar = job.target.pixel <= job.target.band;
+    const uint64_t per_line = job.pixels * job.bands;
+    const uint64_t run_length = is_planar ? job.pixels : job.bands;
+    for (uint64_t index = uint64_t{machine.block_x()} * machine.threads() + machine.thread();
+         index < job.lines * per_line; index += uint64_t{machine.blocks_x()} * machine.threads()) {
+      const uint64_t line = index / per_line;
+      const uint64_t run = index % per_line / run_length;
+      const uint64_t along = index % run_length;
+      is_planar ? convert(machine, job, line, along, run) : convert(machine, job, line, run, along);
+    }
+  }
+
+  template <class Machine>
+  SHARED_WITH_GPU static void convert(const Machine& machine, const Job& job, uint64_t line,
+                                      uint64_t pixel, uint64_t band) {
+    const auto address_in = [&](const Plane& plane, uint64_t of_band) {
+      return plane.start + line * plane.line + pixel * plane.pixel + of_band * plane.band;
+    };
+    const uint64_t source = address_in(
+        job.source, job.band_map == 0
+                        ? band
+                        : machine.template read<uint32_t>(job.band_map + band * sizeof(uint32_t)));
+    const uint64_t target = address_in(job.target, band);
+    if (job.terms == 0) {
+      return with_element_of(job.target_format, [&](auto sample) {
+        const auto bits = machine.template read<Bits<sizeof sample>>(source);
+        machine.write(target, job.swaps_bytes ? swapped(bits) : bits);
+      });
+    }
+    const auto reference = [&](const Plane& plane) -> Real {
+      if (plane.start == 0) return 0;
+      if (job.reference_format == CUVIS_CUDA_FORMAT_UINT16)
+        return machine.template read<uint16_t>(address_in(plane, band));
+      return machine.template read<Real>(address_in(plane, band));
+    };
+    Real value = 0;
+    with_element_of(job.source_format, [&](auto sample) {
+      value = to_real<Real>(machine.template read<decltype(sample)>(source));
+    });
+    const Real dark = reference(job.dark);
+    value = job.white.start == 0 ? less_dark<kMarks>(value, dark, job)
+                                 : over_white<kMarks>(value, dark, reference(job.white), job);
+    value = finished(
+        value, machine.template read<BandTerms<Real>>(job.terms + band * sizeof(BandTerms<Real>)),
+        job);
+    with_element_of(job.target_format, [&](auto sample) {
+      machine.write(target, from_real<decltype(sample)>(value, kMarks ? job.marker : 0));
+    });
+  }
+};
+
+}  // namespace cuvis_cuda::impl
+
+// A name gives the bits of the target's element, the type of the references, and the target's runs.
+#define CUVIS_CUDA_KERNEL_PAIR(KERNEL, name, ...)    \
+  KERNEL(name##_by_band, ByTiles<__VA_ARGS__, true>) \
+  KERNEL(name##_by_pixel, ByTiles<__VA_ARGS__, false>)
+
+#define CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, verb, marks)                                \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_uint16, Computing<1, float, uint16_t, marks>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_uint16, Computing<2, float, uint16_t, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_uint16, Computing<4, float, uint16_t, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_float32, Computing<1, float, float, marks>)    \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_float32, Computing<2, float, float, marks>)   \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_float32, Computing<4, float, float, marks>)   \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_float64, Computing<1, double, double, marks>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_float64, Computing<2, double, double, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_float64, Computing<4, double, double, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_64_float64, Computing<8, double, double, marks>) \
+  KERNEL(verb##_by_elements_float32, ByElements<float, marks>)                           \
+  KERNEL(verb##_by_elements_float64, ByElements<double, marks>)
+
+#define CUVIS_CUDA_KERNELS(KERNEL)                     \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_8, Copying<1>)   \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_16, Copying<2>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_32, Copying<4>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_64, Copying<8>)  \
+  CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, compute, false) \
+  CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, mark, true)

@@ -1,0 +1,205 @@
+#pragma once
+
+#include "convert/arithmetic.hpp"
+
+// A block copies a tile of the source, as it lies, to shared memory, and then writes the target in
+// aligned chunks whose elements it gathers from there. So both sides move 16 bytes a thread,
+// whatever the shape.
+//
+// An image is planar if a band's pixels lie side by side. A tile of a planar source has a row for
+// each band, and otherwise one row of whole pixels. Likewise the target's part is a run for each
+// band, or one run. Each run is shifted back to the start of a sector, so that no two blocks write
+// to one; the halo holds the pixels that this needs.
+//
+// A Machine gives the memory and the thread's place; it is a GPU in kernels.cu.
+namespace cuvis_cuda::impl {
+
+SHARED_WITH_GPU uint32_t operator/(uint32_t number, Divisor divisor) {
+  return static_cast<uint32_t>(uint64_t{number} * divisor.reciprocal >> 31U);
+}
+
+template <class Machine, uint32_t kChunkLength>
+class Tile {
+ public:
+  SHARED_WITH_GPU Tile(const Machine& on, const Job& of, const Tiling& cut)
+      : machine(on), job(of), tiling(cut) {
+    first_pixel_ = uint64_t{machine.block_x()} * tiling.pixels - tiling.halo;
+    first_band = machine.block_y() * tiling.bands;
+    bands = job.bands - first_band < tiling.bands ? job.bands - first_band : tiling.bands;
+    begin = machine.block_x() == 0 ? tiling.halo : 0;
+    const uint64_t left = job.pixels - first_pixel_;
+    end = left < tiling.halo + tiling.pixels ? static_cast<uint32_t>(left)
+                                             : tiling.halo + tiling.pixels;
+  }
+
+  // Of its first pixel, which for a line's first tile lies before the line.
+  SHARED_WITH_GPU uint64_t origin_in(const Plane& plane) const {
+    return plane.start + machine.block_z() * plane.line + first_pixel_ * plane.pixel;
+  }
+
+  // Of its first pixel in shared memory; the next lie `job.source.pixel` apart, gaps aside.
+  SHARED_WITH_GPU uint32_t place_of(uint32_t band) const {
+    return machine.template read_tile<uint32_t>(tiling.table + band * 4);
+  }
+
+  SHARED_WITH_GPU void read() const {
+    const uint64_t origin = origin_in(job.source);
+    const uint32_t bytes = end * static_cast<uint32_t>(job.source.pixel);
+    if (origin >= job.source_begin + kPiece &&
+        origin + job.source_reach + bytes + kPiece <= job.source_end) {
+      read_pieces(origin, bytes, [&](uint32_t place, uint64_t address) {
+        machine.copy_piece_to_tile(place, address);
+      });
+    } else {
+      read_pieces(origin, bytes,
+                  [&](uint32_t place, uint64_t address) { read_near_edge(place, address); });
+    }
+    ROLLED for (uint32_t band = machine.thread(); band < bands; band += machine.threads()) {
+      const auto start = static_cast<uint32_t>(origin);
+      const auto offset = static_cast<uint32_t>(offset_of(band));
+      machine.write_tile(tiling.table + band * 4,
+                         tiling.row_bytes != 0 ? place_of_row(band) + (start + offset) % kPiece
+                                               : start % kPiece + offset);
+    }
+  }
+
+  const Machine& machine;
+  const Job& job;
+  const Tiling& tiling;
+  uint32_t first_band;
+  uint32_t bands;
+  uint32_t begin;  // of its pixels that are in the image
+  uint32_t end;
+
+ private:
+  SHARED_WITH_GPU uint64_t offset_of(uint32_t band) const {
+    uint32_t in_source = first_band + band;
+    if (job.band_map != 0)
+      in_source = machine.template read<uint32_t>(job.band_map + uint64_t{in_source} * 4);
+    return in_source * job.source.band;
+  }
+
+  // Neighbouring threads gather from rows that are a chunk apart, which the skew puts in different
+  // banks.
+  SHARED_WITH_GPU uint32_t place_of_row(uint32_t row) const {
+    return row * tiling.row_bytes + row / kChunkLength * kPiece;
+  }
+
+  template <class Copy>
+  SHARED_WITH_GPU void read_pieces(uint64_t origin, uint32_t bytes, Copy copy) const {
+    if (tiling.row_bytes == 0) {
+      const auto shift = static_cast<uint32_t>(origin % kPiece);
+      ROLLED for (uint32_t place = machine.thread() * kPiece; place < shift + bytes;
+                  place += machine.threads() * kPiece) {
+        copy(place + place / kPiece / tiling.between_gaps * kPiece, origin - shift + place);
+      }
+      return;
+    }
+    const uint32_t rows_at_once = machine.threads() / tiling.row_lanes;
+    uint32_t row = machine.thread() / tiling.row_lanes;
+    const uint32_t offset = (machine.thread() - row * tiling.row_lanes.value) * kPiece;
+    const auto read_row = [&](uint64_t address) {
+      const auto shift = static_cast<uint32_t>(address % kPiece);
+      if (offset < shift + bytes) copy(place_of_row(row) + offset, address / kPiece * kPiece);
+    };
+    if (row >= rows_at_once) return;
+    if (job.band_map != 0) {
+      ROLLED for (; row < bands; row += rows_at_once) read_row(origin + offset + offset_of(row));
+      return;
+    }
+    const uint64_t step = rows_at_once * job.source.band;
+    ROLLED for (uint64_t address = origin + offset + offset_of(row); row < bands;
+                row += rows_at_once, address += step) {
+      read_row(address);
+    }
+  }
+
+  SHARED_WITH_GPU void read_near_edge(uint32_t place, uint64_t address) const {
+    if (address + kPiece <= job.source_begin || address >= job.source_end) return;
+    if (address >= job.source_begin && address + kPiece <= job.source_end) {
+      return machine.copy_piece_to_tile(place, address);
+    }
+    ROLLED for (uint32_t byte = 0; byte < kPiece; ++byte) {
+      if (address + byte >= job.source_begin && address + byte < job.source_end) {
+        machine.write_tile(place + byte, machine.template read<uint8_t>(address + byte));
+      }
+    }
+  }
+
+  uint64_t first_pixel_;
+};
+
+// The chunks of one run that one thread writes. They lie so that each element's band is the same
+// in all, and its place in the tile moves by a constant. Positions count the run's elements from
+// the tile's first pixel.
+template <uint32_t kChunkLength, bool kIsPlanar>
+struct Strand {
+  static constexpr uint32_t kLength = kChunkLength;
+
+  // Calls the action with each of this thread's strands.
+  template <class Tile, class Action>
+  SHARED_WITH_GPU static void for_each(const Tile& tile, uint32_t element_size, Action action) {
+    const uint32_t thread = tile.machine.thread();
+    const uint32_t threads = tile.machine.threads();
+    const Divisor lanes = tile.tiling.chunk_lanes;
+    const uint64_t origin = tile.origin_in(tile.job.target);
+    if constexpr (kIsPlanar) {
+      const uint32_t lane = thread - thread / lanes * lanes.value;
+      ROLLED for (uint32_t run = thread / lanes; run < tile.bands; run += threads / lanes) {
+        action(Strand(tile, origin + (tile.first_band + run) * tile.job.target.band, run, lane,
+                      element_size));
+      }
+    } else {
+      ROLLED for (uint32_t lane = thread; lane < lanes.value; lane += threads) {
+        action(Strand(tile, origin, 0, lane, element_size));
+      }
+    }
+  }
+
+  template <class Tile>
+  SHARED_WITH_GPU Strand(const Tile& tile, uint64_t origin, uint32_t run, uint32_t lane,
+                         uint32_t element_size)
+      : target(origin), run_band(tile.first_band + run) {
+    const Tiling& tiling = tile.tiling;
+    const auto pixel_bytes = static_cast<uint32_t>(tile.job.source.pixel);
+    const uint32_t per_pixel = kIsPlanar ? 1 : tiling.per_pixel.value;
+    const uint32_t own = tiling.halo * per_pixel;
+    const uint32_t shifted =
+        own - (static_cast<uint32_t>(target) + own * element_size) % kSector / element_size;
+    first = shifted + lane * kLength;
+    step = tiling.chunk_lanes.value * kLength;
+    begin = tile.begin * per_pixel;
+    end = shifted + tiling.pixels * per_pixel;
+    if (end > tile.end * per_pixel) end = tile.end * per_pixel;
+
+    const uint32_t gaps = kIsPlanar ? first / kLength * tiling.gap : 0;
+    uint32_t pixel = kIsPlanar ? first : first / tiling.per_pixel;
+    uint32_t band = kIsPlanar ? run : first - pixel * per_pixel;
+    UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
+      bands[index] = kIsPlanar ? run_band : band;
+      places[index] = tile.place_of(band) + gaps + pixel * pixel_bytes;
+      if (kIsPlanar) {
+        ++pixel;
+      } else if (++band == per_pixel) {
+        band = 0;
+        ++pixel;
+      }
+    }
+  }
+
+  SHARED_WITH_GPU bool has(uint32_t position) const { return position >= begin && position < end; }
+  SHARED_WITH_GPU bool is_whole(uint32_t chunk) const {
+    return chunk >= begin && chunk + kLength <= end;
+  }
+
+  uint64_t target;  // of position 0
+  uint32_t run_band;
+  uint32_t first;
+  uint32_t step;
+  uint32_t begin;
+  uint32_t end;
+  uint32_t bands[kLength];
+  uint32_t places[kLength];
+};
+
+}  // namespace cuvis_cuda::impl

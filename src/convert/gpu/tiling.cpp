@@ -1,0 +1,214 @@
+#include "convert/gpu/tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <numeric>
+
+#include "geometry/description.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+constexpr uint64_t kWarp = 32;
+constexpr uint64_t kCacheLine = 128;
+constexpr uint64_t kBanksBytes = 128;  // a word from each bank of shared memory
+constexpr uint64_t kMostBandTiles = 65535;
+// Positions in a run are divided by this, which must stay within what a Divisor does exactly.
+constexpr uint64_t kMostBandsInRun = 4096;
+// A planar row is read by a thread for each piece.
+constexpr uint64_t kLongestRow = 2 * kKiB;
+
+Divisor divisor(uint64_t value) {
+  return {static_cast<uint32_t>(value),
+          static_cast<uint32_t>(divide_up(uint64_t{1} << 31U, value))};
+}
+
+// The most bytes by which a line, or a band of it, starts after a multiple of the unit.
+uint64_t worst_misalignment(const Job& job, const Plane& plane, bool is_planar, uint64_t unit) {
+  const uint64_t common =
+      std::gcd(unit, std::gcd(job.lines > 1 ? plane.line : 0, is_planar ? plane.band : 0));
+  return unit - common + plane.start % common;
+}
+
+// Every GPU has 48 KiB. More pays only while three blocks fit on a multiprocessor.
+uint64_t room_for_tile(uint64_t most_shared_bytes) {
+  return std::max(48 * kKiB, most_shared_bytes / 3 - kKiB);
+}
+
+class Cutter {
+ public:
+  Cutter(const Job& job, uint64_t chunk_length, uint64_t room)
+      : job_(job),
+        chunk_length_(chunk_length),
+        room_(room),
+        target_size_(element_size(job.target_format)),
+        source_is_planar_(job.source.pixel == element_size(job.source_format)),
+        target_is_planar_(job.target.pixel == target_size_),
+        per_pixel_(target_is_planar_ ? 1 : job.bands),
+        sector_(kSector / target_size_),
+        halo_(divide_up(
+            worst_misalignment(job, job.target, target_is_planar_, kSector) / target_size_,
+            per_pixel_)) {}
+
+  std::optional<TiledLaunch> cut() {
+    const bool picks_few =
+        !source_is_planar_ && job_.bands * uint64_t{2} * kSector <= job_.source.pixel;
+    const bool has_tiny_lines = job_.lines > 1 && job_.pixels * job_.bands < kWarp;
+    if (picks_few || has_tiny_lines || per_pixel_ > kMostBandsInRun) return std::nullopt;
+    choose_tile();
+    while (pixels_ > sector_ && shared_bytes() > room_) pixels_ -= sector_;
+    const uint64_t pixel_tiles = divide_up(job_.pixels + halo_, pixels_);
+    const uint64_t band_tiles = divide_up(job_.bands, bands_);
+    if (shared_bytes() > room_ || pixel_tiles > INT32_MAX || band_tiles > kMostBandTiles) {
+      return std::nullopt;
+    }
+    const uint64_t lanes = target_is_planar_ ? lanes_in_a_band() : lanes_in_pixels();
+    return TiledLaunch{
+        .tiling = {.pixels = static_cast<uint32_t>(pixels_),
+                   .halo = static_cast<uint32_t>(halo_),
+                   .bands = static_cast<uint32_t>(bands_),
+                   .table = static_cast<uint32_t>(staged_bytes()),
+                   .row_bytes = static_cast<uint32_t>(source_is_planar_ ? row_bytes() : 0),
+                   .row_lanes = divisor(row_bytes() / kPiece),
+                   .chunk_lanes = divisor(lanes),
+                   .per_pixel = divisor(per_pixel_),
+                   .place_step = static_cast<uint32_t>(
+                       lanes * chunk_length_ / per_pixel_ * job_.source.pixel + lanes * gap()),
+                   .gap = static_cast<uint32_t>(gap()),
+                   .between_gaps = gap() == 0
+                                       ? Divisor{0, 0}
+                                       : divisor(chunk_length_ * job_.source.pixel / kPiece)},
+        .target_is_planar = target_is_planar_,
+        .tiles = {static_cast<uint32_t>(pixel_tiles), static_cast<uint32_t>(band_tiles)},
+        .threads = static_cast<uint32_t>(threads_for(lanes)),
+        .shared_bytes = static_cast<uint32_t>(shared_bytes())};
+  }
+
+ private:
+  bool splits_pixels() const { return !source_is_planar_ && target_is_planar_; }
+  bool has_real_references() const {
+    return job_.terms != 0 && job_.reference_format != CUVIS_CUDA_FORMAT_UINT16;
+  }
+
+  // The sizes of tiles, blocks and strands are what measured best on an H200.
+  uint64_t tile_bytes() const {
+    if (splits_pixels()) {
+      // Long runs matter more than many blocks.
+      const uint64_t pixel = job_.source.pixel;
+      const uint64_t wanted = std::max<uint64_t>(std::bit_ceil(8 * kKiB / pixel), 128);
+      return pixel * std::min(wanted, std::bit_floor(room_ * 7 / 8 / pixel));
+    }
+    if (!source_is_planar_) return 32 * kKiB;
+    if (target_is_planar_) return 8 * kKiB;
+    return std::clamp(job_.bands * kCacheLine, 24 * kKiB, 32 * kKiB);
+  }
+
+  uint64_t most_threads() const {
+    if (!splits_pixels()) return !source_is_planar_ && job_.terms == 0 ? 512 : 256;
+    // Longer chunks and wider references take more registers.
+    if (has_real_references() && chunk_length_ == 8) return 192;
+    const bool is_light = !has_real_references() && chunk_length_ <= 4;
+    if (is_light && tile_bytes() > 48 * kKiB) return 512;
+    return std::clamp<uint64_t>(tile_bytes() / 48, 192, 384);
+  }
+
+  // A tile has all the bands if either side keeps a pixel's bands together.
+  void choose_tile() {
+    const bool splits_bands = source_is_planar_ && target_is_planar_;
+    const uint64_t rows = source_is_planar_ && !splits_bands ? job_.bands : 1;
+    uint64_t fitting = tile_bytes() / (rows * job_.source.pixel);
+    if (source_is_planar_) fitting = std::min(fitting, kLongestRow / job_.source.pixel);
+    fitting = std::max(fitting, kWarp);
+
+    // Runs of whole cache lines, unless that makes the tile much smaller or the line much longer.
+    // The step is a power of two, so that a tile is always whole sectors.
+    const uint64_t line = job_.pixels + halo_;
+    uint64_t step = kCacheLine / std::min(target_size_, std::bit_floor(job_.source.pixel));
+    while (step > sector_ && (fitting % step > fitting / 4 || step > line / 8)) step /= 2;
+    const uint64_t tiles = divide_up(line, fitting / step * step);
+    pixels_ = round_up(divide_up(line, tiles), step);
+
+    bands_ = job_.bands;
+    if (!splits_bands) return;
+    const uint64_t most_bands = std::max<uint64_t>(tile_bytes() / (row_bytes() + kPiece), 1);
+    bands_ = divide_up(bands_, divide_up(bands_, most_bands));
+  }
+
+  uint64_t row_bytes() const {
+    const uint64_t size = element_size(job_.source_format);
+    return round_up((halo_ + pixels_) * job_.source.pixel + kPiece - size, kPiece);
+  }
+
+  // Neighbouring lanes gather from pixels that are a chunk apart, which may put many in one bank.
+  bool would_collide(uint64_t lanes) const {
+    return lanes * std::gcd(chunk_length_ * job_.source.pixel, kBanksBytes) > 4 * kBanksBytes;
+  }
+
+  // A gap parts them, but must not fall inside a chunk or a piece.
+  bool can_have_gaps() const {
+    return chunk_length_ * job_.source.pixel % (2 * kPiece) == 0 &&
+           worst_misalignment(job_, job_.target, true, chunk_length_ * target_size_) == 0 &&
+           worst_misalignment(job_, job_.source, false, kPiece) == 0;
+  }
+
+  uint64_t gap() const {
+    return splits_pixels() && would_collide(lanes_in_a_band()) && can_have_gaps() ? kPiece : 0;
+  }
+
+  uint64_t staged_bytes() const {
+    if (source_is_planar_) return bands_ * row_bytes() + bands_ / chunk_length_ * kPiece;
+    return row_bytes() + (halo_ + pixels_) / chunk_length_ * gap();
+  }
+
+  uint64_t shared_bytes() const { return staged_bytes() + bands_ * sizeof(uint32_t); }
+
+  uint64_t lanes_in_a_band() const {
+    const uint64_t chunks = std::bit_ceil(pixels_ / chunk_length_);
+    if (source_is_planar_) {
+      uint64_t lanes = 16;
+      while (lanes * 2 * bands_ <= most_threads()) lanes *= 2;
+      return std::min(lanes, chunks);
+    }
+    // A strand has two chunks, or four where the references come from the cache.
+    uint64_t lanes = std::clamp<uint64_t>(chunks / (has_real_references() ? 4 : 2), 1, 128);
+    const uint64_t fewest = kWarp / chunk_length_;
+    while (lanes > fewest && would_collide(lanes) && !can_have_gaps()) lanes /= 2;
+    return std::max(lanes, std::min<uint64_t>(chunks, 4));
+  }
+
+  // As many lanes as bands write a chunk's length of pixels. Their step must keep to sectors.
+  uint64_t lanes_in_pixels() const {
+    const uint64_t fewest = std::max<uint64_t>(std::lcm(bands_, sector_ / chunk_length_), 1);
+    return fewest * std::max<uint64_t>(most_threads() / fewest, 1);
+  }
+
+  // The strands are shared out evenly, in as few rounds as may be.
+  uint64_t threads_for(uint64_t lanes) const {
+    const uint64_t strands = target_is_planar_ ? lanes * bands_ : lanes;
+    uint64_t threads = divide_up(strands, divide_up(strands, most_threads()));
+    if (source_is_planar_) threads = std::max(threads, row_bytes() / kPiece);
+    return round_up(threads, target_is_planar_ ? std::max(lanes, kWarp) : kWarp);
+  }
+
+  const Job& job_;
+  uint64_t chunk_length_;
+  uint64_t room_;
+  uint64_t target_size_;
+  bool source_is_planar_;
+  bool target_is_planar_;
+  uint64_t per_pixel_;
+  uint64_t sector_;  // in elements
+  uint64_t halo_;
+  uint64_t pixels_ = 0;
+  uint64_t bands_ = 0;
+};
+
+}  // namespace
+
+std::optional<TiledLaunch> cut_into_tiles(const Job& job, uint32_t chunk_length,
+                                          uint64_t most_shared_bytes) {
+  return Cutter(job, chunk_length, room_for_tile(most_shared_bytes)).cut();
+}
+
+}  // namespace cuvis_cuda::impl

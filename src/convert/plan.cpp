@@ -1,0 +1,169 @@
+#include "convert/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "image/header_keys.hpp"
+#include "image/image.hpp"
+#include "image/no_data.hpp"
+#include "memory/transfer/transfer.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+void set_limits(Job& job, Limits<double> limits) {
+  job.wide_limits = limits;
+  job.narrow_limits = {static_cast<float>(limits.minimum), static_cast<float>(limits.maximum)};
+}
+
+Limits<double> clamp_within(const Arithmetic& arithmetic, Limits<double> range) {
+  return {std::clamp(arithmetic.minimum, range.minimum, range.maximum),
+          std::clamp(arithmetic.maximum, range.minimum, range.maximum)};
+}
+
+template <class Real>
+std::vector<BandTerms<Real>> terms_of(const Arithmetic& arithmetic, uint64_t bands) {
+  const auto pick = [](const std::vector<double>& list, uint64_t band, double otherwise) {
+    return static_cast<Real>(list.empty() ? otherwise : list[band % list.size()]);
+  };
+  std::vector<BandTerms<Real>> terms(bands);
+  // Adding -0 changes no value, not even a zero's sign.
+  for (uint64_t band = 0; band < bands; ++band) {
+    terms[band] = {pick(arithmetic.scale, band, 1), pick(arithmetic.offset, band, -0.0)};
+  }
+  return terms;
+}
+
+}  // namespace
+
+bool Arithmetic::changes_values() const {
+  return !scale.empty() || !offset.empty() || dark.image || white.image || minimum != -kInfinity ||
+         maximum != kInfinity;
+}
+
+Pass::Pass(Device& device, const Geometry& source, const Selection& selection,
+           const Geometry& target, const Arithmetic& arithmetic)
+    : device_(device), job_(copying_job(source, 0, target, 0)) {
+  job_.source.start += selection.crop.y * job_.source.line + selection.crop.x * job_.source.pixel;
+  pick(selection.bands);
+  if (arithmetic.changes_values() || source.format != target.format) compute(arithmetic);
+  prepare_job(job_, device_);
+}
+
+template <class Element>
+Address Pass::keep(const std::vector<Element>& table) {
+  const uint64_t size = table.size() * sizeof(Element);
+  const Buffer& kept =
+      *tables_.emplace_back(allocate_buffer(device_, size, CUVIS_CUDA_IPC_BACKEND_AUTO));
+  copy(kept.whole(), host_region(table.data(), size));
+  return kept.start();
+}
+
+// Bands at equal steps need no table.
+void Pass::pick(const std::vector<uint32_t>& bands) {
+  const uint32_t step = bands.size() > 1 ? bands[1] - bands[0] : 1;
+  const auto is_uneven = [&](uint32_t band, uint32_t next) {
+    return next <= band || next - band != step;
+  };
+  if (std::ranges::adjacent_find(bands, is_uneven) != bands.end()) {
+    job_.band_map = keep(bands);
+    return;
+  }
+  job_.source.start += bands.front() * job_.source.band;
+  job_.source.band *= step;
+  job_.source_reach = (bands.size() - 1) * job_.source.band;
+}
+
+void Pass::compute(const Arithmetic& arithmetic) {
+  const bool is_wide = needs_wide_arithmetic(job_.source_format, job_.target_format);
+  job_.terms = is_wide ? keep(terms_of<double>(arithmetic, job_.bands))
+                       : keep(terms_of<float>(arithmetic, job_.bands));
+  Limits<double> range = limits_of(job_.target_format);
+  set_limits(job_, clamp_within(arithmetic, range));
+
+  if (is_integer_format(job_.target_format)) {
+    const double marker =
+        no_data_marker(job_.target_format, arithmetic.minimum, arithmetic.maximum);
+    job_.marker = static_cast<uint32_t>(static_cast<int64_t>(marker));
+    marker == range.minimum ? ++range.minimum : --range.maximum;
+  }
+  limits_beside_marker_ = clamp_within(arithmetic, range);
+  job_.wide_no_data.dark = arithmetic.dark.no_data.value_or(NAN);
+  job_.wide_no_data.white = arithmetic.white.no_data.value_or(NAN);
+
+  job_.reference_format = is_wide ? CUVIS_CUDA_FORMAT_FLOAT64 : CUVIS_CUDA_FORMAT_UINT16;
+  const auto use = [&](const std::shared_ptr<Buffer>& reference) {
+    if (!reference) return Plane{};
+    const Geometry& geometry = tables_.emplace_back(reference)->description()->geometry();
+    job_.reference_format = geometry.format;
+    Plane plane = plane_of(geometry, reference->start());
+    if (geometry.height == 1) plane.line = 0;
+    return plane;
+  };
+  job_.dark = use(arithmetic.dark.image);
+  job_.white = use(arithmetic.white.image);
+}
+
+Job Pass::job_between(Address source, Address target) const {
+  Job job = job_;
+  for (uint64_t* address : {&job.source.start, &job.source_begin, &job.source_end})
+    *address += source;
+  job.target.start += target;
+  return job;
+}
+
+void Pass::run(Address source, Address target, CUstream stream, bool swaps_bytes) const {
+  Job job = job_between(source, target);
+  job.swaps_bytes = swaps_bytes;
+  run_job(job, device_, stream, {});
+}
+
+void Pass::run(Address source, Address target, CUstream stream, const Marking& marking,
+               const HostProgress& progress) const {
+  Job job = job_between(source, target);
+  if (marking.is_on) {
+    job.marks_no_data = true;
+    NoDataValues<double>& values = job.wide_no_data;
+    values.source = marking.source_no_data;
+    job.narrow_no_data = {static_cast<float>(values.source), static_cast<float>(values.dark),
+                          static_cast<float>(values.white)};
+    set_limits(job, limits_beside_marker_);
+  }
+  run_job(job, device_, stream, progress);
+}
+
+void Pass::fence_contexts() const {
+  for (const auto& table : tables_) table->fence_contexts();
+}
+
+void convert_now(const Buffer& source, const Selection& selection, const Buffer& target,
+                 const HostProgress& progress) {
+  const Pass pass(target.device(), description_of(source).geometry(), selection,
+                  description_of(target).geometry(), {});
+  await_default_stream(source.whole());
+  try {
+    pass.run(source.start(), target.start(), nullptr, {}, progress);
+    await_default_stream(target.whole());
+  } catch (...) {
+    pass.fence_contexts();
+    source.fence_contexts();
+    target.fence_contexts();
+    throw;
+  }
+}
+
+std::shared_ptr<Buffer> float32_copy_of(const Buffer& image, int backend) {
+  const ImageDescription& description = description_of(image);
+  Geometry geometry = description.geometry();
+  geometry.format = CUVIS_CUDA_FORMAT_FLOAT32;
+  const Selection all(geometry);
+  auto result = allocate_image(
+      image.device(), backend,
+      describe_part(description, all, geometry, true, no_data_key_when_widened(description)));
+  convert_now(image, all, *result);
+  return result;
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,220 @@
+#include "convert/references.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "convert/arithmetic.hpp"
+#include "image/band_match.hpp"
+#include "image/image.hpp"
+#include "image/no_data.hpp"
+#include "memory/transfer/transfer.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+std::shared_ptr<Buffer> blank_image(Device& device, const Geometry& geometry) {
+  return allocate_image(
+      device, CUVIS_CUDA_IPC_BACKEND_AUTO,
+      std::make_shared<ImageDescription>(geometry, std::vector<double>{}, Metadata{}));
+}
+
+class Reference {
+ public:
+  // Checks the shape, and tells the term what the description says.
+  Reference(std::shared_ptr<Buffer> image, std::string_view name, const Geometry& scene,
+            bool always_averages, ReferenceTerm& term)
+      : image_(std::move(image)), scene_(scene), term_(term) {
+    if (!image_) return;
+    const ImageDescription* description = image_->description();
+    if (description == nullptr) {
+      fail(CUVIS_CUDA_ERROR_ARGUMENT,
+           "the {} reference is a plain buffer; describe it with cuvis_cuda_image_from_mem", name);
+    }
+    const Geometry& geometry = description->geometry();
+    if (geometry.channels != scene.channels ||
+        (geometry.width != scene.width && geometry.width != 1)) {
+      fail(CUVIS_CUDA_ERROR_ARGUMENT,
+           "the {} reference is {}, and the scene {}; a reference has the scene's {} bands, and is "
+           "{} pixels wide or 1",
+           name, geometry.summary(), scene.summary(), scene.channels, scene.width);
+    }
+    const bool is_full_size = geometry.width == scene.width && geometry.height == scene.height;
+    is_averaged_ = geometry.height > 1 && (always_averages || !is_full_size);
+    fits_uint16_ = !is_averaged_ && (geometry.format == CUVIS_CUDA_FORMAT_UINT16 ||
+                                     geometry.format == CUVIS_CUDA_FORMAT_UINT8);
+    term.wavelengths = description->wavelengths();
+    term.no_data = no_data_of(*description);
+  }
+
+  bool is_given() const { return image_ != nullptr; }
+  bool fits_uint16() const { return fits_uint16_; }
+  uint64_t height() const { return image_ ? geometry().height : 1; }
+
+  // Afterwards the reference is as wide as the scene, and as tall or one line.
+  void spread_over_scene(Device& device, const HostProgress& progress) {
+    if (!image_ || (!is_averaged_ && geometry().width == scene_.width)) return;
+    // A mean of valid values may equal the no-data value, so a mean has NaN for no-data instead.
+    std::vector<double> line = mean_line(progress);
+    if (is_averaged_ && term_.no_data) term_.no_data = NAN;
+    const uint64_t bands = scene_.channels;
+    line.reserve(scene_.width * bands);
+    while (line.size() < scene_.width * bands) line.push_back(line[line.size() - bands]);
+    image_ = blank_image(device, {scene_.width, 1, bands, CUVIS_CUDA_FORMAT_FLOAT64});
+    copy(image_->whole(), host_region(line.data(), image_->size()));
+  }
+
+  // Pixel by pixel, with NaN for no-data. A reference of one line gives that line once, and one
+  // that is not given a single 0.
+  std::vector<double> values_in_lines(uint64_t first, uint64_t count) const {
+    if (!image_) return {0};
+    Selection lines(geometry());
+    if (height() > 1) lines.crop.y = first, lines.crop.height = count;
+    const auto wide = blank_image(image_->device(), {scene_.width, lines.crop.height,
+                                                     scene_.channels, CUVIS_CUDA_FORMAT_FLOAT64});
+    convert_now(*image_, lines, *wide);
+    std::vector<double> values(wide->size() / sizeof(double));
+    copy(host_region(values.data(), wide->size()), wide->whole());
+    if (term_.no_data) std::ranges::replace(values, *term_.no_data, double{NAN});
+    return values;
+  }
+
+  void lay_out(Device& device, Selection selection, Geometry target,
+               const HostProgress& progress) const {
+    if (!image_) return;
+    if (height() == 1) selection.crop.y = 0, target.height = 1;
+    term_.image = blank_image(device, target);
+    convert_now(*copy_on(device), selection, *term_.image, progress);
+  }
+
+ private:
+  const Geometry& geometry() const { return image_->description()->geometry(); }
+
+  std::shared_ptr<Buffer> copy_on(Device& device) const {
+    if (&image_->device() == &device) return image_;
+    auto result = blank_image(device, geometry());
+    copy(result->whole(), image_->whole());
+    return result;
+  }
+
+  // No-data and NaN do not count. Where every line has them, the mean is NaN. A reference of one
+  // line comes back as it is.
+  std::vector<double> mean_line(const HostProgress& progress) const {
+    const auto on_host = copy_on(device_at(CUVIS_CUDA_DEVICE_HOST));
+    await_default_stream(on_host->whole());
+    const Geometry& own = geometry();
+    const Plane plane = plane_of(own, on_host->start());
+    const double no_data = is_averaged_ ? term_.no_data.value_or(NAN) : NAN;
+    std::vector<double> sums(own.width * own.channels);
+    std::vector<uint32_t> counts(sums.size());
+    for (uint64_t y = 0; y < own.height; ++y) {
+      if (progress) progress(y * (own.bytes() / own.height), own.bytes());
+      with_element_of(own.format, [&]<class Element>(Element) {
+        for (uint64_t x = 0, index = 0; x < own.width; ++x) {
+          for (uint64_t band = 0; band < own.channels; ++band, ++index) {
+            const auto value = to_real<double>(read_as<Element>(
+                pointer_to(plane.start + y * plane.line + x * plane.pixel + band * plane.band)));
+            if (std::isnan(value) || value == no_data) continue;
+            sums[index] += value;
+            ++counts[index];
+          }
+        }
+      });
+    }
+    if (progress) progress(own.bytes(), own.bytes());
+    for (size_t index = 0; index < sums.size(); ++index) {
+      sums[index] = counts[index] == 0 ? NAN : sums[index] / counts[index];
+    }
+    return sums;
+  }
+
+  std::shared_ptr<Buffer> image_;
+  Geometry scene_;
+  ReferenceTerm& term_;
+  bool is_averaged_ = false;
+  bool fits_uint16_ = true;
+};
+
+// How white compares with dark, over the values that neither has as no-data.
+struct Contrast {
+  uint64_t values = 0;
+  uint64_t brighter = 0;
+  uint64_t darker = 0;
+
+  // The shorter list repeats.
+  void add(const std::vector<double>& dark, const std::vector<double>& white) {
+    const size_t count = std::max(dark.size(), white.size());
+    for (size_t index = 0, in_dark = 0, in_white = 0; index < count; ++index) {
+      const double span = white[in_white] - dark[in_dark];
+      values += std::isnan(span) ? 0U : 1U;
+      brighter += span > 0 ? 1U : 0U;
+      darker += span < 0 ? 1U : 0U;
+      if (++in_dark == dark.size()) in_dark = 0;
+      if (++in_white == white.size()) in_white = 0;
+    }
+  }
+
+  // Noise and hot pixels make a few values of swapped references look right. A masked border, where
+  // both are equal, is no sign of a swap.
+  bool is_usable() const {
+    return brighter > 0 && brighter * 100 >= values && brighter * 10 >= darker;
+  }
+};
+
+// Good references show it in their middle lines, so the rest are read only if those leave doubt.
+void require_white_above_dark(const Reference& dark, const Reference& white, const Geometry& scene,
+                              const HostProgress& progress) {
+  const uint64_t height = std::max(dark.height(), white.height());
+  const uint64_t line = scene.width * scene.channels;
+  const uint64_t at_once = divide_up(16 * kKiB, line);
+  const uint64_t batches = divide_up(height, at_once);
+  Contrast contrast;
+  for (uint64_t batch = 0; batch < batches; ++batch) {
+    if (progress) progress(batch * at_once * line, height * line);
+    const uint64_t first = (batch + batches / 2) % batches * at_once;
+    const uint64_t count = std::min(at_once, height - first);
+    contrast.add(dark.values_in_lines(first, count), white.values_in_lines(first, count));
+    if (contrast.brighter * 2 > contrast.values) return;
+  }
+  if (contrast.is_usable()) return;
+  fail(CUVIS_CUDA_ERROR_ARGUMENT,
+       "the white reference exceeds {} in only {} of {} values, so the reflectance would be 0 "
+       "almost everywhere; {}",
+       dark.is_given() ? "the dark reference" : "0", grouped(contrast.brighter),
+       grouped(contrast.values),
+       contrast.darker > contrast.brighter && dark.is_given()
+           ? "dark and white seem to be swapped"
+           : "white has to be a capture of a lit white target");
+}
+
+}  // namespace
+
+// References are most of what a calibration reads, so they stay 16 bits wide where that is exact.
+void prepare_references(const GivenReferences& given, Device& device, const ImageDescription& scene,
+                        const Selection& selection, const Geometry& target,
+                        const HostProgress& progress, Arithmetic& arithmetic) {
+  const Geometry& whole = scene.geometry();
+  Reference dark(given.dark, "dark", whole, given.always_averages, arithmetic.dark);
+  Reference white(given.white, "white", whole, given.always_averages, arithmetic.white);
+  require_references_fit(scene, arithmetic);
+  Geometry geometry = target;
+  geometry.format = dark.fits_uint16() && white.fits_uint16() ? CUVIS_CUDA_FORMAT_UINT16
+                                                              : CUVIS_CUDA_FORMAT_FLOAT32;
+  if (needs_wide_arithmetic(whole.format, target.format))
+    geometry.format = CUVIS_CUDA_FORMAT_FLOAT64;
+  dark.spread_over_scene(device, progress);
+  white.spread_over_scene(device, progress);
+  if (white.is_given()) require_white_above_dark(dark, white, whole, progress);
+  dark.lay_out(device, selection, geometry, progress);
+  white.lay_out(device, selection, geometry, progress);
+}
+
+// Without the source's wavelengths, the references can still be compared with each other.
+void require_references_fit(const ImageDescription& source, const Arithmetic& arithmetic) {
+  const NamedWavelengths scene{"the scene", source.wavelengths()};
+  const NamedWavelengths dark{"the dark reference", arithmetic.dark.wavelengths};
+  const NamedWavelengths white{"the white reference", arithmetic.white.wavelengths};
+  require_same_wavelengths(dark, scene);
+  require_same_wavelengths(white, scene.nanometres.empty() ? dark : scene);
+}
+
+}  // namespace cuvis_cuda::impl

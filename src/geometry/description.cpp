@@ -1,0 +1,181 @@
+#include "geometry/description.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/error.hpp"
+#include "geometry/keys/names.hpp"
+#include "geometry/keys/wavelengths.hpp"
+#include "io/envi/metadata.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+struct FormatFacts {
+  std::string_view name;
+  uint64_t size;
+};
+
+const FormatFacts& facts_of(int32_t format) {
+  static constexpr std::array<FormatFacts, 8> kFormats{{{"uint8", 1},
+                                                        {"uint16", 2},
+                                                        {"uint32", 4},
+                                                        {"float32", 4},
+                                                        {"int16", 2},
+                                                        {"int32", 4},
+                                                        {"float64", 8},
+                                                        {"float16", 2}}};
+  if (format < 1 || format > std::ssize(kFormats)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is not a format; use a cuvis_cuda_format_t", format);
+  }
+  return kFormats[static_cast<size_t>(format - 1)];
+}
+
+void check_metadata_size(uint64_t entries, uint64_t bytes) {
+  if (entries > kMaxMetadataEntries || bytes > kMaxMetadataBytes) {
+    fail(CUVIS_CUDA_ERROR_LIMIT,
+         "the metadata is past the limit of {} keys, or of {} bytes with the comments",
+         grouped(kMaxMetadataEntries), grouped(kMaxMetadataBytes));
+  }
+}
+
+// Of two spellings of one key the last counts, as in a header.
+Metadata with_canonical_keys(Metadata given, uint64_t comment_bytes) {
+  Metadata metadata;
+  std::unordered_set<std::string> spellings;
+  std::unordered_map<std::string, size_t> positions;
+  uint64_t bytes = comment_bytes;
+  check_metadata_size(given.size(), bytes);
+  for (auto& [key, value] : given) {
+    bytes += key.size() + value.size();
+    check_metadata_size(given.size(), bytes);
+    if (key.empty()) fail(CUVIS_CUDA_ERROR_ARGUMENT, "a metadata key is empty");
+    if (!spellings.insert(ascii_lowercase(key)).second) {
+      fail(CUVIS_CUDA_ERROR_ARGUMENT, "the metadata has the key \"{}\" twice",
+           ascii_lowercase(key));
+    }
+    const auto [position, is_new] = positions.try_emplace(canonical_key(key), metadata.size());
+    if (is_new) metadata.push_back({position->first, ""});
+    metadata[position->second].value = std::move(value);
+  }
+  return metadata;
+}
+
+std::string as_whole_lines(std::string comments) {
+  comments = envi::normal_text(std::move(comments));
+  if (!comments.empty() && !comments.ends_with('\n')) comments += '\n';
+  return comments;
+}
+
+Geometry geometry_of(const cuvis_cuda_image_description_t& given) {
+  return {given.width, given.height, given.channels, given.format, given.layout};
+}
+
+std::vector<double> wavelengths_of(const cuvis_cuda_image_description_t& given) {
+  geometry_of(given).check();
+  if (given.wavelengths == nullptr) return {};
+  return {given.wavelengths, given.wavelengths + given.channels};
+}
+
+Metadata metadata_of(const cuvis_cuda_image_description_t& given) {
+  Metadata metadata;
+  uint64_t bytes = 0;
+  check_metadata_size(given.metadata_count, bytes);
+  for (uint64_t index = 0; index < given.metadata_count; ++index) {
+    const auto* entry = given.metadata == nullptr ? nullptr : &given.metadata[index];
+    if (entry == nullptr || entry->key == nullptr || entry->value == nullptr) {
+      fail(CUVIS_CUDA_ERROR_ARGUMENT, "metadata entry {} is NULL", index);
+    }
+    bytes += std::strlen(entry->key) + std::strlen(entry->value);
+    check_metadata_size(given.metadata_count, bytes);
+    metadata.push_back({entry->key, entry->value});
+  }
+  return metadata;
+}
+
+}  // namespace
+
+uint64_t element_size(int32_t format) { return facts_of(format).size; }
+
+std::string_view format_name(int32_t format) { return facts_of(format).name; }
+
+std::string_view layout_name(int32_t layout) {
+  static constexpr std::array<std::string_view, 3> kLayouts{"bip", "bil", "bsq"};
+  if (layout < 0 || layout >= std::ssize(kLayouts)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is not a layout; use a cuvis_cuda_layout_t", layout);
+  }
+  return kLayouts[static_cast<size_t>(layout)];
+}
+
+void Geometry::check() const {
+  const uint64_t element = element_size(format);
+  layout_name(layout);
+  if (width == 0 || height == 0 || channels == 0) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "an image of {} has no elements", summary());
+  }
+  if (width > kMaxImageSide || height > kMaxImageSide || channels > kMaxChannels ||
+      width * height > kMaxImageBytes / (channels * element)) {
+    fail(CUVIS_CUDA_ERROR_LIMIT,
+         "an image of {} is past the limit of {} pixels a side, {} channels or 64 TiB", summary(),
+         grouped(kMaxImageSide), grouped(kMaxChannels));
+  }
+}
+
+uint64_t Geometry::bytes() const { return elements() * element_size(format); }
+
+std::string Geometry::summary() const {
+  return text("{} x {} x {} {}", width, height, channels, format_name(format));
+}
+
+ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double> wavelengths,
+                                   Metadata metadata, std::string comments)
+    : geometry_(geometry),
+      wavelengths_(std::move(wavelengths)),
+      comments_(as_whole_lines(std::move(comments))),
+      metadata_(with_canonical_keys(std::move(metadata), comments_.size())) {
+  geometry_.check();
+  if (!wavelengths_.empty() && wavelengths_.size() != geometry_.channels) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "there are {} wavelengths for {} channels", wavelengths_.size(),
+         geometry_.channels);
+  }
+  envi::remove_keys_of_the_data(metadata_);
+  envi::adopt_wavelength_key(metadata_, wavelengths_, geometry_.channels);
+  for (const double wavelength : wavelengths_) {
+    if (!std::isfinite(wavelength)) {
+      fail(CUVIS_CUDA_ERROR_ARGUMENT, "the wavelength of channel {} is not a finite number",
+           whole_wavelengths_.size());
+    }
+    whole_wavelengths_.push_back(static_cast<uint32_t>(
+        std::clamp<double>(std::round(wavelength), 0, std::numeric_limits<uint32_t>::max())));
+  }
+  for (const auto& [key, value] : metadata_)
+    metadata_for_c_.push_back({key.c_str(), value.c_str()});
+}
+
+ImageDescription::ImageDescription(const cuvis_cuda_image_description_t& given)
+    : ImageDescription(geometry_of(given), wavelengths_of(given), metadata_of(given),
+                       given.comments == nullptr ? "" : given.comments) {}
+
+const std::string* ImageDescription::find(std::string_view key) const {
+  const auto entry = std::ranges::find(metadata_, canonical_key(key), &MetadataEntry::key);
+  return entry == metadata_.end() ? nullptr : &entry->value;
+}
+
+cuvis_cuda_image_description_t ImageDescription::for_c() const {
+  return {.struct_size = sizeof(cuvis_cuda_image_description_t),
+          .width = geometry_.width,
+          .height = geometry_.height,
+          .channels = geometry_.channels,
+          .format = geometry_.format,
+          .layout = geometry_.layout,
+          .wavelengths = wavelengths_.empty() ? nullptr : wavelengths_.data(),
+          .metadata = metadata_.empty() ? nullptr : metadata_for_c_.data(),
+          .metadata_count = metadata_.size(),
+          .comments = comments_.empty() ? nullptr : comments_.c_str()};
+}
+
+}  // namespace cuvis_cuda::impl

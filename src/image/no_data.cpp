@@ -1,0 +1,89 @@
+#include "image/no_data.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "base/error.hpp"
+#include "convert/arithmetic.hpp"
+#include "convert/dispatch.hpp"
+#include "geometry/keys/values.hpp"
+#include "image/header_keys.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// As C's atof does, and so GDAL, it takes nan and inf, and passes over what follows the number.
+std::optional<double> leading_number(std::string_view word) {
+  if (word.starts_with('+')) word.remove_prefix(1);
+  double number = 0;
+  const auto parsed = std::from_chars(word.data(), word.data() + word.size(), number);
+  return parsed.ec == std::errc{} ? std::optional(number) : std::nullopt;
+}
+
+std::optional<double> stated_no_data(const ImageDescription& image) {
+  const std::string* value = image.find(kNoDataKey);
+  if (value == nullptr) return std::nullopt;
+  std::string_view rest = envi::bare(*value);
+  return leading_number(envi::take_word(rest));
+}
+
+// Some tools repeat the value for each band.
+void require_one_value(std::string_view value, double first) {
+  std::string_view rest = envi::bare(value);
+  while (const auto number = leading_number(envi::take_word(rest))) {
+    if (is_same_no_data(number, first)) continue;
+    fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
+         "the {} is {}, which is more than one number; give the one that stands for no-data",
+         kNoDataKey, envi::excerpt(value));
+  }
+}
+
+std::optional<double> as_held_by(int32_t format, double value) {
+  const auto [least, greatest] = limits_of(format);
+  const bool is_in_range = value >= least && value <= greatest;
+  if (is_integer_format(format)) {
+    return is_in_range && value == std::trunc(value) ? std::optional(value) : std::nullopt;
+  }
+  if (format == CUVIS_CUDA_FORMAT_FLOAT64 || !std::isfinite(value)) return value;
+  if (format == CUVIS_CUDA_FORMAT_FLOAT16) {
+    return is_in_range ? from_half(to_half(static_cast<float>(value))) : NAN;
+  }
+  // Headers often give the largest float32 with only six digits.
+  constexpr double kLargestInSixDigits = 3.40282e38;
+  if (std::abs(value) < kLargestInSixDigits) return static_cast<float>(value);
+  return std::copysign(double{std::numeric_limits<float>::max()}, value);
+}
+
+}  // namespace
+
+std::optional<double> no_data_of(const ImageDescription& image) {
+  const auto stated = stated_no_data(image);
+  if (!stated) return std::nullopt;
+  require_one_value(*image.find(kNoDataKey), *stated);
+  return as_held_by(image.geometry().format, *stated);
+}
+
+bool is_same_no_data(std::optional<double> one, std::optional<double> other) {
+  return one == other || (one && other && std::isnan(*one) && std::isnan(*other));
+}
+
+Metadata no_data_key_when_widened(const ImageDescription& image) {
+  const auto stated = stated_no_data(image);
+  const auto held = stated ? as_held_by(image.geometry().format, *stated) : std::nullopt;
+  if (!held || is_same_no_data(held, stated)) return {};
+  return {{std::string(kNoDataKey), text("{}", *held)}};
+}
+
+// Valid values have to stay off the marker, which costs nothing at an end that the clamp leaves
+// free. Otherwise it is the end that data seldom reach.
+double no_data_marker(int32_t format, double minimum, double maximum) {
+  if (!is_integer_format(format)) return NAN;
+  const auto [least, greatest] = limits_of(format);
+  const bool is_least_free = minimum >= least + 1;
+  const bool is_greatest_free = maximum <= greatest - 1;
+  if (least < 0) return is_greatest_free && !is_least_free ? greatest : least;
+  return is_least_free && !is_greatest_free ? least : greatest;
+}
+
+}  // namespace cuvis_cuda::impl

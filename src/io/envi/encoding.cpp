@@ -1,0 +1,203 @@
+#include "io/envi/encoding.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "base/error.hpp"
+#include "geometry/keys/names.hpp"
+#include "geometry/keys/values.hpp"
+
+namespace cuvis_cuda::impl::envi {
+namespace {
+
+constexpr std::array<std::string_view, 10> kEncodingKeys{"samples",
+                                                         "lines",
+                                                         "bands",
+                                                         "data type",
+                                                         "interleave",
+                                                         "byte order",
+                                                         "header offset",
+                                                         "file compression",
+                                                         "major frame offsets",
+                                                         "minor frame offsets"};
+
+struct DataType {
+  uint64_t code;
+  int32_t format;
+};
+constexpr std::array<DataType, 7> kDataTypes{{{1, CUVIS_CUDA_FORMAT_UINT8},
+                                              {2, CUVIS_CUDA_FORMAT_INT16},
+                                              {3, CUVIS_CUDA_FORMAT_INT32},
+                                              {4, CUVIS_CUDA_FORMAT_FLOAT32},
+                                              {5, CUVIS_CUDA_FORMAT_FLOAT64},
+                                              {12, CUVIS_CUDA_FORMAT_UINT16},
+                                              {13, CUVIS_CUDA_FORMAT_UINT32}}};
+
+// One entry, and the ways to understand it.
+class Setting {
+ public:
+  Setting(const Header& header, const Entry& entry) : header_(header), entry_(entry) {}
+
+  uint64_t whole_number() const {
+    constexpr uint64_t kLargest = (uint64_t{1} << 53) - 1;  // a double holds all up to here
+    const auto number = parse_number(bare(entry_.value));
+    if (!number || *number < 0 || *number != std::floor(*number)) {
+      refuse(CUVIS_CUDA_ERROR_DAMAGED, "it must be a whole number, in digits alone");
+    }
+    if (*number > static_cast<double>(kLargest)) {
+      refuse(CUVIS_CUDA_ERROR_LIMIT, "that is past the limit");
+    }
+    return static_cast<uint64_t>(*number);
+  }
+
+  uint64_t extent() const {
+    const uint64_t number = whole_number();
+    if (number == 0) refuse(CUVIS_CUDA_ERROR_DAMAGED, "it must be at least 1");
+    return number;
+  }
+
+  int32_t format() const {
+    const uint64_t code = whole_number();
+    const auto* type = std::ranges::find(kDataTypes, code, &DataType::code);
+    if (type != kDataTypes.end()) return type->format;
+    if (code == 6 || code == 9 || code == 14 || code == 15) {
+      refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
+             text("{} data is not supported; convert the cube to float32 or float64",
+                  code < 14 ? "complex" : "64-bit integer"));
+    }
+    refuse(CUVIS_CUDA_ERROR_DAMAGED, "it must be 1, 2, 3, 4, 5, 12 or 13");
+  }
+
+  int32_t layout() const {
+    for (const auto known : {CUVIS_CUDA_LAYOUT_BIP, CUVIS_CUDA_LAYOUT_BIL, CUVIS_CUDA_LAYOUT_BSQ}) {
+      if (word() == layout_name(known)) return known;
+    }
+    refuse(CUVIS_CUDA_ERROR_DAMAGED, "it must be bsq, bil or bip");
+  }
+
+  bool is_big_endian() const {
+    const auto number = parse_number(bare(entry_.value));
+    if (number != 0.0 && number != 1.0) {
+      refuse(CUVIS_CUDA_ERROR_DAMAGED, "it must be 0 for little-endian or 1 for big-endian");
+    }
+    return number == 1.0;
+  }
+
+  void refuse_if_unsupported() const {
+    if (entry_.key == kFileTypeKey && names_other_format(entry_.value)) {
+      refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
+             "the data is in another format; convert it with gdal_translate -of ENVI");
+    }
+    if (entry_.key == "file compression" && !is_all_zeros()) {
+      refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
+             "compressed data is not supported; unpack it with gunzip and remove this line");
+    }
+    if ((entry_.key == "major frame offsets" || entry_.key == "minor frame offsets") &&
+        !is_all_zeros()) {
+      refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
+             "gaps between frames are not supported; save the cube without them");
+    }
+  }
+
+  [[noreturn]] void refuse(ErrorKind kind, std::string_view reason) const {
+    fail(kind, "{}: {} is {}; {}", header_.place(entry_), entry_.key, excerpt(entry_.value),
+         reason);
+  }
+
+ private:
+  std::string word() const { return ascii_lowercase(bare(entry_.value)); }
+
+  bool is_all_zeros() const {
+    std::string_view list = bare(entry_.value);
+    for (auto item = take_word(list); !item.empty(); item = take_word(list)) {
+      if (parse_number(item) != 0.0) return false;
+    }
+    return true;
+  }
+
+  const Header& header_;
+  const Entry& entry_;
+};
+
+// Nothing if the key is absent or empty. Where it is repeated, the values must agree.
+template <class Value>
+std::optional<Value> find(const Header& header, std::string_view key,
+                          Value (Setting::*understand)() const) {
+  std::optional<Value> found;
+  const Entry* former = nullptr;
+  for (const Entry& entry : header.entries) {
+    if (entry.key != key || bare(entry.value).empty()) continue;
+    const Setting setting(header, entry);
+    const Value value = (setting.*understand)();
+    if (former != nullptr && found != value) {
+      setting.refuse(CUVIS_CUDA_ERROR_DAMAGED, text("line {} says {}, so remove the wrong one",
+                                                    former->line, excerpt(former->value)));
+    }
+    found = value;
+    former = &entry;
+  }
+  if (found) return found;
+  for (const Entry& stray : header.strays) {
+    if (canonical_key(std::string_view(stray.key).substr(0, key.size())) == key) {
+      fail(CUVIS_CUDA_ERROR_DAMAGED, R"({}: {} has no "="; write "{} = ...")", header.place(stray),
+           excerpt(stray.value), key);
+    }
+  }
+  return std::nullopt;
+}
+
+template <class Value>
+Value require(const Header& header, std::string_view key, Value (Setting::*understand)() const) {
+  const auto found = find(header, key, understand);
+  if (!found) {
+    fail(CUVIS_CUDA_ERROR_DAMAGED, R"({} has no value for "{}"; add a line "{} = ...")",
+         header.path, key, key);
+  }
+  return *found;
+}
+
+}  // namespace
+
+bool Encoding::reads_like(const Encoding& other) const {
+  const Geometry& theirs = other.geometry;
+  return geometry.width == theirs.width && geometry.height == theirs.height &&
+         geometry.channels == theirs.channels && geometry.format == theirs.format &&
+         (geometry.layout == theirs.layout || geometry.channels == 1) && offset == other.offset &&
+         (big_endian == other.big_endian || geometry.format == CUVIS_CUDA_FORMAT_UINT8);
+}
+
+Encoding read_encoding(const Header& header) {
+  for (const Entry& entry : header.entries) Setting(header, entry).refuse_if_unsupported();
+  Geometry geometry{.width = require(header, "samples", &Setting::extent),
+                    .height = require(header, "lines", &Setting::extent),
+                    .channels = require(header, "bands", &Setting::extent),
+                    .format = require(header, "data type", &Setting::format)};
+  // With one band the three layouts are the same.
+  geometry.layout = geometry.channels > 1
+                        ? require(header, "interleave", &Setting::layout)
+                        : find(header, "interleave", &Setting::layout).value_or(geometry.layout);
+  try {
+    geometry.check();
+  } catch (const Error& error) {
+    fail(error.kind(), "{}: {}", header.path, error.what());
+  }
+  return {geometry, find(header, "header offset", &Setting::whole_number).value_or(0),
+          find(header, "byte order", &Setting::is_big_endian).value_or(false)};
+}
+
+std::string spell_encoding(const Geometry& geometry, std::string_view file_type) {
+  return text(
+      "samples = {}\nlines = {}\nbands = {}\nheader offset = 0\nfile type = {}\n"
+      "data type = {}\ninterleave = {}\nbyte order = 0\n",
+      geometry.width, geometry.height, geometry.channels, file_type,
+      std::ranges::find(kDataTypes, geometry.format, &DataType::format)->code,
+      layout_name(geometry.layout));
+}
+
+bool is_encoding_key(std::string_view key) {
+  return std::ranges::find(kEncodingKeys, key) != kEncodingKeys.end();
+}
+
+}  // namespace cuvis_cuda::impl::envi

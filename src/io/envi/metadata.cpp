@@ -1,0 +1,37 @@
+#include "io/envi/metadata.hpp"
+
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "geometry/keys/values.hpp"
+#include "io/envi/encoding.hpp"
+
+namespace cuvis_cuda::impl::envi {
+
+// Of a repeated key the last value counts, as in GDAL and Spectral Python.
+Metadata take_metadata(Header& header) {
+  Metadata metadata;
+  std::unordered_map<std::string_view, size_t> positions;
+  for (Entry& entry : header.entries) {
+    if (is_encoding_key(entry.key)) continue;
+    const auto [position, is_new] = positions.try_emplace(entry.key, metadata.size());
+    if (is_new) metadata.push_back({entry.key, ""});
+    std::string& value = metadata[position->second].value;
+    if (!is_new && value != entry.value) {
+      header.warnings.push_back(text("{}: {} is given again, and its former value {} is dropped",
+                                     header.place(entry), excerpt(entry.key), excerpt(value)));
+    }
+    value = std::move(entry.value);
+  }
+  remove_keys_of_the_data(metadata);
+  return metadata;
+}
+
+void remove_keys_of_the_data(Metadata& metadata) {
+  std::erase_if(metadata, [](const MetadataEntry& entry) {
+    return is_encoding_key(entry.key) ||
+           (entry.key == kFileTypeKey && is_standard_file_type(entry.value));
+  });
+}
+
+}  // namespace cuvis_cuda::impl::envi

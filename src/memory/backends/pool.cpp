@@ -1,0 +1,93 @@
+#include "memory/backends/pool.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// If a pool's first export finds no file descriptor free, every later one fails too, and the driver
+// crashes when the pool is destroyed.
+std::shared_ptr<const FileDescriptor> export_at_risk(CUmemoryPool pool) {
+  return std::make_shared<FileDescriptor>(FileDescriptor::from([&] {
+    int number = -1;
+    driver().cuMemPoolExportToShareableHandle(&number, pool,
+                                              CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+    return number;
+  }));
+}
+
+}  // namespace
+
+Pool::Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file)
+    : home_(home),
+      handle_(std::move(handle)),
+      stream_(create_stream(handle_.context())),
+      file_(std::move(file)) {
+  peers_.emplace(home, [this](const Gpu& peer, bool allowed) { set_access(peer, allowed); });
+}
+
+Pool::~Pool() {
+  peers_.reset();
+  const ContextGuard guard(handle_.context(), std::nothrow);
+  for (; absorbed_ > 0; --absorbed_) driver().cuMemPoolDestroy.attempt(handle());
+}
+
+void Pool::absorb(Handle same) {
+  *same.out() = nullptr;
+  ++absorbed_;
+}
+
+void Pool::set_access(const Gpu& gpu, bool allowed) {
+  if (&gpu == &home_) return;
+  const std::lock_guard lock(mutex_);
+  unsigned& count = accessors_[&gpu];
+  if (!allowed && count > 0) --count;
+  if (count == 0) {
+    const CUmemAccessDesc access{gpu.location(), allowed ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                                         : CU_MEM_ACCESS_FLAGS_PROT_NONE};
+    driver().cuMemPoolSetAccess(handle(), &access, 1);
+  }
+  if (allowed) ++count;
+}
+
+Address Pool::allocate(uint64_t size) {
+  const ContextGuard guard(handle_.context());
+  Address address = 0;
+  driver().cuMemAllocFromPoolAsync(&address, size, handle(), stream_.get());
+  if (const CUresult result = driver().cuStreamSynchronize.attempt(stream_.get());
+      result != CUDA_SUCCESS) {
+    free(address);
+    fail_driver("cuStreamSynchronize", result);
+  }
+  return address;
+}
+
+void Pool::free(Address address) noexcept {
+  const ContextGuard guard(handle_.context(), std::nothrow);
+  driver().cuMemFreeAsync.attempt(address, stream_.get());
+  driver().cuStreamSynchronize.attempt(stream_.get());
+}
+
+std::shared_ptr<Pool> create_pool(Gpu& gpu) {
+  blame_descriptors_if_short("a shareable pool cannot be made");
+  const ContextGuard guard(gpu);
+  const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .handleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+                                  .location = gpu.location()};
+  Pool::Handle handle(gpu.context());
+  driver().cuMemPoolCreate(handle.out(), &properties);
+  std::shared_ptr<const FileDescriptor> file;
+  try {
+    file = export_at_risk(handle.get());
+  } catch (const Error& error) {
+    // Another thread has taken the last descriptors since. The pool is empty, so little is lost.
+    if (error.kind() == CUVIS_CUDA_ERROR_SYSTEM) *handle.out() = nullptr;
+    throw;
+  }
+  return std::make_shared<Pool>(gpu, std::move(handle), std::move(file));
+}
+
+std::shared_ptr<const FileDescriptor> export_pool(CUmemoryPool pool) {
+  blame_descriptors_if_short("the memory's pool cannot be exported");
+  return export_at_risk(pool);
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,158 @@
+#include "memory/backends/private_allocation.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "os/private_memory.hpp"
+#include "os/shared_memory.hpp"
+#include "os/thread_pool.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+constexpr uint64_t kMovedChunk = kMiB;
+constexpr uint64_t kUnpausedPiece = 64 << 10;  // what a pipe holds
+constexpr int kMostCheckingPasses = 4;
+
+bool is_all_zero(const std::byte* bytes, uint64_t size) {
+  return *bytes == std::byte{0} && std::memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+// Keeps shared memory equal to a private mapping. In a new file, chunks of zeros are left out, so
+// that memory which was never written still takes no pages.
+class Replica {
+ public:
+  enum class Chunk : uint8_t { kZeros, kStale, kCopied };
+
+  Replica(const PrivateMapping& source, std::byte* target, Chunk at_first)
+      : source_(source),
+        target_(target),
+        chunks_(divide_up(source.size(), kMovedChunk), at_first) {}
+
+  // Returns whether anything differed.
+  bool update() {
+    std::atomic<bool> differed = false;
+    for_each_chunk(source_.size(), kMovedChunk, [&](uint64_t offset, uint64_t length) {
+      const std::byte* from = source_.data() + offset;
+      Chunk& chunk = chunks_[offset / kMovedChunk];
+      if (chunk == Chunk::kZeros && is_all_zero(from, length)) return;
+      if (chunk == Chunk::kCopied && std::memcmp(target_ + offset, from, length) == 0) return;
+      populate(target_ + offset, length);
+      std::memcpy(target_ + offset, from, length);
+      chunk = Chunk::kCopied;
+      differed = true;
+    });
+    return differed;
+  }
+
+  // Makes a part of one chunk equal to the given bytes.
+  void set(uint64_t offset, const std::byte* bytes, uint64_t length) {
+    if (chunks_[offset / kMovedChunk] == Chunk::kZeros && is_all_zero(bytes, length)) return;
+    std::memcpy(target_ + offset, bytes, length);
+  }
+
+ private:
+  const PrivateMapping& source_;
+  std::byte* target_;
+  std::vector<Chunk> chunks_;
+};
+
+// Stores the bytes that changed from `before` to `after`, unless they have been written again.
+void merge_late_writes(std::byte* target, const std::byte* before, const std::byte* after,
+                       uint64_t size) {
+  if (std::memcmp(before, after, size) == 0) return;
+  for (uint64_t index = 0; index < size; ++index) {
+    std::byte expected = before[index];
+    if (after[index] == expected) continue;
+    std::atomic_ref(target[index]).compare_exchange_strong(expected, after[index]);
+  }
+}
+
+// Replaces the private pages while other threads may write to them. A write can reach an old page
+// between its copy and its replacement, so the old pages are pinned and read once more afterwards.
+void replace_unpaused(const PrivateMapping& mapping, const SharedMapping& shared,
+                      Replica& replica) {
+  PagePin old_pages;
+  std::vector<std::byte> before(kUnpausedPiece);
+  std::vector<std::byte> after(kUnpausedPiece);
+  for (uint64_t offset = 0; offset < mapping.size();) {
+    std::byte* start = mapping.data() + offset;
+    const uint64_t wanted =
+        std::min(kUnpausedPiece - offset % kUnpausedPiece, mapping.size() - offset);
+    const uint64_t pinned = old_pages.pin(start, wanted);
+    const uint64_t length = pinned > 0 ? pinned : wanted;
+    std::memcpy(before.data(), start, length);
+    replica.set(offset, before.data(), length);
+    shared.map_part_over(mapping.data(), offset, length);
+    if (pinned > 0) {
+      old_pages.read(after.data(), length);
+      merge_late_writes(start, before.data(), after.data(), length);
+    }
+    offset += length;
+  }
+}
+
+[[noreturn]] void refuse_to_move(const char* obstacle) {
+  fail(CUVIS_CUDA_ERROR_IN_USE,
+       "a host buffer's first export moves its pages, but {}; export it before that, or allocate "
+       "it with the HOST backend",
+       obstacle);
+}
+
+class PrivateAllocation : public Allocation {
+ public:
+  explicit PrivateAllocation(uint64_t size) : mapping_(size) {}
+
+  AddressRange range() const override { return {address_of(mapping_.data()), mapping_.size()}; }
+
+  NativeHandle share() override {
+    if (!file_) {
+      move_into(std::make_shared<FileDescriptor>(create_shared_memory(mapping_.size())),
+                Replica::Chunk::kZeros);
+    }
+    return {.file = file_, .size = mapping_.size()};
+  }
+
+  NativeHandle share_in_place_of(Allocation& unused) override {
+    if (!file_) move_into(unused.share().file, Replica::Chunk::kStale);
+    return share();
+  }
+
+ private:
+  // A failure leaves the contents as they were.
+  void move_into(std::shared_ptr<const FileDescriptor> file, Replica::Chunk contents) {
+    // The GPU would go on reading and writing the old pages.
+    if (examine(range().start).kind != PointerFacts::Kind::kPageable) {
+      refuse_to_move("the program has registered them with CUDA");
+    }
+    SharedMapping shared(*file, mapping_.size(), true);
+    Replica replica(mapping_, shared.data(), contents);
+    const WritersPaused paused(mapping_);
+    replica.update();
+    for (int pass = 1; !paused.is_in_force() && replica.update(); ++pass) {
+      if (pass == kMostCheckingPasses) {
+        refuse_to_move(
+            "another thread keeps writing to them, and without userfaultfd it cannot "
+            "be paused");
+      }
+    }
+    if (paused.is_in_force()) {
+      shared.move_over(mapping_.data());
+    } else {
+      replace_unpaused(mapping_, shared, replica);
+    }
+    file_ = std::move(file);
+  }
+
+  PrivateMapping mapping_;
+  std::shared_ptr<const FileDescriptor> file_;
+};
+
+}  // namespace
+
+std::unique_ptr<Allocation> allocate_private(uint64_t size) {
+  return std::make_unique<PrivateAllocation>(size);
+}
+
+}  // namespace cuvis_cuda::impl

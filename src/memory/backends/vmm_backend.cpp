@@ -1,0 +1,164 @@
+#include <optional>
+
+#include "cuda/owned.hpp"
+#include "cuda/peer.hpp"
+#include "memory/backends/backend.hpp"
+#include "os/process.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+using PhysicalMemory = Owned<CUmemGenericAllocationHandle, &Driver::cuMemRelease>;
+
+CUmemAllocationProp properties_for(const Gpu& gpu) {
+  return {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+          .requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+          .location = gpu.location()};
+}
+
+std::shared_ptr<const FileDescriptor> export_file(const PhysicalMemory& memory) {
+  const ContextGuard guard(memory.context());
+  return std::make_shared<FileDescriptor>(FileDescriptor::from([&] {
+    int number = -1;
+    driver().cuMemExportToShareableHandle(&number, memory.get(),
+                                          CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+    return number;
+  }));
+}
+
+class Reservation : Immovable {
+ public:
+  explicit Reservation(uint64_t size) : range_{0, size} {
+    driver().cuMemAddressReserve(&range_.start, size, 0, 0, 0);
+  }
+  ~Reservation() { driver().cuMemAddressFree.attempt(range_.start, range_.size); }
+
+  AddressRange range() const { return range_; }
+
+ private:
+  AddressRange range_;
+};
+
+class Mapping : Immovable {
+ public:
+  Mapping(AddressRange range, const PhysicalMemory& memory)
+      : range_(range), context_(memory.context()) {
+    driver().cuMemMap(range.start, range.size, 0, memory.get(), 0);
+  }
+  ~Mapping() {
+    const ContextGuard guard(context_, std::nothrow);
+    driver().cuMemUnmap.attempt(range_.start, range_.size);
+  }
+
+  void set_access(const Gpu& gpu, CUmemAccess_flags access) const {
+    const CUmemAccessDesc description{gpu.location(), access};
+    driver().cuMemSetAccess(range_.start, range_.size, &description, 1);
+  }
+
+ private:
+  AddressRange range_;
+  CUcontext context_;
+};
+
+class VmmAllocation : public Allocation {
+ public:
+  // The handle has no file until the memory is first shared.
+  VmmAllocation(PhysicalMemory memory, NativeHandle handle, const Placement& placement)
+      : handle_(std::move(handle)),
+        memory_(std::move(memory)),
+        reservation_(handle_.size),
+        mapping_(reservation_.range(), memory_) {
+    const CUmemAccess_flags access = placement.write_protected ? CU_MEM_ACCESS_FLAGS_PROT_READ
+                                                               : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    mapping_.set_access(*placement.onto, access);
+    peers_.emplace(*placement.home,
+                   [this, access, onto = placement.onto](const Gpu& peer, bool allowed) {
+                     if (&peer != onto)
+                       mapping_.set_access(peer, allowed ? access : CU_MEM_ACCESS_FLAGS_PROT_NONE);
+                   });
+  }
+
+  AddressRange range() const override { return reservation_.range(); }
+
+  NativeHandle share() override {
+    if (!handle_.file) handle_.file = export_file(memory_);
+    return handle_;
+  }
+  bool drop_file() override { return std::exchange(handle_.file, nullptr) != nullptr; }
+
+ private:
+  NativeHandle handle_;
+  PhysicalMemory memory_;
+  Reservation reservation_;
+  Mapping mapping_;
+  std::optional<PeerSubscription> peers_;
+};
+
+class BorrowedVmm : public Allocation {
+ public:
+  BorrowedVmm(Gpu& gpu, AddressRange range) : gpu_(gpu), range_(range) {}
+
+  AddressRange range() const override { return range_; }
+
+  NativeHandle share() override {
+    const ContextGuard guard(gpu_);
+    PhysicalMemory memory(gpu_.context());
+    driver().cuMemRetainAllocationHandle(memory.out(), pointer_to(range_.start));
+    return {.file = export_file(memory), .size = range_.size};
+  }
+
+ private:
+  Gpu& gpu_;
+  AddressRange range_;
+};
+
+class VmmBackend : public Backend {
+ public:
+  int id() const override { return CUVIS_CUDA_IPC_BACKEND_VMM; }
+  std::string_view name() const override { return "VMM"; }
+  bool can_write_protect() const override { return true; }
+
+  void require_support(Gpu* gpu) const override {
+    if (gpu->attribute(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) == 0 ||
+        gpu->attribute(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED) == 0) {
+      fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
+           "the driver reports no virtual memory management with file descriptors");
+    }
+  }
+
+  uint64_t granularity(Gpu* gpu) const override {
+    const CUmemAllocationProp properties = properties_for(*gpu);
+    size_t step = 0;
+    driver().cuMemGetAllocationGranularity(&step, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+    return step;
+  }
+
+  std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {
+    const ContextGuard guard(*gpu);
+    const CUmemAllocationProp properties = properties_for(*gpu);
+    PhysicalMemory memory(gpu->context());
+    driver().cuMemCreate(memory.out(), size, &properties, 0);
+    return std::make_unique<VmmAllocation>(std::move(memory), NativeHandle{.size = size},
+                                           Placement{gpu, gpu});
+  }
+
+  std::unique_ptr<Allocation> open(const NativeHandle& handle,
+                                   const Placement& placement) const override {
+    const ContextGuard guard(*placement.onto);
+    PhysicalMemory memory(placement.onto->context());
+    driver().cuMemImportFromShareableHandle(memory.out(),
+                                            pointer_to(static_cast<Address>(handle.file->get())),
+                                            CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+    return std::make_unique<VmmAllocation>(std::move(memory), handle, placement);
+  }
+};
+
+}  // namespace
+
+const Backend& vmm_backend() { return per_process<VmmBackend>(); }
+
+std::unique_ptr<Allocation> borrow_vmm(Gpu& gpu, AddressRange range) {
+  return std::make_unique<BorrowedVmm>(gpu, range);
+}
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,209 @@
+#include "memory/transfer/staging.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <map>
+#include <optional>
+#include <thread>
+
+#include "base/scope_exit.hpp"
+#include "os/process.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// Each copy leaves the link idle for some microseconds, so it takes a whole slot of chunks.
+constexpr uint64_t kSlotBytes = 4 * kMiB;
+constexpr uint64_t kSlots = 8;
+// Small, so that many workers fill the first slots together and the link starts early.
+constexpr uint64_t kWriteChunk = 256 * kKiB;
+// Large, so that the workers wait on several slots and the link always has a next copy.
+constexpr uint64_t kReadChunk = kMiB;
+
+struct Stagings {
+  std::mutex mutex;
+  std::map<const Gpu*, Staging> by_gpu;
+};
+
+// The change mostly comes in less time than a sleeping thread takes to wake.
+void await_change(const std::atomic<unsigned>& value, unsigned old) {
+  constexpr int kTries = 100;
+  for (int tries = 0; tries < kTries && value == old; ++tries) std::this_thread::yield();
+  value.wait(old);
+}
+
+}  // namespace
+
+// Groups the chunks of one transfer into batches that share a slot. Batches take their slots in
+// order, so a transfer never waits for a slot while it holds one that it cannot finish.
+class Staging::Transfer : Immovable {
+ public:
+  struct Batch {
+    uint64_t offset = 0;
+    uint64_t size = 0;
+    std::atomic<uint64_t> left = 0;
+    std::atomic<bool> failed = false;
+    std::optional<Slot> slot;
+  };
+  using Step = std::function<void(const Batch&, const Slot&)>;
+
+  struct Steps {
+    Step before;  // once, when the batch has its slot
+    std::function<void(const Slot&, uint64_t offset, std::span<std::byte> chunk)> chunk;
+    Step after;  // once, when all its chunks are done
+  };
+
+  // The batches double from one chunk to a whole slot.
+  Transfer(Staging& staging, uint64_t size, uint64_t chunk, Steps steps)
+      : staging_(staging), size_(size), chunk_(chunk), steps_(std::move(steps)) {
+    for (uint64_t offset = 0; offset < size; offset += batches_.back().size) {
+      Batch& batch = batches_.emplace_back();
+      batch.offset = offset;
+      batch.left = batch.size = std::min(std::clamp(offset, chunk, kSlotBytes), size - offset);
+    }
+  }
+
+  ~Transfer() {
+    for (Batch& batch : batches_) {
+      batch.failed = true;
+      release(batch);
+    }
+  }
+
+  void run(const Progress& progress) {
+    for_each_chunk(
+        size_, chunk_, [&](uint64_t offset, uint64_t length) { move(offset, length); }, progress);
+  }
+
+ private:
+  void move(uint64_t offset, uint64_t length) {
+    const auto next = std::ranges::upper_bound(batches_, offset, {}, &Batch::offset);
+    Batch& batch = *std::prev(next);
+    try {
+      begin(static_cast<unsigned>(next - batches_.begin()));
+      if (batch.slot && !batch.failed) {
+        steps_.chunk(*batch.slot, offset, {batch.slot->memory + (offset - batch.offset), length});
+      }
+    } catch (...) {
+      batch.failed = true;
+      end(batch, length);
+      throw;
+    }
+    end(batch, length);
+  }
+
+  // Returns or throws only when that many batches have their slots.
+  void begin(unsigned batches) {
+    std::exception_ptr failure;
+    for (unsigned begun = begun_; begun < batches; begun = begun_) {
+      if (unsigned unclaimed = begun; !claimed_.compare_exchange_strong(unclaimed, begun + 1)) {
+        await_change(begun_, begun);
+        continue;
+      }
+      try {
+        Batch& batch = batches_[begun];
+        take(steps_.before, batch, batch.slot.emplace(staging_.take_slot()));
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      ++begun_;
+      begun_.notify_all();
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  void end(Batch& batch, uint64_t length) {
+    if (batch.left.fetch_sub(length) != length) return;
+    const ScopeExit done([&] { release(batch); });
+    if (batch.slot && !batch.failed) take(steps_.after, batch, *batch.slot);
+  }
+
+  void take(const Step& step, Batch& batch, const Slot& slot) const try {
+    const ContextGuard guard(staging_.gpu_);
+    if (step) step(batch, slot);
+  } catch (...) {
+    batch.failed = true;
+    throw;
+  }
+
+  void release(Batch& batch) {
+    if (!batch.slot) return;
+    if (batch.failed) {
+      // A copy may be under way that the slot's event does not know of.
+      const ContextGuard guard(staging_.stream_.context(), std::nothrow);
+      driver().cuStreamSynchronize.attempt(staging_.stream());
+    }
+    staging_.give_back(std::move(*batch.slot));
+    batch.slot.reset();
+  }
+
+  Staging& staging_;
+  uint64_t size_;
+  uint64_t chunk_;
+  Steps steps_;
+  std::deque<Batch> batches_;
+  std::atomic<unsigned> claimed_ = 0;
+  std::atomic<unsigned> begun_ = 0;
+};
+
+Staging::Staging(Gpu& gpu)
+    : gpu_(gpu), stream_(create_stream(gpu.context())), memory_(gpu.context()) {
+  const ContextGuard guard(gpu);
+  driver().cuMemHostAlloc(memory_.out(), kSlots * kSlotBytes, CU_MEMHOSTALLOC_PORTABLE);
+  for (uint64_t index = 0; index < kSlots; ++index) {
+    slots_.push_back(
+        {static_cast<std::byte*>(memory_.get()) + index * kSlotBytes, create_event(gpu.context())});
+  }
+}
+
+Staging::Slot Staging::take_slot() {
+  std::unique_lock lock(mutex_);
+  slot_returned_.wait(lock, [&] { return !slots_.empty(); });
+  Slot slot = std::move(slots_.front());
+  slots_.pop_front();
+  return slot;
+}
+
+void Staging::give_back(Slot slot) {
+  const std::lock_guard lock(mutex_);
+  slots_.push_back(std::move(slot));
+  slot_returned_.notify_one();
+}
+
+void Staging::write(Address target, uint64_t size, const ChunkSource& source,
+                    const Progress& progress) {
+  const auto await_last_use = [](const Transfer::Batch& /*batch*/, const Slot& slot) {
+    driver().cuEventSynchronize(slot.last_use.get());
+  };
+  const auto fill = [&](const Slot& /*slot*/, uint64_t offset, std::span<std::byte> chunk) {
+    source(offset, chunk);
+  };
+  const auto send = [&](const Transfer::Batch& batch, const Slot& slot) {
+    driver().cuMemcpyHtoDAsync(target + batch.offset, slot.memory, batch.size, stream());
+    driver().cuEventRecord(slot.last_use.get(), stream());
+  };
+  Transfer(*this, size, kWriteChunk, {await_last_use, fill, send}).run(progress);
+}
+
+// The slot's last use was on the same stream, so the copy need not wait for it here.
+void Staging::read(Address source, uint64_t size, const ChunkSink& sink, const Progress& progress) {
+  const auto fetch = [&](const Transfer::Batch& batch, const Slot& slot) {
+    driver().cuMemcpyDtoHAsync(slot.memory, source + batch.offset, batch.size, stream());
+    driver().cuEventRecord(slot.last_use.get(), stream());
+  };
+  const auto empty = [&](const Slot& slot, uint64_t offset, std::span<std::byte> chunk) {
+    const ContextGuard guard(gpu_);
+    driver().cuEventSynchronize(slot.last_use.get());
+    sink(offset, chunk);
+  };
+  Transfer(*this, size, kReadChunk, {fetch, empty, {}}).run(progress);
+}
+
+Staging& staging_of(Gpu& gpu) {
+  auto& stagings = per_process<Stagings>();
+  const std::lock_guard lock(stagings.mutex);
+  return stagings.by_gpu.try_emplace(&gpu, gpu).first->second;
+}
+
+}  // namespace cuvis_cuda::impl
