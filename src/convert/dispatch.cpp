@@ -1,7 +1,5 @@
 #include "convert/dispatch.hpp"
 
-#include <limits>
-
 #include "convert/arithmetic.hpp"
 #include "convert/gpu/launch.hpp"
 
@@ -25,29 +23,9 @@ bool needs_wide_arithmetic(int32_t source_format, int32_t target_format) {
   return is_wide(source_format) || is_wide(target_format);
 }
 
-bool is_integer_format(int32_t format) {
-  bool is_integer = false;
-  with_element_of(format, [&](auto sample) { is_integer = std::is_integral_v<decltype(sample)>; });
-  return is_integer;
-}
-
-Limits<double> limits_of(int32_t format) {
-  Limits<double> limits{-HUGE_VAL, HUGE_VAL};
-  with_element_of(format, [&]<class Element>(Element) {
-    if constexpr (std::is_same_v<Element, Half>) limits = {-65504, 65504};
-    if constexpr (std::is_integral_v<Element>) {
-      limits = {std::numeric_limits<Element>::min(), std::numeric_limits<Element>::max()};
-    }
-  });
-  return limits;
-}
-
 Plane plane_of(const Geometry& geometry, Address start) {
-  const uint64_t size = element_size(geometry.format);
-  const uint64_t row = geometry.width * size;
-  if (geometry.layout == CUVIS_CUDA_LAYOUT_BSQ) return {start, row, size, row * geometry.height};
-  if (geometry.layout == CUVIS_CUDA_LAYOUT_BIL) return {start, row * geometry.channels, size, row};
-  return {start, row * geometry.channels, size * geometry.channels, size};
+  const auto [line, pixel, band] = geometry.strides();
+  return {start, line, pixel, band};
 }
 
 Job copying_job(const Geometry& source, Address from, const Geometry& target, Address to) {

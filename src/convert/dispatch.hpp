@@ -11,11 +11,6 @@ namespace cuvis_cuda::impl {
 // Whether the arithmetic between the two formats is in float64.
 bool needs_wide_arithmetic(int32_t source_format, int32_t target_format);
 
-bool is_integer_format(int32_t format);
-
-// The values at which a format saturates. They are infinite for float32 and float64.
-Limits<double> limits_of(int32_t format);
-
 Plane plane_of(const Geometry& geometry, Address start);
 
 // Copies the bits of a source from its corner on, as many as fill the target. Callers add the rest.

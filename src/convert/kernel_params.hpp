@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "geometry/elements.hpp"
+
 // What the kernels and the code that launches them agree on. nvcc reads it as C++17.
 namespace cuvis_cuda::impl {
 
@@ -17,12 +19,6 @@ template <class Real>
 struct alignas(2 * sizeof(Real)) BandTerms {
   Real scale;
   Real offset;
-};
-
-template <class Real>
-struct Limits {
-  Real minimum;
-  Real maximum;
 };
 
 // The value that stands for no-data in each input, or NaN where no number does.

@@ -1,39 +1,19 @@
 #include "geometry/description.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "base/error.hpp"
+#include "geometry/keys/file_type.hpp"
 #include "geometry/keys/names.hpp"
+#include "geometry/keys/values.hpp"
 #include "geometry/keys/wavelengths.hpp"
-#include "io/envi/metadata.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
-
-struct FormatFacts {
-  std::string_view name;
-  uint64_t size;
-};
-
-const FormatFacts& facts_of(int32_t format) {
-  static constexpr std::array<FormatFacts, 8> kFormats{{{"uint8", 1},
-                                                        {"uint16", 2},
-                                                        {"uint32", 4},
-                                                        {"float32", 4},
-                                                        {"int16", 2},
-                                                        {"int32", 4},
-                                                        {"float64", 8},
-                                                        {"float16", 2}}};
-  if (format < 1 || format > std::ssize(kFormats)) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is not a format; use a cuvis_cuda_format_t", format);
-  }
-  return kFormats[static_cast<size_t>(format - 1)];
-}
 
 void check_metadata_size(uint64_t entries, uint64_t bytes) {
   if (entries > kMaxMetadataEntries || bytes > kMaxMetadataBytes) {
@@ -98,38 +78,6 @@ Metadata metadata_of(const cuvis_cuda_image_description_t& given) {
 }
 
 }  // namespace
-
-uint64_t element_size(int32_t format) { return facts_of(format).size; }
-
-std::string_view format_name(int32_t format) { return facts_of(format).name; }
-
-std::string_view layout_name(int32_t layout) {
-  static constexpr std::array<std::string_view, 3> kLayouts{"bip", "bil", "bsq"};
-  if (layout < 0 || layout >= std::ssize(kLayouts)) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is not a layout; use a cuvis_cuda_layout_t", layout);
-  }
-  return kLayouts[static_cast<size_t>(layout)];
-}
-
-void Geometry::check() const {
-  const uint64_t element = element_size(format);
-  layout_name(layout);
-  if (width == 0 || height == 0 || channels == 0) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "an image of {} has no elements", summary());
-  }
-  if (width > kMaxImageSide || height > kMaxImageSide || channels > kMaxChannels ||
-      width * height > kMaxImageBytes / (channels * element)) {
-    fail(CUVIS_CUDA_ERROR_LIMIT,
-         "an image of {} is past the limit of {} pixels a side, {} channels or 64 TiB", summary(),
-         grouped(kMaxImageSide), grouped(kMaxChannels));
-  }
-}
-
-uint64_t Geometry::bytes() const { return elements() * element_size(format); }
-
-std::string Geometry::summary() const {
-  return text("{} x {} x {} {}", width, height, channels, format_name(format));
-}
 
 ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double> wavelengths,
                                    Metadata metadata, std::string comments)

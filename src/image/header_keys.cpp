@@ -7,7 +7,7 @@
 #include "geometry/keys/lists.hpp"
 #include "geometry/keys/values.hpp"
 #include "image/georeferencing.hpp"
-#include "io/envi/encoding.hpp"
+#include "geometry/keys/file_type.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {

@@ -5,8 +5,6 @@
 #include <limits>
 
 #include "base/error.hpp"
-#include "convert/arithmetic.hpp"
-#include "convert/dispatch.hpp"
 #include "geometry/keys/values.hpp"
 #include "image/header_keys.hpp"
 

@@ -1,6 +1,5 @@
 #include "ipc/image_sharing.hpp"
 
-#include "api/vendor/image_view.hpp"
 #include "image/image.hpp"
 #include "ipc/description_wire.hpp"
 

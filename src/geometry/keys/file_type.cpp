@@ -1,10 +1,10 @@
 #include "geometry/keys/file_type.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "geometry/keys/values.hpp"
-#include "io/envi/header.hpp"
 
 namespace cuvis_cuda::impl::envi {
 namespace {
@@ -45,6 +45,27 @@ bool is_spectral_library(const Metadata& metadata, uint64_t channels) {
   const auto type = std::ranges::find(metadata, kFileTypeKey, &MetadataEntry::key);
   return channels == 1 && type != metadata.end() &&
          normal_key(bare(type->value)) == ascii_lowercase(kLibraryFileType);
+}
+
+bool is_encoding_key(std::string_view key) {
+  static constexpr std::array<std::string_view, 10> kEncodingKeys{"samples",
+                                                         "lines",
+                                                         "bands",
+                                                         "data type",
+                                                         "interleave",
+                                                         "byte order",
+                                                         "header offset",
+                                                         "file compression",
+                                                         "major frame offsets",
+                                                         "minor frame offsets"};
+  return std::ranges::find(kEncodingKeys, key) != kEncodingKeys.end();
+}
+
+void remove_keys_of_the_data(Metadata& metadata) {
+  std::erase_if(metadata, [](const MetadataEntry& entry) {
+    return is_encoding_key(entry.key) ||
+           (entry.key == kFileTypeKey && is_standard_file_type(entry.value));
+  });
 }
 
 }  // namespace cuvis_cuda::impl::envi

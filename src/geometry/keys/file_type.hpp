@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "geometry/description.hpp"
+#include "geometry/keys/metadata.hpp"
 
-// The meanings of a header's `file type`.
+// The header keys that describe a file rather than its cube: `file type` and the data's encoding.
 namespace cuvis_cuda::impl::envi {
 
 constexpr std::string_view kFileTypeKey = "file type";
@@ -21,5 +21,11 @@ bool names_other_format(std::string_view value);
 // A spectral library has one band, and a spectrum in each line. So its `wavelength`, `fwhm` and
 // `bbl` run along the samples, and its `spectra names` along the lines.
 bool is_spectral_library(const Metadata& metadata, uint64_t channels);
+
+// Whether a canonical key belongs to the encoding, and so is never metadata.
+bool is_encoding_key(std::string_view key);
+
+// Removes the keys that say how a file's data lies, which a save writes from the image itself.
+void remove_keys_of_the_data(Metadata& metadata);
 
 }  // namespace cuvis_cuda::impl::envi

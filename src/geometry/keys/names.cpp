@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "io/envi/header.hpp"
+#include "geometry/keys/values.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {

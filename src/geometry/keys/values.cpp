@@ -113,4 +113,32 @@ std::string spell_number(double number, int power_of_ten) {
   return std::signbit(number) ? "-" + digits : digits;
 }
 
+std::string normal_text(std::string original) {
+  constexpr char kCtrlZ = '\x1A';
+  // Most headers need no change, and these searches are much faster than the loop.
+  size_t kept = std::min({original.find('\r'), original.find('\0'), original.find(kCtrlZ)});
+  if (kept == kNowhere) return original;
+  for (size_t at = kept; at < original.size(); ++at) {
+    const char letter = original[at];
+    if (letter == '\r' && original[at + 1] == '\n') continue;
+    const bool padding = letter == '\0' || letter == kCtrlZ;
+    original[kept++] = padding ? ' ' : letter;
+    if (letter == '\r') original[kept - 1] = '\n';
+  }
+  original.resize(kept);
+  return original;
+}
+
+std::string normal_key(std::string_view key) {
+  std::string normal;
+  for (const char letter : trimmed(key)) {
+    normal += letter == '\t' ? ' ' : letter;
+    if (normal.ends_with(kNoBreakSpace)) {
+      normal.replace(normal.size() - kNoBreakSpace.size(), kNoBreakSpace.size(), 1, ' ');
+    }
+    if (normal.ends_with("  ")) normal.pop_back();
+  }
+  return ascii_lowercase(normal);
+}
+
 }  // namespace cuvis_cuda::impl::envi

@@ -6,11 +6,18 @@
 
 namespace cuvis_cuda::impl::envi {
 
+constexpr size_t kNowhere = std::string_view::npos;
+
 // Text pasted from a web page or a document has these where spaces seem to be.
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 
 std::string_view without_leading_space(std::string_view original);
 std::string_view trimmed(std::string_view original);
+
+// With every line end as LF, and the padding of old editors and C programs as spaces.
+std::string normal_text(std::string original);
+// In lower case, with one space between words.
+std::string normal_key(std::string_view key);
 
 // A value that is one word or number, without braces, quotes, a closing comma or a comment.
 std::string_view bare(std::string_view value);

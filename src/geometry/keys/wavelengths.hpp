@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "geometry/description.hpp"
+#include "geometry/keys/metadata.hpp"
 
 namespace cuvis_cuda::impl::envi {
 

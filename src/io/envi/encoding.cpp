@@ -12,17 +12,6 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-constexpr std::array<std::string_view, 10> kEncodingKeys{"samples",
-                                                         "lines",
-                                                         "bands",
-                                                         "data type",
-                                                         "interleave",
-                                                         "byte order",
-                                                         "header offset",
-                                                         "file compression",
-                                                         "major frame offsets",
-                                                         "minor frame offsets"};
-
 struct DataType {
   uint64_t code;
   int32_t format;
@@ -194,10 +183,6 @@ std::string spell_encoding(const Geometry& geometry, std::string_view file_type)
       geometry.width, geometry.height, geometry.channels, file_type,
       std::ranges::find(kDataTypes, geometry.format, &DataType::format)->code,
       layout_name(geometry.layout));
-}
-
-bool is_encoding_key(std::string_view key) {
-  return std::ranges::find(kEncodingKeys, key) != kEncodingKeys.end();
 }
 
 }  // namespace cuvis_cuda::impl::envi

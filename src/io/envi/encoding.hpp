@@ -26,7 +26,4 @@ Encoding read_encoding(const Header& header);
 // The lines of a header for little-endian data with no offset.
 std::string spell_encoding(const Geometry& geometry, std::string_view file_type);
 
-// Whether a canonical key belongs to the encoding, and so is never metadata.
-bool is_encoding_key(std::string_view key);
-
 }  // namespace cuvis_cuda::impl::envi

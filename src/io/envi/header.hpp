@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "geometry/keys/values.hpp"
 #include "io/envi/comments.hpp"
 
 namespace cuvis_cuda::impl::envi {
 
 constexpr uint64_t kMaxHeaderBytes = 16 * kMiB;
-constexpr size_t kNowhere = std::string_view::npos;
 
 struct Entry {
   std::string key;    // as normal_key() and then canonical_key() give it
@@ -35,10 +35,5 @@ struct Header {
 // Takes time in proportion to the length.
 Header parse_header(std::string contents, const std::string& path);
 Header read_header(const std::string& path);
-
-// With every line end as LF, and the padding of old editors and C programs as spaces.
-std::string normal_text(std::string original);
-// In lower case, with one space between words.
-std::string normal_key(std::string_view key);
 
 }  // namespace cuvis_cuda::impl::envi

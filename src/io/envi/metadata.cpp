@@ -27,11 +27,4 @@ Metadata take_metadata(Header& header) {
   return metadata;
 }
 
-void remove_keys_of_the_data(Metadata& metadata) {
-  std::erase_if(metadata, [](const MetadataEntry& entry) {
-    return is_encoding_key(entry.key) ||
-           (entry.key == kFileTypeKey && is_standard_file_type(entry.value));
-  });
-}
-
 }  // namespace cuvis_cuda::impl::envi

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace cuvis_cuda::impl {
+
+// A header key and its value.
+struct MetadataEntry {
+  std::string key;
+  std::string value;
+};
+using Metadata = std::vector<MetadataEntry>;
+
+}  // namespace cuvis_cuda::impl
