@@ -70,13 +70,13 @@ Stamp stamp_of(const Description& image, const std::string& path) {
   if (!timestamp.empty() && !read_number(timestamp, 10, stamp.timestamp_ns.emplace())) {
     throw damaged(kTimestamp, "a whole number of nanoseconds");
   }
-  constexpr size_t kMostBytes = CUVIS_CUDA_FRAME_MAX_USER_DATA;
+  constexpr size_t kMaxBytes = CUVIS_CUDA_FRAME_MAX_USER_DATA;
   const std::string digits = header_value(image, kUserData);
   for (size_t at = 0; at < digits.size(); at += 2) {
     uint8_t byte = 0;
-    if (at + 2 > std::min(digits.size(), 2 * kMostBytes) ||
+    if (at + 2 > std::min(digits.size(), 2 * kMaxBytes) ||
         !read_number(digits.substr(at, 2), 16, byte)) {
-      throw damaged(kUserData, text("up to {} bytes in hexadecimal", kMostBytes));
+      throw damaged(kUserData, text("up to {} bytes in hexadecimal", kMaxBytes));
     }
     stamp.user_data += static_cast<char>(byte);
   }

@@ -11,7 +11,7 @@
 namespace cli {
 namespace {
 
-constexpr uint64_t kMostPixels = uint64_t{4096} * 4096;
+constexpr uint64_t kMaxPixels = uint64_t{4096} * 4096;
 constexpr uint64_t kLongestSide = 1'000'000;  // libpng's limit
 constexpr size_t kClippedPercent = 2;
 
@@ -19,7 +19,7 @@ uint64_t thinned(uint64_t length, uint64_t step) { return (length + step - 1) / 
 
 uint64_t step_for(const Geometry& image) {
   uint64_t step = thinned(std::max(image.width, image.height), kLongestSide);
-  while (thinned(image.width, step) * thinned(image.height, step) > kMostPixels) ++step;
+  while (thinned(image.width, step) * thinned(image.height, step) > kMaxPixels) ++step;
   return step;
 }
 

@@ -13,7 +13,7 @@ void write_info(cuvis_cuda_channel_info_t* target, const ChannelStatus& status) 
   write_sized(target, "o_pInfo",
               {.width = status.geometry.width,
                .height = status.geometry.height,
-               .channels = status.geometry.channels,
+               .channels = status.geometry.bands,
                .format = status.geometry.format,
                .layout = status.geometry.layout,
                .device = status.device,
@@ -151,7 +151,7 @@ CUVIS_STATUS cuvis_cuda_subscriber_free(CUVIS_CUDA_SUBSCRIBER* i_subscriber) {
 
 CUVIS_STATUS cuvis_cuda_frame_get_info(CUVIS_CUDA_MEM i_frame, cuvis_cuda_frame_info_t* o_pInfo) {
   return guarded(__func__, [&] {
-    write_sized(o_pInfo, "o_pInfo", Attachment::info_of(*handles().get<Buffer>(i_frame)));
+    write_sized(o_pInfo, "o_pInfo", Subscription::info_of(*handles().get<Buffer>(i_frame)));
   });
 }
 
@@ -175,7 +175,7 @@ CUVIS_STATUS cuvis_cuda_channel_get_info(const CUVIS_CHAR* i_name, int i_timeout
                                          cuvis_cuda_channel_info_t* o_pInfo) {
   return guarded(__func__, [&] {
     write_info(o_pInfo, ask_for_status(
-                            Whereabouts(non_null(i_name, "i_name")),
+                            Endpoint(non_null(i_name, "i_name")),
                             deadline_after(i_timeout_ms == 0 ? kDefaultTimeoutMs : i_timeout_ms)));
   });
 }

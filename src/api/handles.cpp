@@ -8,7 +8,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr size_t kMostSpareNodes = 1024;
+constexpr size_t kMaxSpareNodes = 1024;
 
 // It outlasts a fork, so the child does not give out its parent's numbers. It starts at a random
 // point, so neither does a second copy of this library that an SDK has embedded.
@@ -19,7 +19,7 @@ CUVIS_HANDLE next_number(uint32_t numbers) {
 
 }  // namespace
 
-Handles::Handles(uint32_t numbers) : numbers_(numbers) { spare_nodes_.reserve(kMostSpareNodes); }
+Handles::Handles(uint32_t numbers) : numbers_(numbers) { spare_nodes_.reserve(kMaxSpareNodes); }
 
 CUVIS_HANDLE Handles::add_entry(Entry entry) {
   const std::lock_guard lock(mutex_);
@@ -43,7 +43,7 @@ std::shared_ptr<void> Handles::take_entry(CUVIS_HANDLE& handle, const std::strin
   auto node = entries_.extract(find(handle, kind));
   handle = CUVIS_HANDLE_NULL;
   auto object = std::move(node.mapped().object);
-  if (spare_nodes_.size() < kMostSpareNodes) spare_nodes_.push_back(std::move(node));
+  if (spare_nodes_.size() < kMaxSpareNodes) spare_nodes_.push_back(std::move(node));
   return object;
 }
 

@@ -23,7 +23,7 @@ class Error : public std::runtime_error {
 
 template <class... Args>
 [[noreturn]] void fail(ErrorKind kind, fmt::format_string<Args...> format, Args&&... arguments) {
-  throw Error(kind, text(format, std::forward<Args>(arguments)...));
+  throw Error(kind, format_text(format, std::forward<Args>(arguments)...));
 }
 
 inline void require_known_flags(uint32_t flags, uint32_t known) {

@@ -4,7 +4,7 @@
 
 namespace cuvis_cuda::impl {
 
-std::string vtext(fmt::string_view format, fmt::format_args arguments) {
+std::string vformat_text(fmt::string_view format, fmt::format_args arguments) {
   return fmt::vformat(format, arguments);
 }
 
@@ -28,7 +28,7 @@ std::string printable(std::string_view original) {
   std::string shown;
   while (!original.empty()) {
     const size_t length = std::min(original.find_first_of("\"\\"), original.size());
-    const std::string quoted = text("{:?}", original.substr(0, length));
+    const std::string quoted = format_text("{:?}", original.substr(0, length));
     shown.append(quoted, 1, quoted.size() - 2).append(original.substr(length, 1));
     original.remove_prefix(std::min(length + 1, original.size()));
   }

@@ -8,12 +8,12 @@
 
 namespace cuvis_cuda::impl {
 
-std::string vtext(fmt::string_view format, fmt::format_args arguments);
+std::string vformat_text(fmt::string_view format, fmt::format_args arguments);
 
 // fmt is header-only here, so that the library links no libfmt; this compiles it once.
 template <class... Args>
-std::string text(fmt::format_string<Args...> format, Args&&... arguments) {
-  return vtext(format, fmt::make_format_args(arguments...));
+std::string format_text(fmt::format_string<Args...> format, Args&&... arguments) {
+  return vformat_text(format, fmt::make_format_args(arguments...));
 }
 
 // 1546280 as "1,546,280".

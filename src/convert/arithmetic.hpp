@@ -57,29 +57,29 @@ SHARED_WITH_GPU Real reflectance(Real raw, Real dark, Real white) {
 }
 
 template <class Real>
-SHARED_WITH_GPU NoDataValues<Real> no_data_in(const Job& job) {
+SHARED_WITH_GPU NoDataValues<Real> no_data_in(const KernelParams& params) {
   if constexpr (sizeof(Real) == 4) {
-    return job.narrow_no_data;
+    return params.narrow_no_data;
   } else {
-    return job.wide_no_data;
+    return params.wide_no_data;
   }
 }
 
 // The two ways to calibrate. With kMarks, no-data gives NaN, which the later steps keep. The tests
 // are joined by `|`, since `||` would branch for each element.
 template <bool kMarks, class Real>
-SHARED_WITH_GPU Real less_dark(Real raw, Real dark, const Job& job) {
+SHARED_WITH_GPU Real less_dark(Real raw, Real dark, const KernelParams& params) {
   const Real value = raw - dark;
   if constexpr (!kMarks) return value;
-  const NoDataValues<Real> none = no_data_in<Real>(job);
+  const NoDataValues<Real> none = no_data_in<Real>(params);
   return (int{raw == none.source} | int{dark == none.dark}) != 0 ? Real{NAN} : value;
 }
 
 template <bool kMarks, class Real>
-SHARED_WITH_GPU Real over_white(Real raw, Real dark, Real white, const Job& job) {
+SHARED_WITH_GPU Real over_white(Real raw, Real dark, Real white, const KernelParams& params) {
   const Real value = reflectance(raw, dark, white);
   if constexpr (!kMarks) return value;
-  const NoDataValues<Real> none = no_data_in<Real>(job);
+  const NoDataValues<Real> none = no_data_in<Real>(params);
   const Real span = white - dark;
   const int is_nan = int{raw != raw} | int{span != span};  // NOLINT(misc-redundant-expression)
   const int is_none = int{raw == none.source} | int{dark == none.dark} | int{white == none.white};
@@ -88,12 +88,12 @@ SHARED_WITH_GPU Real over_white(Real raw, Real dark, Real white, const Job& job)
 
 // Scales, offsets and clamps.
 template <class Real>
-SHARED_WITH_GPU Real finished(Real value, BandTerms<Real> terms, const Job& job) {
+SHARED_WITH_GPU Real finished(Real value, BandTerms<Real> terms, const KernelParams& params) {
   Limits<Real> limits{};
   if constexpr (sizeof(Real) == 4) {
-    limits = job.narrow_limits;
+    limits = params.narrow_limits;
   } else {
-    limits = job.wide_limits;
+    limits = params.wide_limits;
   }
   const Real scaled = value * terms.scale + terms.offset;
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

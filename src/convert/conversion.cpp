@@ -90,7 +90,7 @@ HostProgress progress_in(const Options& options) {
 }
 
 std::string spelled(const Geometry& geometry) {
-  return text("{} {}", geometry.summary(), layout_name(geometry.layout));
+  return format_text("{} {}", geometry.summary(), layout_name(geometry.layout));
 }
 
 }  // namespace
@@ -106,12 +106,12 @@ Conversion::Conversion(Device& device, std::shared_ptr<const ImageDescription> s
   Selection selection(*source, {options.x, options.y, options.width, options.height}, bands);
   const Geometry target = result_of(selection.geometry_in(source_), options);
   device.backends().choose(backend_, target.bytes());
-  Arithmetic arithmetic = arithmetic_in(options, target.channels);
+  Arithmetic arithmetic = arithmetic_in(options, target.bands);
   if (references.white) scale_integer_reflectance(arithmetic, target.format);
   references.always_averages = (options.flags & CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES) != 0;
   prepare_references(references, device, *source, selection, target, progress_, arithmetic);
 
-  pass_ = std::make_unique<Pass>(device, source_, selection, target, arithmetic);
+  plan_ = std::make_unique<ConversionPlan>(device, source_, selection, target, arithmetic);
   describer_ = std::make_unique<Describer>(std::move(source), std::move(selection), target,
                                            std::move(arithmetic));
 }
@@ -144,7 +144,7 @@ std::shared_ptr<Buffer> Conversion::run(const Buffer& source, CUstream stream) c
   await_if_pinned(source.whole().pinned, stream);
   auto image = allocate_image(device_, backend_, std::move(description));
   try {
-    pass_->run(source.start(), image->start(), stream, marking, progress_);
+    plan_->run(source.start(), image->start(), stream, marking, progress_);
   } catch (...) {
     image->fence_contexts();  // some of its lines may be under way
     throw;
@@ -165,7 +165,7 @@ void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream s
   const Marking marking =
       describer_->outcome_for(source.parts().description, target.parts().description).marking;
   await_if_pinned(source.whole().pinned || target.whole().pinned, stream);
-  pass_->run(source.start(), target.start(), stream, marking, progress_);
+  plan_->run(source.start(), target.start(), stream, marking, progress_);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -16,7 +16,7 @@ class Conversion : Immovable {
   const ImageDescription& result() const { return describer_->planned_result(); }
   std::shared_ptr<Buffer> run(const Buffer& source, CUstream stream) const;
   void run_into(const Buffer& source, const Buffer& target, CUstream stream) const;
-  void fence_contexts() const { pass_->fence_contexts(); }
+  void fence_contexts() const { plan_->fence_contexts(); }
 
  private:
   void check_operand(const Buffer& buffer, const Geometry& planned, std::string_view role) const;
@@ -26,7 +26,7 @@ class Conversion : Immovable {
   int backend_;
   HostProgress progress_;
   std::unique_ptr<Describer> describer_;
-  std::unique_ptr<Pass> pass_;
+  std::unique_ptr<ConversionPlan> plan_;
 };
 
 }  // namespace cuvis_cuda::impl

@@ -92,10 +92,10 @@ Describer::Outcome Describer::outcome_of(const ImageDescription& source) const {
     if (marking.is_on) {
       const double marker =
           no_data_marker(target_.format, arithmetic_.minimum, arithmetic_.maximum);
-      stated.push_back({std::string(kNoDataKey), text("{}", marker)});
+      stated.push_back({std::string(kNoDataKey), format_text("{}", marker)});
     }
     if (const auto factor = reflectance_factor(source)) {
-      stated.push_back({std::string(kReflectanceKey), text("{:.15g}", *factor)});
+      stated.push_back({std::string(kReflectanceKey), format_text("{:.15g}", *factor)});
     }
   }
   return {describe_part(source, selection_, target_, keeps_values_, stated), marking};

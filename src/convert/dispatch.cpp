@@ -7,11 +7,11 @@ namespace cuvis_cuda::impl {
 namespace {
 
 // Where lines follow each other in every image, tiles need not end with them.
-void join_lines(Job& job) {
-  for (const Plane* plane : {&job.source, &job.target, &job.dark, &job.white}) {
-    if (plane->start != 0 && plane->line != job.pixels * plane->pixel) return;
+void join_lines(KernelParams& params) {
+  for (const StridedView* view : {&params.source, &params.target, &params.dark, &params.white}) {
+    if (view->start != 0 && view->line != params.pixels * view->pixel) return;
   }
-  job.pixels *= std::exchange(job.lines, 1);
+  params.pixels *= std::exchange(params.lines, 1);
 }
 
 }  // namespace
@@ -23,36 +23,37 @@ bool needs_wide_arithmetic(int32_t source_format, int32_t target_format) {
   return is_wide(source_format) || is_wide(target_format);
 }
 
-Plane plane_of(const Geometry& geometry, Address start) {
+StridedView strided_view_of(const Geometry& geometry, Address start) {
   const auto [line, pixel, band] = geometry.strides();
   return {start, line, pixel, band};
 }
 
-Job copying_job(const Geometry& source, Address from, const Geometry& target, Address to) {
-  const Plane plane = plane_of(source, from);
-  return {.source = plane,
-          .target = plane_of(target, to),
+KernelParams copy_params(const Geometry& source, Address from, const Geometry& target, Address to) {
+  const StridedView view = strided_view_of(source, from);
+  return {.source = view,
+          .target = strided_view_of(target, to),
           .source_begin = from,
           .source_end = from + source.bytes(),
-          .source_reach = (source.channels - 1) * plane.band,
+          .source_reach = (source.bands - 1) * view.band,
           .lines = target.height,
           .pixels = target.width,
-          .bands = static_cast<uint32_t>(target.channels),
+          .bands = static_cast<uint32_t>(target.bands),
           .source_format = source.format,
           .target_format = target.format};
 }
 
-void run_job(Job job, Device& device, CUstream stream, const HostProgress& progress) {
-  join_lines(job);
+void run_kernel(KernelParams params, Device& device, CUstream stream,
+                const HostProgress& progress) {
+  join_lines(params);
   if (Gpu* gpu = device.gpu()) {
-    launch_job(job, *gpu, stream);
+    launch_kernel(params, *gpu, stream);
   } else {
-    run_job_on_host(job, progress);
+    run_kernel_on_host(params, progress);
   }
 }
 
-void prepare_job(const Job& job, Device& device) {
-  if (Gpu* gpu = device.gpu()) load_kernels_for(job, *gpu);
+void prepare_kernel(const KernelParams& params, Device& device) {
+  if (Gpu* gpu = device.gpu()) load_kernels_for(params, *gpu);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -11,15 +11,15 @@ namespace cuvis_cuda::impl {
 // Whether the arithmetic between the two formats is in float64.
 bool needs_wide_arithmetic(int32_t source_format, int32_t target_format);
 
-Plane plane_of(const Geometry& geometry, Address start);
+StridedView strided_view_of(const Geometry& geometry, Address start);
 
 // Copies the bits of a source from its corner on, as many as fill the target. Callers add the rest.
-Job copying_job(const Geometry& source, Address from, const Geometry& target, Address to);
+KernelParams copy_params(const Geometry& source, Address from, const Geometry& target, Address to);
 
 // On a GPU it enqueues a kernel. On the host device it has finished on return.
-void run_job(Job job, Device& device, CUstream stream, const HostProgress& progress);
+void run_kernel(KernelParams params, Device& device, CUstream stream, const HostProgress& progress);
 
-// Loads the job's kernels, which may wait for the GPU, so that run_job() never does.
-void prepare_job(const Job& job, Device& device);
+// Loads the job's kernels, which may wait for the GPU, so that run_kernel() never does.
+void prepare_kernel(const KernelParams& params, Device& device);
 
 }  // namespace cuvis_cuda::impl

@@ -8,7 +8,7 @@
 namespace cuvis_cuda::impl {
 
 // Where an image's elements are: an address, and the bytes from one to the next along each axis.
-struct Plane {
+struct StridedView {
   uint64_t start = 0;  // 0 for a reference that is not there
   uint64_t line = 0;
   uint64_t pixel = 0;
@@ -30,11 +30,11 @@ struct NoDataValues {
 };
 
 // One pass over the target. The references have its layout, and with a line stride of 0 one line.
-struct Job {
-  Plane source;
-  Plane target;
-  Plane dark;
-  Plane white;
+struct KernelParams {
+  StridedView source;
+  StridedView target;
+  StridedView dark;
+  StridedView white;
   uint64_t source_begin = 0;  // what may be read around the source's elements
   uint64_t source_end = 0;
   uint64_t source_reach = 0;  // bytes from a pixel's start to the last band that is read of it
@@ -61,7 +61,7 @@ struct Job {
 constexpr uint32_t kSector = 32;
 // The unit in which a tile is read.
 constexpr uint32_t kPiece = 16;
-constexpr uint32_t kMostThreads = 512;
+constexpr uint32_t kMaxThreads = 512;
 
 // Divides by multiplying, which is exact while the number times the divisor is below 2^31.
 struct Divisor {

@@ -13,9 +13,9 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-void set_limits(Job& job, Limits<double> limits) {
-  job.wide_limits = limits;
-  job.narrow_limits = {static_cast<float>(limits.minimum), static_cast<float>(limits.maximum)};
+void set_limits(KernelParams& params, Limits<double> limits) {
+  params.wide_limits = limits;
+  params.narrow_limits = {static_cast<float>(limits.minimum), static_cast<float>(limits.maximum)};
 }
 
 Limits<double> clamp_within(const Arithmetic& arithmetic, Limits<double> range) {
@@ -43,17 +43,18 @@ bool Arithmetic::changes_values() const {
          maximum != kInfinity;
 }
 
-Pass::Pass(Device& device, const Geometry& source, const Selection& selection,
-           const Geometry& target, const Arithmetic& arithmetic)
-    : device_(device), job_(copying_job(source, 0, target, 0)) {
-  job_.source.start += selection.crop.y * job_.source.line + selection.crop.x * job_.source.pixel;
+ConversionPlan::ConversionPlan(Device& device, const Geometry& source, const Selection& selection,
+                               const Geometry& target, const Arithmetic& arithmetic)
+    : device_(device), params_(copy_params(source, 0, target, 0)) {
+  params_.source.start +=
+      selection.crop.y * params_.source.line + selection.crop.x * params_.source.pixel;
   pick(selection.bands);
   if (arithmetic.changes_values() || source.format != target.format) compute(arithmetic);
-  prepare_job(job_, device_);
+  prepare_kernel(params_, device_);
 }
 
 template <class Element>
-Address Pass::keep(const std::vector<Element>& table) {
+Address ConversionPlan::keep(const std::vector<Element>& table) {
   const uint64_t size = table.size() * sizeof(Element);
   const Buffer& kept =
       *tables_.emplace_back(allocate_buffer(device_, size, CUVIS_CUDA_IPC_BACKEND_AUTO));
@@ -62,86 +63,86 @@ Address Pass::keep(const std::vector<Element>& table) {
 }
 
 // Bands at equal steps need no table.
-void Pass::pick(const std::vector<uint32_t>& bands) {
+void ConversionPlan::pick(const std::vector<uint32_t>& bands) {
   const uint32_t step = bands.size() > 1 ? bands[1] - bands[0] : 1;
   const auto is_uneven = [&](uint32_t band, uint32_t next) {
     return next <= band || next - band != step;
   };
   if (std::ranges::adjacent_find(bands, is_uneven) != bands.end()) {
-    job_.band_map = keep(bands);
+    params_.band_map = keep(bands);
     return;
   }
-  job_.source.start += bands.front() * job_.source.band;
-  job_.source.band *= step;
-  job_.source_reach = (bands.size() - 1) * job_.source.band;
+  params_.source.start += bands.front() * params_.source.band;
+  params_.source.band *= step;
+  params_.source_reach = (bands.size() - 1) * params_.source.band;
 }
 
-void Pass::compute(const Arithmetic& arithmetic) {
-  const bool is_wide = needs_wide_arithmetic(job_.source_format, job_.target_format);
-  job_.terms = is_wide ? keep(terms_of<double>(arithmetic, job_.bands))
-                       : keep(terms_of<float>(arithmetic, job_.bands));
-  Limits<double> range = limits_of(job_.target_format);
-  set_limits(job_, clamp_within(arithmetic, range));
+void ConversionPlan::compute(const Arithmetic& arithmetic) {
+  const bool is_wide = needs_wide_arithmetic(params_.source_format, params_.target_format);
+  params_.terms = is_wide ? keep(terms_of<double>(arithmetic, params_.bands))
+                          : keep(terms_of<float>(arithmetic, params_.bands));
+  Limits<double> range = limits_of(params_.target_format);
+  set_limits(params_, clamp_within(arithmetic, range));
 
-  if (is_integer_format(job_.target_format)) {
+  if (is_integer_format(params_.target_format)) {
     const double marker =
-        no_data_marker(job_.target_format, arithmetic.minimum, arithmetic.maximum);
-    job_.marker = static_cast<uint32_t>(static_cast<int64_t>(marker));
+        no_data_marker(params_.target_format, arithmetic.minimum, arithmetic.maximum);
+    params_.marker = static_cast<uint32_t>(static_cast<int64_t>(marker));
     marker == range.minimum ? ++range.minimum : --range.maximum;
   }
   limits_beside_marker_ = clamp_within(arithmetic, range);
-  job_.wide_no_data.dark = arithmetic.dark.no_data.value_or(NAN);
-  job_.wide_no_data.white = arithmetic.white.no_data.value_or(NAN);
+  params_.wide_no_data.dark = arithmetic.dark.no_data.value_or(NAN);
+  params_.wide_no_data.white = arithmetic.white.no_data.value_or(NAN);
 
-  job_.reference_format = is_wide ? CUVIS_CUDA_FORMAT_FLOAT64 : CUVIS_CUDA_FORMAT_UINT16;
+  params_.reference_format = is_wide ? CUVIS_CUDA_FORMAT_FLOAT64 : CUVIS_CUDA_FORMAT_UINT16;
   const auto use = [&](const std::shared_ptr<Buffer>& reference) {
-    if (!reference) return Plane{};
+    if (!reference) return StridedView{};
     const Geometry& geometry = tables_.emplace_back(reference)->description()->geometry();
-    job_.reference_format = geometry.format;
-    Plane plane = plane_of(geometry, reference->start());
-    if (geometry.height == 1) plane.line = 0;
-    return plane;
+    params_.reference_format = geometry.format;
+    StridedView view = strided_view_of(geometry, reference->start());
+    if (geometry.height == 1) view.line = 0;
+    return view;
   };
-  job_.dark = use(arithmetic.dark.image);
-  job_.white = use(arithmetic.white.image);
+  params_.dark = use(arithmetic.dark.image);
+  params_.white = use(arithmetic.white.image);
 }
 
-Job Pass::job_between(Address source, Address target) const {
-  Job job = job_;
-  for (uint64_t* address : {&job.source.start, &job.source_begin, &job.source_end})
+KernelParams ConversionPlan::params_between(Address source, Address target) const {
+  KernelParams params = params_;
+  for (uint64_t* address : {&params.source.start, &params.source_begin, &params.source_end})
     *address += source;
-  job.target.start += target;
-  return job;
+  params.target.start += target;
+  return params;
 }
 
-void Pass::run(Address source, Address target, CUstream stream, bool swaps_bytes) const {
-  Job job = job_between(source, target);
-  job.swaps_bytes = swaps_bytes;
-  run_job(job, device_, stream, {});
+void ConversionPlan::run(Address source, Address target, CUstream stream, bool swaps_bytes) const {
+  KernelParams params = params_between(source, target);
+  params.swaps_bytes = swaps_bytes;
+  run_kernel(params, device_, stream, {});
 }
 
-void Pass::run(Address source, Address target, CUstream stream, const Marking& marking,
-               const HostProgress& progress) const {
-  Job job = job_between(source, target);
+void ConversionPlan::run(Address source, Address target, CUstream stream, const Marking& marking,
+                         const HostProgress& progress) const {
+  KernelParams params = params_between(source, target);
   if (marking.is_on) {
-    job.marks_no_data = true;
-    NoDataValues<double>& values = job.wide_no_data;
+    params.marks_no_data = true;
+    NoDataValues<double>& values = params.wide_no_data;
     values.source = marking.source_no_data;
-    job.narrow_no_data = {static_cast<float>(values.source), static_cast<float>(values.dark),
-                          static_cast<float>(values.white)};
-    set_limits(job, limits_beside_marker_);
+    params.narrow_no_data = {static_cast<float>(values.source), static_cast<float>(values.dark),
+                             static_cast<float>(values.white)};
+    set_limits(params, limits_beside_marker_);
   }
-  run_job(job, device_, stream, progress);
+  run_kernel(params, device_, stream, progress);
 }
 
-void Pass::fence_contexts() const {
+void ConversionPlan::fence_contexts() const {
   for (const auto& table : tables_) table->fence_contexts();
 }
 
 void convert_now(const Buffer& source, const Selection& selection, const Buffer& target,
                  const HostProgress& progress) {
-  const Pass pass(target.device(), description_of(source).geometry(), selection,
-                  description_of(target).geometry(), {});
+  const ConversionPlan pass(target.device(), description_of(source).geometry(), selection,
+                            description_of(target).geometry(), {});
   await_default_stream(source.whole());
   try {
     pass.run(source.start(), target.start(), nullptr, {}, progress);

@@ -39,10 +39,10 @@ struct Marking {
 };
 
 // A job with its tables on a device, which can run between any two buffers of the right sizes.
-class Pass : Immovable {
+class ConversionPlan : Immovable {
  public:
-  Pass(Device& device, const Geometry& source, const Selection& selection, const Geometry& target,
-       const Arithmetic& arithmetic);
+  ConversionPlan(Device& device, const Geometry& source, const Selection& selection,
+                 const Geometry& target, const Arithmetic& arithmetic);
 
   void run(Address source, Address target, CUstream stream, bool swaps_bytes = false) const;
   void run(Address source, Address target, CUstream stream, const Marking& marking,
@@ -55,10 +55,10 @@ class Pass : Immovable {
   Address keep(const std::vector<Element>& table);
   void pick(const std::vector<uint32_t>& bands);
   void compute(const Arithmetic& arithmetic);
-  Job job_between(Address source, Address target) const;
+  KernelParams params_between(Address source, Address target) const;
 
   Device& device_;
-  Job job_;  // as if the source and the target began at address 0
+  KernelParams params_;  // as if the source and the target began at address 0
   Limits<double> limits_beside_marker_{};
   std::vector<std::shared_ptr<Buffer>> tables_;
 };

@@ -31,12 +31,11 @@ class Reference {
            "the {} reference is a plain buffer; describe it with cuvis_cuda_image_from_mem", name);
     }
     const Geometry& geometry = description->geometry();
-    if (geometry.channels != scene.channels ||
-        (geometry.width != scene.width && geometry.width != 1)) {
+    if (geometry.bands != scene.bands || (geometry.width != scene.width && geometry.width != 1)) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT,
            "the {} reference is {}, and the scene {}; a reference has the scene's {} bands, and is "
            "{} pixels wide or 1",
-           name, geometry.summary(), scene.summary(), scene.channels, scene.width);
+           name, geometry.summary(), scene.summary(), scene.bands, scene.width);
     }
     const bool is_full_size = geometry.width == scene.width && geometry.height == scene.height;
     is_averaged_ = geometry.height > 1 && (always_averages || !is_full_size);
@@ -56,7 +55,7 @@ class Reference {
     // A mean of valid values may equal the no-data value, so a mean has NaN for no-data instead.
     std::vector<double> line = mean_line(progress);
     if (is_averaged_ && term_.no_data) term_.no_data = NAN;
-    const uint64_t bands = scene_.channels;
+    const uint64_t bands = scene_.bands;
     line.reserve(scene_.width * bands);
     while (line.size() < scene_.width * bands) line.push_back(line[line.size() - bands]);
     image_ = blank_image(device, {scene_.width, 1, bands, CUVIS_CUDA_FORMAT_FLOAT64});
@@ -69,8 +68,8 @@ class Reference {
     if (!image_) return {0};
     Selection lines(geometry());
     if (height() > 1) lines.crop.y = first, lines.crop.height = count;
-    const auto wide = blank_image(image_->device(), {scene_.width, lines.crop.height,
-                                                     scene_.channels, CUVIS_CUDA_FORMAT_FLOAT64});
+    const auto wide = blank_image(image_->device(), {scene_.width, lines.crop.height, scene_.bands,
+                                                     CUVIS_CUDA_FORMAT_FLOAT64});
     convert_now(*image_, lines, *wide);
     std::vector<double> values(wide->size() / sizeof(double));
     copy(host_region(values.data(), wide->size()), wide->whole());
@@ -102,17 +101,17 @@ class Reference {
     const auto on_host = copy_on(device_at(CUVIS_CUDA_DEVICE_HOST));
     await_default_stream(on_host->whole());
     const Geometry& own = geometry();
-    const Plane plane = plane_of(own, on_host->start());
+    const StridedView view = strided_view_of(own, on_host->start());
     const double no_data = is_averaged_ ? term_.no_data.value_or(NAN) : NAN;
-    std::vector<double> sums(own.width * own.channels);
+    std::vector<double> sums(own.width * own.bands);
     std::vector<uint32_t> counts(sums.size());
     for (uint64_t y = 0; y < own.height; ++y) {
       if (progress) progress(y * (own.bytes() / own.height), own.bytes());
       with_element_of(own.format, [&]<class Element>(Element) {
         for (uint64_t x = 0, index = 0; x < own.width; ++x) {
-          for (uint64_t band = 0; band < own.channels; ++band, ++index) {
+          for (uint64_t band = 0; band < own.bands; ++band, ++index) {
             const auto value = to_real<double>(read_as<Element>(
-                pointer_to(plane.start + y * plane.line + x * plane.pixel + band * plane.band)));
+                pointer_to(view.start + y * view.line + x * view.pixel + band * view.band)));
             if (std::isnan(value) || value == no_data) continue;
             sums[index] += value;
             ++counts[index];
@@ -164,7 +163,7 @@ struct Contrast {
 void require_white_above_dark(const Reference& dark, const Reference& white, const Geometry& scene,
                               const HostProgress& progress) {
   const uint64_t height = std::max(dark.height(), white.height());
-  const uint64_t line = scene.width * scene.channels;
+  const uint64_t line = scene.width * scene.bands;
   const uint64_t at_once = divide_up(16 * kKiB, line);
   const uint64_t batches = divide_up(height, at_once);
   Contrast contrast;

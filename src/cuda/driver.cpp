@@ -58,7 +58,7 @@ void resolve_calls() try {
   CUVIS_CUDA_OPTIONAL_DRIVER_CALLS(CUVIS_CUDA_TRY)
   is_resolved = true;
 } catch (const Error& error) {
-  blame_descriptors_if_short(text("the CUDA driver does not load ({})", error.what()));
+  blame_descriptors_if_short(format_text("the CUDA driver does not load ({})", error.what()));
   fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
        "there is no usable CUDA driver ({}); install NVIDIA's driver for CUDA 12.0 or later, or "
        "use the host device{}",
@@ -121,8 +121,9 @@ std::string describe(CUresult result) {
   const char* meaning = nullptr;
   calls.cuGetErrorName.attempt(result, &name);
   calls.cuGetErrorString.attempt(result, &meaning);
-  if (name == nullptr || meaning == nullptr) return text("CUDA error {}", static_cast<int>(result));
-  return text("{} ({})", name, meaning);
+  if (name == nullptr || meaning == nullptr)
+    return format_text("CUDA error {}", static_cast<int>(result));
+  return format_text("{} ({})", name, meaning);
 }
 
 void blame_descriptors_if_short(const std::string& failure) {
@@ -133,7 +134,7 @@ void blame_descriptors_if_short(const std::string& failure) {
 }
 
 void fail_driver(const char* call, CUresult result) {
-  const std::string failure = text("the driver's {} failed with {}", call, describe(result));
+  const std::string failure = format_text("the driver's {} failed with {}", call, describe(result));
   blame_descriptors_if_short(failure);
   throw Error(kind_of(result),
               result == CUDA_ERROR_OUT_OF_MEMORY ? failure + memory_limits_clause() : failure);

@@ -28,7 +28,7 @@ std::string spell(const Uuid& uuid) {
   std::string spelled = "GPU";
   for (size_t index = 0; index < uuid.size(); ++index) {
     const bool starts_group = index == 0 || (index >= 4 && index <= 10 && index % 2 == 0);
-    spelled += text("{}{:02x}", starts_group ? "-" : "", uuid[index]);
+    spelled += format_text("{}{:02x}", starts_group ? "-" : "", uuid[index]);
   }
   return spelled;
 }

@@ -61,7 +61,8 @@ void Peers::close(Gpu& accessor, Gpu& owner) {
     try {
       if (&subscription->owner() == &owner) subscription->set_access(accessor, false);
     } catch (const Error& error) {
-      log_warning(text("device {} keeps access to a buffer: {}", accessor.ordinal(), error.what()));
+      log_warning(
+          format_text("device {} keeps access to a buffer: {}", accessor.ordinal(), error.what()));
     }
   }
 }

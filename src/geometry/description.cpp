@@ -86,12 +86,12 @@ ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double>
       comments_(as_whole_lines(std::move(comments))),
       metadata_(with_canonical_keys(std::move(metadata), comments_.size())) {
   geometry_.check();
-  if (!wavelengths_.empty() && wavelengths_.size() != geometry_.channels) {
+  if (!wavelengths_.empty() && wavelengths_.size() != geometry_.bands) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "there are {} wavelengths for {} channels", wavelengths_.size(),
-         geometry_.channels);
+         geometry_.bands);
   }
   envi::remove_keys_of_the_data(metadata_);
-  envi::adopt_wavelength_key(metadata_, wavelengths_, geometry_.channels);
+  envi::adopt_wavelength_key(metadata_, wavelengths_, geometry_.bands);
   for (const double wavelength : wavelengths_) {
     if (!std::isfinite(wavelength)) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT, "the wavelength of channel {} is not a finite number",
@@ -117,7 +117,7 @@ cuvis_cuda_image_description_t ImageDescription::for_c() const {
   return {.struct_size = sizeof(cuvis_cuda_image_description_t),
           .width = geometry_.width,
           .height = geometry_.height,
-          .channels = geometry_.channels,
+          .channels = geometry_.bands,
           .format = geometry_.format,
           .layout = geometry_.layout,
           .wavelengths = wavelengths_.empty() ? nullptr : wavelengths_.data(),

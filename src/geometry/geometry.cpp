@@ -45,29 +45,29 @@ std::string_view layout_name(int32_t layout) {
 void Geometry::check() const {
   const uint64_t element = element_size(format);
   layout_name(layout);
-  if (width == 0 || height == 0 || channels == 0) {
+  if (width == 0 || height == 0 || bands == 0) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "an image of {} has no elements", summary());
   }
-  if (width > kMaxImageSide || height > kMaxImageSide || channels > kMaxChannels ||
-      width * height > kMaxImageBytes / (channels * element)) {
+  if (width > kMaxImageSide || height > kMaxImageSide || bands > kMaxBands ||
+      width * height > kMaxImageBytes / (bands * element)) {
     fail(CUVIS_CUDA_ERROR_LIMIT,
          "an image of {} is past the limit of {} pixels a side, {} channels or 64 TiB", summary(),
-         grouped(kMaxImageSide), grouped(kMaxChannels));
+         grouped(kMaxImageSide), grouped(kMaxBands));
   }
 }
 
 uint64_t Geometry::bytes() const { return elements() * element_size(format); }
 
 std::string Geometry::summary() const {
-  return text("{} x {} x {} {}", width, height, channels, format_name(format));
+  return format_text("{} x {} x {} {}", width, height, bands, format_name(format));
 }
 
 Strides Geometry::strides() const {
   const uint64_t size = element_size(format);
   const uint64_t row = width * size;
   if (layout == CUVIS_CUDA_LAYOUT_BSQ) return {row, size, row * height};
-  if (layout == CUVIS_CUDA_LAYOUT_BIL) return {row * channels, size, row};
-  return {row * channels, size * channels, size};
+  if (layout == CUVIS_CUDA_LAYOUT_BIL) return {row * bands, size, row};
+  return {row * bands, size * bands, size};
 }
 
 bool is_integer_format(int32_t format) {

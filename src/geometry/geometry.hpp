@@ -9,7 +9,7 @@
 namespace cuvis_cuda::impl {
 
 constexpr uint64_t kMaxImageSide = (uint64_t{1} << 31) - 1;
-constexpr uint64_t kMaxChannels = uint64_t{1} << 20;
+constexpr uint64_t kMaxBands = uint64_t{1} << 20;
 constexpr uint64_t kMaxImageBytes = uint64_t{1} << 46;
 
 struct Strides {
@@ -18,11 +18,12 @@ struct Strides {
   uint64_t band = 0;
 };
 
-// A cube's size, element format and layout. The last two are plain numbers until check() has seen them.
+// A cube's size, element format and layout. The last two are plain numbers until check() has seen
+// them.
 struct Geometry {
   uint64_t width = 0;
   uint64_t height = 0;
-  uint64_t channels = 0;
+  uint64_t bands = 0;
   int32_t format = 0;
   int32_t layout = CUVIS_CUDA_LAYOUT_BIP;
 
@@ -30,7 +31,7 @@ struct Geometry {
 
   // Throws for an unknown format or layout, an extent of 0, or a size past the limits.
   void check() const;
-  uint64_t elements() const { return width * height * channels; }
+  uint64_t elements() const { return width * height * bands; }
   uint64_t bytes() const;
   // Bytes from one line, pixel and band to the next.
   Strides strides() const;

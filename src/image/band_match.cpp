@@ -32,9 +32,9 @@ double spacing_at(const std::vector<double>& sorted, double wavelength) {
 
 std::string summary_of(const NamedWavelengths& side) {
   const auto& all = side.nanometres;
-  if (all.size() == 1) return text("{} has 1 band at {:g} nm", side.name, all.front());
-  return text("{} has {} bands from {:g} to {:g} nm", side.name, grouped(all.size()), all.front(),
-              all.back());
+  if (all.size() == 1) return format_text("{} has 1 band at {:g} nm", side.name, all.front());
+  return format_text("{} has {} bands from {:g} to {:g} nm", side.name, grouped(all.size()),
+                     all.front(), all.back());
 }
 
 }  // namespace

@@ -4,10 +4,10 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "geometry/keys/file_type.hpp"
 #include "geometry/keys/lists.hpp"
 #include "geometry/keys/values.hpp"
 #include "image/georeferencing.hpp"
-#include "geometry/keys/file_type.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -26,7 +26,7 @@ template <Items (*kSplit)(std::string_view)>
 KeyValue by_band(const std::string& value, const Part& part) {
   if (part.keeps_bands) return value;
   const Items items = kSplit(value);
-  if (items.size() != part.whole.channels) return std::nullopt;
+  if (items.size() != part.whole.bands) return std::nullopt;
   Items chosen;
   for (const uint32_t band : part.selection.bands) chosen.push_back(items[band]);
   return as_list(chosen);
@@ -142,7 +142,7 @@ std::shared_ptr<const ImageDescription> describe_part(const ImageDescription& wh
     for (const uint32_t band : selection.bands) wavelengths.push_back(whole.wavelengths()[band]);
   }
   const Part part{whole.geometry(), selection, selection.has_all_bands_of(whole.geometry()),
-                  envi::is_spectral_library(whole.metadata(), whole.geometry().channels)};
+                  envi::is_spectral_library(whole.metadata(), whole.geometry().bands)};
   Metadata metadata;
   for (const auto& [key, value] : whole.metadata()) {
     const KeyRule rule = rule_for(key);

@@ -26,13 +26,13 @@ void Measurement::put(std::string_view key, std::shared_ptr<Buffer> image) {
 }
 
 std::shared_ptr<Buffer> Measurement::get(std::string_view key) const {
-  constexpr size_t kMostNamed = 8;
+  constexpr size_t kMaxNamed = 8;
   const std::lock_guard lock(mutex_);
   if (const auto entry = images_.find(key); entry != images_.end()) return entry->second;
-  const auto named = std::span(keys_).first(std::min(keys_.size(), kMostNamed));
+  const auto named = std::span(keys_).first(std::min(keys_.size(), kMaxNamed));
   fail(CUVIS_CUDA_ERROR_NOT_FOUND, "the measurement has no image \"{}\"; its keys are [{}{}]",
        key.substr(0, CUVIS_MAXBUF), fmt::join(named, ", "),
-       keys_.size() > kMostNamed ? ", ..." : "");
+       keys_.size() > kMaxNamed ? ", ..." : "");
 }
 
 std::vector<KeyedImage> Measurement::cube_and_others() const {

@@ -70,7 +70,7 @@ Metadata no_data_key_when_widened(const ImageDescription& image) {
   const auto stated = stated_no_data(image);
   const auto held = stated ? as_held_by(image.geometry().format, *stated) : std::nullopt;
   if (!held || is_same_no_data(held, stated)) return {};
-  return {{std::string(kNoDataKey), text("{}", *held)}};
+  return {{std::string(kNoDataKey), format_text("{}", *held)}};
 }
 
 // Valid values have to stay off the marker, which costs nothing at an end that the clamp leaves

@@ -28,7 +28,7 @@ uint64_t checked_extent(uint64_t start, uint64_t extent, uint64_t size, std::str
 }
 
 std::vector<uint32_t> all_bands(const Geometry& image) {
-  std::vector<uint32_t> bands(image.channels);
+  std::vector<uint32_t> bands(image.bands);
   std::iota(bands.begin(), bands.end(), 0);
   return bands;
 }
@@ -36,9 +36,9 @@ std::vector<uint32_t> all_bands(const Geometry& image) {
 std::vector<uint32_t> by_index(std::span<const uint64_t> indices, const Geometry& image) {
   std::vector<uint32_t> bands;
   for (const uint64_t index : indices) {
-    if (index >= image.channels) {
+    if (index >= image.bands) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT, "band {} was asked for, and the image ({}) has bands 0 to {}",
-           index, image.summary(), image.channels - 1);
+           index, image.summary(), image.bands - 1);
     }
     bands.push_back(static_cast<uint32_t>(index));
   }
@@ -109,9 +109,9 @@ std::vector<uint32_t> chosen_bands(const cuvis_cuda_bands_t& choice,
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the count of bands is {}, and there is {} list of them",
          choice.count, lists == 0 ? "no" : "a");
   }
-  if (choice.count > kMaxChannels) {
+  if (choice.count > kMaxBands) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "{} bands were asked for, and an image has at most {}",
-         grouped(choice.count), grouped(kMaxChannels));
+         grouped(choice.count), grouped(kMaxBands));
   }
   if (choice.indices != nullptr) return by_index({choice.indices, choice.count}, image.geometry());
   if (choice.wavelengths != nullptr)
@@ -136,7 +136,7 @@ bool Selection::has_all_bands_of(const Geometry& image) const { return bands == 
 Geometry Selection::geometry_in(Geometry image) const {
   image.width = crop.width;
   image.height = crop.height;
-  image.channels = bands.size();
+  image.bands = bands.size();
   return image;
 }
 

@@ -14,11 +14,12 @@ namespace {
 
 bool lies_as_wanted(const EnviCube& cube, const Selection& selection) {
   const Geometry& file = cube.geometry;
-  return (file.layout == CUVIS_CUDA_LAYOUT_BIP || file.channels == 1) &&
+  return (file.layout == CUVIS_CUDA_LAYOUT_BIP || file.bands == 1) &&
          selection.has_all_bands_of(file) && (!cube.big_endian || element_size(file.format) == 1);
 }
 
-Pass pass_for(const Slabs& slabs, uint64_t pixels, const Selection& selection, Device& device) {
+ConversionPlan plan_for(const Slabs& slabs, uint64_t pixels, const Selection& selection,
+                        Device& device) {
   const Geometry slab = slabs.geometry_of(pixels);
   Selection in_slab(slab);
   if (!slabs.have_only_selected_bands()) in_slab.bands = selection.bands;
@@ -36,31 +37,33 @@ void load_by_slabs(const EnviCube& cube, const Selection& selection, const Buffe
   const uint64_t pixel_bytes_in_slab = slabs.geometry_of(most).bytes() / most;
   const auto scratch =
       allocate_buffer(device, most * pixel_bytes_in_slab, CUVIS_CUDA_IPC_BACKEND_AUTO);
-  const Pass full = pass_for(slabs, most, selection, device);
-  const Pass last = pass_for(slabs, (slabs.total_pixels() - 1) % most + 1, selection, device);
-  Feed feed(device);
+  const ConversionPlan full = plan_for(slabs, most, selection, device);
+  const ConversionPlan last =
+      plan_for(slabs, (slabs.total_pixels() - 1) % most + 1, selection, device);
+  Uploader uploader(device);
   for (uint64_t first = 0; first < slabs.total_pixels(); first += most) {
     const uint64_t pixels = std::min(most, slabs.total_pixels() - first);
-    feed.write(
+    uploader.write(
         scratch->writable(0, pixels * pixel_bytes_in_slab),
         [&](uint64_t at, std::span<std::byte> chunk) { slabs.read(first, pixels, at, chunk); },
         [&](uint64_t done) { progress((first + done / pixel_bytes_in_slab) * pixel_bytes); });
     (pixels == most ? full : last)
-        .run(scratch->start(), image.start() + first * pixel_bytes, feed.stream(), cube.big_endian);
+        .run(scratch->start(), image.start() + first * pixel_bytes, uploader.stream(),
+             cube.big_endian);
   }
-  feed.finish();
+  uploader.finish();
 }
 
 void load_in_order(const EnviCube& cube, const Selection& selection, const Buffer& image,
                    const Progress& progress) {
   const uint64_t start =
       cube.data_offset + selection.crop.y * (image.size() / selection.crop.height);
-  Feed feed(image.device());
-  feed.write(
+  Uploader uploader(image.device());
+  uploader.write(
       image.whole(),
       [&](uint64_t at, std::span<std::byte> chunk) { cube.data.read(start + at, chunk); },
       progress);
-  feed.finish();
+  uploader.finish();
 }
 
 // Reports the progress of several images as that of one job. The total is reported at the end only.

@@ -39,7 +39,7 @@ Geometry Slabs::geometry_of(uint64_t pixels) const {
   Geometry slab = cube_.geometry;
   if (slab.layout != CUVIS_CUDA_LAYOUT_BIL) slab.width = pixels;
   slab.height = pixels / slab.width;
-  if (have_only_selected_bands()) slab.channels = selection_.bands.size();
+  if (have_only_selected_bands()) slab.bands = selection_.bands.size();
   return slab;
 }
 
@@ -49,7 +49,7 @@ void Slabs::read(uint64_t first_pixel, uint64_t pixels, uint64_t offset,
   const std::vector<uint32_t>& bands = selection_.bands;
   const uint64_t size = element_size(file.format);
   const uint64_t pixel = selection_.crop.y * file.width + first_pixel;
-  const uint64_t start = cube_.data_offset + pixel * file.channels * size;
+  const uint64_t start = cube_.data_offset + pixel * file.bands * size;
   if (file.layout == CUVIS_CUDA_LAYOUT_BSQ) {
     const auto band_at = [&](uint64_t run) {
       return cube_.data_offset + (bands[run] * file.width * file.height + pixel) * size;
@@ -60,7 +60,7 @@ void Slabs::read(uint64_t first_pixel, uint64_t pixels, uint64_t offset,
   } else {
     const auto row_at = [&](uint64_t run) {
       return start +
-             (run / bands.size() * file.channels + bands[run % bands.size()]) * file.width * size;
+             (run / bands.size() * file.bands + bands[run % bands.size()]) * file.width * size;
     };
     read_runs(cube_.data, file.width * size, row_at, offset, chunk);
   }

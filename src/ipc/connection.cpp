@@ -13,7 +13,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr size_t kMostIdle = 8;
+constexpr size_t kMaxIdle = 8;
 // Waking from sleep would take as long again as the answer does.
 constexpr std::chrono::microseconds kUsualAnswerTime{250};
 
@@ -51,8 +51,8 @@ Socket connect_and_greet(const RandomId& process, Deadline deadline) {
          address.folder ? ", has lost its socket file and not exported since" : "",
          kSocketFolderVariable);
   }
-  check_server(*socket, TrustedUsers(), kExportDialect);
-  check_greeting(*socket, receive(*socket, deadline).bytes, kExportDialect);
+  check_server(*socket, TrustedUsers(), kExportProtocol);
+  check_greeting(*socket, receive(*socket, deadline).bytes, kExportProtocol);
   return std::move(*socket);
 }
 
@@ -72,7 +72,7 @@ class Connections {
         process, std::make_shared<Connection>(connect_and_greet(process, deadline)));
     const std::lock_guard lock(mutex_);
     std::erase_if(recent_, [](const auto& old) { return old->socket.is_closed_by_peer(); });
-    if (recent_.size() == kMostIdle) recent_.pop_front();
+    if (recent_.size() == kMaxIdle) recent_.pop_front();
     recent_.push_back(fresh);
     return fresh;
   }
@@ -88,7 +88,7 @@ class Connections {
   std::deque<std::shared_ptr<Connection>> recent_;
 };
 
-class Lease : public Tenure {
+class Lease : public KeepAlive {
  public:
   Lease(std::shared_ptr<Connection> connection, uint64_t number)
       : connection_(std::move(connection)), release_{.kind = kRelease, .lease = number} {}
@@ -124,7 +124,7 @@ void send(const Socket& socket, const Request& request, Deadline deadline) {
 Socket::Message receive_answer(const Socket& socket, uint64_t lease, Deadline deadline) {
   for (;;) {
     Socket::Message message = receive(socket, deadline);
-    if (message.bytes.size() < sizeof(Answer)) fail_as_nonsense(kExportDialect);
+    if (message.bytes.size() < sizeof(Answer)) fail_as_nonsense(kExportProtocol);
     if (read_as<Answer>(message.bytes.data()).lease == lease) return message;
     if (std::chrono::steady_clock::now() > deadline) fail_as_late();
   }
@@ -136,12 +136,12 @@ void read_answer(Socket::Message message, Grant& grant) {
   if (answer.verdict == kEnded) fail_as_ended();
   if (answer.verdict == kFailed) fail(CUVIS_CUDA_ERROR_SYSTEM, "the exporter failed: {}", rest);
   if (answer.verdict != kGranted || answer.description_in_file > 1)
-    fail_as_nonsense(kExportDialect);
+    fail_as_nonsense(kExportProtocol);
   check_descriptor(answer.terms.descriptor);
   const size_t memory_files = exporters_file(answer.terms.descriptor) ? 1 : 0;
   auto& files = message.descriptors;
   if (files.size() != memory_files + answer.description_in_file) {
-    if (!message.lost_descriptors) fail_as_nonsense(kExportDialect);
+    if (!message.lost_descriptors) fail_as_nonsense(kExportProtocol);
     fail(CUVIS_CUDA_ERROR_SYSTEM,
          "this process has no file descriptor left for the export; raise the limit with ulimit -n");
   }
@@ -164,7 +164,7 @@ Grant request_grant(const Ticket& ticket, std::chrono::milliseconds timeout) {
   const uint64_t lease = ++connection->leases_asked;
   send(connection->socket, {.kind = kOpen, .lease = lease, .export_id = ticket.export_id},
        deadline);
-  Grant grant{.tenure = std::make_unique<Lease>(connection, lease)};
+  Grant grant{.keep_alive = std::make_unique<Lease>(connection, lease)};
   read_answer(receive_answer(connection->socket, lease, deadline), grant);
   return grant;
 }

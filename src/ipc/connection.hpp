@@ -11,7 +11,7 @@ namespace cuvis_cuda::impl {
 
 // The right to map an export, and what that takes.
 struct Grant {
-  std::unique_ptr<Tenure> tenure;  // first, so that it outlives the file
+  std::unique_ptr<KeepAlive> keep_alive;  // first, so that it outlives the file
   Terms terms;
   std::shared_ptr<const FileDescriptor> file;
   std::string description;

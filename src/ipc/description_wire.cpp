@@ -45,7 +45,7 @@ std::string encode(const ImageDescription* description) {
 std::shared_ptr<const ImageDescription> decode_description(std::string_view bytes) try {
   if (bytes.empty()) return nullptr;
   const auto header = read_as<Header>(take(bytes, sizeof(Header)).data());
-  if (header.wavelengths > kMaxChannels || header.entries > kMaxMetadataEntries) {
+  if (header.wavelengths > kMaxBands || header.entries > kMaxMetadataEntries) {
     fail(CUVIS_CUDA_ERROR_DAMAGED, "it counts too many wavelengths or keys");
   }
   std::vector<double> wavelengths;

@@ -9,7 +9,7 @@
 namespace cuvis_cuda::impl {
 
 // A protocol, and what its messages of failure call the two ends.
-struct Dialect {
+struct ProtocolId {
   uint32_t magic;
   uint32_t version;
   std::string_view server;  // "the exporter"
@@ -25,11 +25,11 @@ struct Greeting {
 
 // Nothing if no one is waiting, or a user who is not trusted.
 std::optional<Socket> accept_and_greet(const Listener& listener, const TrustedUsers& trusted,
-                                       const Dialect& dialect);
+                                       const ProtocolId& protocol);
 
-void check_server(const Socket& socket, const TrustedUsers& trusted, const Dialect& dialect);
-void check_greeting(const Socket& socket, std::string_view bytes, const Dialect& dialect);
+void check_server(const Socket& socket, const TrustedUsers& trusted, const ProtocolId& protocol);
+void check_greeting(const Socket& socket, std::string_view bytes, const ProtocolId& protocol);
 
-[[noreturn]] void fail_as_nonsense(const Dialect& dialect);
+[[noreturn]] void fail_as_nonsense(const ProtocolId& protocol);
 
 }  // namespace cuvis_cuda::impl

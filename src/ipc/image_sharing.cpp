@@ -13,7 +13,7 @@ Payload payload_for(const ImageDescription* description, const Descriptor& descr
       geometry.layout == CUVIS_CUDA_LAYOUT_BIP && is_vendor_format(geometry.format);
   return {.width = static_cast<uint32_t>(geometry.width),
           .height = static_cast<uint32_t>(geometry.height),
-          .channels = static_cast<uint32_t>(geometry.channels),
+          .channels = static_cast<uint32_t>(geometry.bands),
           .format = is_describable ? static_cast<uint32_t>(geometry.format) : 0,
           .descriptor = descriptor};
 }

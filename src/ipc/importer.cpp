@@ -25,7 +25,7 @@ Grant grant_by(const Ticket& ticket, std::chrono::milliseconds timeout) {
   if (ticket.process != this_process_id()) return request_grant(ticket, timeout);
   const auto granted = live_exports().find(ticket.export_id);
   if (!granted) fail_as_ended();
-  return {std::make_unique<LocalTenure>(granted->storage), granted->terms,
+  return {std::make_unique<LocalKeepAlive>(granted->storage), granted->terms,
           granted->storage->share().handle.file, granted->description};
 }
 
@@ -94,18 +94,18 @@ std::shared_ptr<Storage> storage_for(Grant& grant, const RandomId& exporter,
       device_at(backend.id() == CUVIS_CUDA_IPC_BACKEND_HOST ? CUVIS_CUDA_DEVICE_HOST
                                                             : gpu_with(grant.terms.gpu).ordinal());
   Device& onto = device_to_map_onto(home, options);
-  const Placement placement{home.gpu(), onto.gpu(), read_only && backend.can_write_protect()};
+  const ImportTarget placement{home.gpu(), onto.gpu(), read_only && backend.can_write_protect()};
   // This process's own memory needs no lease, even if it comes back by way of another.
   auto original =
       mappings().find({grant.terms.memory_id, this_process_id(), home.ordinal(), false});
   const bool is_own = original && original->traits().origin != CUVIS_CUDA_MEM_IMPORTED;
-  if (is_own) grant.tenure = std::make_unique<LocalTenure>(original);
+  if (is_own) grant.keep_alive = std::make_unique<LocalKeepAlive>(original);
   const MappingKey key{grant.terms.memory_id, is_own ? this_process_id() : exporter, onto.ordinal(),
                        placement.write_protected};
   if (auto mapped = mappings().find(key)) return mapped;
 
   const bool is_alias = is_own && !backend.can_write_protect();
-  Block block{.tenure = std::move(grant.tenure), .backend = &backend};
+  Block block{.keep_alive = std::move(grant.keep_alive), .backend = &backend};
   block.allocation = is_alias
                          ? std::make_unique<Alias>(std::move(original), *onto.gpu())
                          : backend.open(read_handle(descriptor, std::move(grant.file)), placement);

@@ -9,8 +9,8 @@
 namespace cuvis_cuda::impl {
 
 constexpr uint32_t kProtocolVersion = 1;
-constexpr Dialect kExportDialect{0x44554356 /* "VCUD" */, kProtocolVersion, "the exporter",
-                                 "an importer"};
+constexpr ProtocolId kExportProtocol{0x44554356 /* "VCUD" */, kProtocolVersion, "the exporter",
+                                     "an importer"};
 
 enum RequestKind : uint32_t {
   kOpen = 1,

@@ -11,7 +11,7 @@ namespace cuvis_cuda::impl {
 
 SocketAddress socket_of(const RandomId& process) {
   return {environment_variable(kSocketFolderVariable),
-          text("{}{:02x}", kSocketPrefix, fmt::join(process, ""))};
+          format_text("{}{:02x}", kSocketPrefix, fmt::join(process, ""))};
 }
 
 TrustedUsers::TrustedUsers() {

@@ -101,7 +101,7 @@ class Server {
 
   void admit(const Listener& current) {
     try {
-      auto socket = trusted_ ? accept_and_greet(current, *trusted_, kExportDialect) : std::nullopt;
+      auto socket = trusted_ ? accept_and_greet(current, *trusted_, kExportProtocol) : std::nullopt;
       if (socket) clients_.emplace_back(std::move(*socket));
     } catch (const Error& error) {
       // With no descriptors left the listener stays ready, and the others must still be served.

@@ -9,17 +9,17 @@
 namespace cuvis_cuda::impl {
 
 // This process's right to memory that someone else owns. Destroying it tells the owner.
-class Tenure : Immovable {
+class KeepAlive : Immovable {
  public:
-  virtual ~Tenure() = default;
+  virtual ~KeepAlive() = default;
   // The memory may still be touched afterwards, so the owner should not recycle it.
   virtual void forbid_reuse() {}
 };
 
 // Memory and all that must happen, in the reverse order of the members, before it is gone.
 struct Block {
-  std::unique_ptr<Tenure> tenure;
-  Tally tally;
+  std::unique_ptr<KeepAlive> keep_alive;
+  ScopedByteCount tally;
   std::unique_ptr<Allocation> allocation;
   const Backend* backend = nullptr;  // null if it cannot be shared
   Fences fences;

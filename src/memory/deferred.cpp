@@ -77,7 +77,8 @@ class Queue {
                            [this] { run(); });
     } catch (const Error& error) {
       if (!lacks_thread_.exchange(true)) {
-        log_warning(text("freed memory goes back only during later frees: {}", error.what()));
+        log_warning(
+            format_text("freed memory goes back only during later frees: {}", error.what()));
       }
       return;
     }

@@ -19,7 +19,7 @@ struct Devices {
 Device::Device(Gpu* gpu) : gpu_(gpu), backends_(gpu), recycler_(total_memory()) {}
 
 std::string Device::label() const {
-  return gpu_ == nullptr ? "the host device" : text("device {}", ordinal());
+  return gpu_ == nullptr ? "the host device" : format_text("device {}", ordinal());
 }
 
 uint64_t Device::total_memory() const {

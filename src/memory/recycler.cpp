@@ -8,7 +8,7 @@ namespace cuvis_cuda::impl {
 namespace {
 
 // A cached block may hold a file descriptor.
-constexpr size_t kMostBlocks = 64;
+constexpr size_t kMaxBlocks = 64;
 
 uint64_t size_of(const Block& block) { return block.allocation->range().size; }
 
@@ -46,7 +46,7 @@ void Recycler::keep(Block block, Disposal disposal) {
   const Disposal of_older = block.fences.is_empty() ? disposal : Disposal::kInBackground;
   {
     const std::lock_guard lock(mutex_);
-    block.tally = Tally(cached_bytes_, size_of(block));
+    block.tally = ScopedByteCount(cached_bytes_, size_of(block));
     blocks_.push_front(std::move(block));
   }
   shrink_to(limit_, of_older);
@@ -58,10 +58,10 @@ void Recycler::destroy(Block block, Disposal disposal) {
     return;
   }
   struct Waiting {
-    Tally backlog;
+    ScopedByteCount backlog;
     Block block;
   };
-  Tally backlog(backlog_bytes_, size_of(block));
+  ScopedByteCount backlog(backlog_bytes_, size_of(block));
   auto waiting = std::make_shared<Waiting>(Waiting{std::move(backlog), std::move(block)});
   defer([waiting = std::move(waiting)] { return waiting->block.fences.passed(); });
 }
@@ -70,7 +70,7 @@ void Recycler::shrink_to(uint64_t bytes, Disposal disposal) {
   std::list<Block> evicted;
   {
     const std::lock_guard lock(mutex_);
-    while (!blocks_.empty() && (cached_bytes_ > bytes || blocks_.size() > kMostBlocks)) {
+    while (!blocks_.empty() && (cached_bytes_ > bytes || blocks_.size() > kMaxBlocks)) {
       evicted.splice(evicted.begin(), blocks_, std::prev(blocks_.end()));
       evicted.front().tally = {};
     }

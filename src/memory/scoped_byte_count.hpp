@@ -7,20 +7,20 @@
 namespace cuvis_cuda::impl {
 
 // Counts some bytes in a total while it lives.
-class Tally {
+class ScopedByteCount {
  public:
-  Tally() = default;
-  Tally(std::atomic<uint64_t>& total, uint64_t bytes) : total_(&total), bytes_(bytes) {
+  ScopedByteCount() = default;
+  ScopedByteCount(std::atomic<uint64_t>& total, uint64_t bytes) : total_(&total), bytes_(bytes) {
     total += bytes;
   }
-  Tally(Tally&& other) noexcept
+  ScopedByteCount(ScopedByteCount&& other) noexcept
       : total_(std::exchange(other.total_, nullptr)), bytes_(other.bytes_) {}
-  Tally& operator=(Tally&& other) noexcept {
+  ScopedByteCount& operator=(ScopedByteCount&& other) noexcept {
     std::swap(total_, other.total_);
     std::swap(bytes_, other.bytes_);
     return *this;
   }
-  ~Tally() {
+  ~ScopedByteCount() {
     if (total_ != nullptr) *total_ -= bytes_;
   }
 

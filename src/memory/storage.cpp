@@ -116,7 +116,7 @@ std::shared_lock<std::shared_mutex> Storage::hold_pages_in_place() {
 void Storage::forbid_reuse() {
   const std::lock_guard lock(mutex_);
   reusable_ = false;
-  if (block_.tenure) block_.tenure->forbid_reuse();
+  if (block_.keep_alive) block_.keep_alive->forbid_reuse();
 }
 
 bool Storage::is_same_memory(Storage& other) {

@@ -76,13 +76,13 @@ class Storage : Immovable {
   bool reusable_;
   Disposal disposal_ = Disposal::kHere;
   uint64_t leases_ = 0;
-  Tally leased_;
+  ScopedByteCount leased_;
 };
 
 // Keeps memory that another storage of this process holds.
-class LocalTenure : public Tenure {
+class LocalKeepAlive : public KeepAlive {
  public:
-  explicit LocalTenure(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
+  explicit LocalKeepAlive(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
   void forbid_reuse() override { storage_->forbid_reuse(); }
 
  private:

@@ -17,7 +17,7 @@ class PlainRange : public Allocation {
   AddressRange range_;
 };
 
-class Release : public Tenure {
+class Release : public KeepAlive {
  public:
   explicit Release(std::function<void()> release) : release_(std::move(release)) {}
   ~Release() override { run_callback(std::move(release_)); }
@@ -78,7 +78,7 @@ std::shared_ptr<Buffer> buffer_over(const Region& region, Block block, Storage::
 std::shared_ptr<Buffer> wrap_private(const Region& region, std::shared_ptr<void> owner) {
   const Storage::Traits traits{.part_of = owner.get()};
   return buffer_over(region,
-                     {.tenure = std::make_unique<Release>([owner = std::move(owner)] {}),
+                     {.keep_alive = std::make_unique<Release>([owner = std::move(owner)] {}),
                       .allocation = std::make_unique<PlainRange>(region)},
                      traits);
 }
@@ -90,7 +90,7 @@ std::unique_ptr<Storage> storage_for_slot(const std::shared_ptr<Storage>& whole)
   const Region region{.start = whole->range().start, .size = whole->range().size};
   return std::make_unique<Storage>(
       whole->device(),
-      Block{.tenure = std::make_unique<LocalTenure>(whole),
+      Block{.keep_alive = std::make_unique<LocalKeepAlive>(whole),
             .allocation = std::make_unique<PlainRange>(region),
             .backend = whole->backend()},
       Storage::Traits{.origin = CUVIS_CUDA_MEM_SLOT,
@@ -106,7 +106,7 @@ std::shared_ptr<Buffer> wrap(const Region& region, std::function<void()> release
       !region.device->backends().reason_against(*block.backend).empty()) {
     block = {.allocation = std::make_unique<PlainRange>(region)};
   }
-  block.tenure = std::make_unique<Release>(std::move(release));
+  block.keep_alive = std::make_unique<Release>(std::move(release));
   const bool is_pinned = region.device->gpu() == nullptr && facts.kind != Kind::kPageable;
   return buffer_over(region, std::move(block), {.pinned = is_pinned});
 }

@@ -16,17 +16,17 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-struct Owned {
+struct OpenDescriptors {
   std::shared_mutex fork_lock;
   std::mutex mutex;
   std::unordered_set<int> numbers;
 };
 
-constinit thread_local Owned* forking = nullptr;
+constinit thread_local OpenDescriptors* forking = nullptr;
 
 [[maybe_unused]] const int kClosesInChildren = pthread_atfork(
     [] {
-      forking = &per_process<Owned>();
+      forking = &per_process<OpenDescriptors>();
       forking->fork_lock.lock();
     },
     [] { forking->fork_lock.unlock(); },
@@ -36,7 +36,7 @@ constinit thread_local Owned* forking = nullptr;
 
 }  // namespace
 
-ForkBarrier hold_off_forks() { return ForkBarrier(per_process<Owned>().fork_lock); }
+ForkBarrier hold_off_forks() { return ForkBarrier(per_process<OpenDescriptors>().fork_lock); }
 
 FileDescriptor::FileDescriptor(int number, const ForkBarrier& /*held*/) : number_(number) {
   if (number < 0) return;
@@ -47,7 +47,7 @@ FileDescriptor::FileDescriptor(int number, const ForkBarrier& /*held*/) : number
     if (number_ < 0) fail_system("cannot open another file");
   }
   fcntl(number_, F_SETFD, FD_CLOEXEC);
-  auto& owned = per_process<Owned>();
+  auto& owned = per_process<OpenDescriptors>();
   const std::lock_guard lock(owned.mutex);
   owned.numbers.insert(number_);
 }
@@ -55,7 +55,7 @@ FileDescriptor::FileDescriptor(int number, const ForkBarrier& /*held*/) : number
 FileDescriptor::~FileDescriptor() {
   if (number_ < 0) return;
   const auto barrier = hold_off_forks();
-  auto& owned = per_process<Owned>();
+  auto& owned = per_process<OpenDescriptors>();
   {
     const std::lock_guard lock(owned.mutex);
     if (owned.numbers.erase(number_) == 0) return;  // a fork has closed it
@@ -65,7 +65,7 @@ FileDescriptor::~FileDescriptor() {
 
 // The copy gets the lowest free number, unless a thread of the host program opens a file meanwhile.
 void FileDescriptor::lend(const std::function<void(int)>& borrower) const {
-  const std::unique_lock no_other_opens(per_process<Owned>().fork_lock);
+  const std::unique_lock no_other_opens(per_process<OpenDescriptors>().fork_lock);
   const int lowest_free = fcntl(number_, F_DUPFD_CLOEXEC, 0);
   if (lowest_free < 0) fail_system("cannot copy a file descriptor");
   close(lowest_free);

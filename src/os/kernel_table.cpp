@@ -10,7 +10,9 @@
 
 namespace cuvis_cuda::impl {
 
-std::string path_in_proc(std::string_view name) { return text("/proc/thread-self/{}", name); }
+std::string path_in_proc(std::string_view name) {
+  return format_text("/proc/thread-self/{}", name);
+}
 
 std::optional<std::string> read_kernel_table(std::string_view name) {
   const std::string path = path_in_proc(name);

@@ -85,8 +85,9 @@ std::optional<std::string> full_cgroup() {
       const std::filesystem::path folder = mount + group.string();
       const uint64_t most = number_in((folder / "pids.max").c_str());
       if (most > 0 && number_in((folder / "pids.current").c_str()) >= most) {
-        return text("the cgroup's {} allows {} tasks (Docker's --pids-limit, systemd's TasksMax)",
-                    (folder / "pids.max").string(), most);
+        return format_text(
+            "the cgroup's {} allows {} tasks (Docker's --pids-limit, systemd's TasksMax)",
+            (folder / "pids.max").string(), most);
       }
       if (!group.has_relative_path()) break;
     }
@@ -131,24 +132,26 @@ LimitText memory_limit_reached(std::optional<uint64_t> wanted) noexcept {
 
 std::string memory_limits_clause() {
   const LimitText reasons = memory_limit_reached(std::nullopt);
-  return reasons.front() == '\0' ? "" : text("; {}", reasons.data());
+  return reasons.front() == '\0' ? "" : format_text("; {}", reasons.data());
 }
 
 std::string thread_limit_reached() {
   if (auto reason = full_cgroup()) return *reason;
   const uint64_t stack = default_stack_size();
   if (const LimitText reasons = memory_limit_reached(stack); reasons.front() != '\0') {
-    return text("its stack takes {} KiB (ulimit -s), but {}", stack / kKiB, reasons.data());
+    return format_text("its stack takes {} KiB (ulimit -s), but {}", stack / kKiB, reasons.data());
   }
   const uint64_t tasks = number_in("/proc/loadavg", "/");
   for (const char* name : {"threads-max", "pid_max"}) {
     // The kernel keeps the lowest process numbers for itself.
     constexpr uint64_t kReserved = 300;
-    const uint64_t most = number_in(text("/proc/sys/kernel/{}", name).c_str());
-    if (most > 0 && tasks + kReserved >= most) return text("kernel.{} allows {} tasks", name, most);
+    const uint64_t most = number_in(format_text("/proc/sys/kernel/{}", name).c_str());
+    if (most > 0 && tasks + kReserved >= most)
+      return format_text("kernel.{} allows {} tasks", name, most);
   }
   if (const auto limit = soft_limit(RLIMIT_NPROC)) {
-    return text("ulimit -u (RLIMIT_NPROC) allows this user {} processes and threads", *limit);
+    return format_text("ulimit -u (RLIMIT_NPROC) allows this user {} processes and threads",
+                       *limit);
   }
   return "no limit that this process can see is reached; check its container's limit on tasks";
 }

@@ -44,7 +44,7 @@ int attach(int (*call)(int, const sockaddr*, socklen_t), const FileDescriptor& s
     folder = FileDescriptor::from(
         [&] { return open(address.folder->c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC); });
     if (!folder) return errno;
-    const std::string through_folder = text("fd/{}/{}", folder.get(), address.name);
+    const std::string through_folder = format_text("fd/{}/{}", folder.get(), address.name);
     path = path_in_proc(through_folder);
     // The longest names leave room only for the main thread's folder.
     if (path.size() >= sizeof native.sun_path) path = "/proc/self/" + through_folder;
@@ -131,7 +131,7 @@ Listener::Listener(SocketAddress address)
   }
   if (error == 0) return;
   if (address_.folder) unlink(first.spelled().c_str());
-  throw system_error(error, text("cannot listen on {}", address_.spelled()));
+  throw system_error(error, format_text("cannot listen on {}", address_.spelled()));
 }
 
 std::optional<Socket> Listener::accept() const {
@@ -156,7 +156,8 @@ std::optional<Socket> connect_to(const SocketAddress& address, Deadline deadline
     const int error = attach(connect, descriptor, address);
     if (error == 0) return Socket(std::move(descriptor));
     if (error == ECONNREFUSED || error == ENOENT || error == ENOTDIR) return std::nullopt;
-    if (error != EAGAIN) throw system_error(error, text("cannot connect to {}", address.spelled()));
+    if (error != EAGAIN)
+      throw system_error(error, format_text("cannot connect to {}", address.spelled()));
     if (std::chrono::steady_clock::now() >= deadline) {
       fail(CUVIS_CUDA_ERROR_TIMEOUT, "{} accepts no more connections; its process may be stopped",
            address.spelled());

@@ -25,11 +25,13 @@ FileDescriptor open_path(const std::string& path, int flags, mode_t mode = 0) {
 }
 
 std::string hidden_path_beside(const std::string& path, std::string_view extension) {
-  return text("{}.cuvis_cuda-{:016x}.{}", folder_of(path), read_as<uint64_t>(random_id().data()),
-              extension);
+  return format_text("{}.cuvis_cuda-{:016x}.{}", folder_of(path),
+                     read_as<uint64_t>(random_id().data()), extension);
 }
 
-std::string path_of(const FileDescriptor& file) { return path_in_proc(text("fd/{}", file.get())); }
+std::string path_of(const FileDescriptor& file) {
+  return path_in_proc(format_text("fd/{}", file.get()));
+}
 
 // With an access list, the mode's group bits are only its mask, and alone would grant too much.
 void copy_access_list(const std::string& from, const FileDescriptor& to) {
@@ -83,7 +85,7 @@ void OutputFile::reserve_space() const {
   if (fallocate(descriptor_.get(), 0, 0, static_cast<off_t>(size_)) != 0 &&
       (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
     const int code = errno;
-    throw system_error(code, text("cannot write the {} bytes of {}", grouped(size_), path_));
+    throw system_error(code, format_text("cannot write the {} bytes of {}", grouped(size_), path_));
   }
 }
 
@@ -137,7 +139,7 @@ void OutputFile::take_name() {
   if (!descriptor_) return;
   // Every former file has been set aside. On a file system that ignores case, an earlier one of the
   // new files may have taken this name.
-  if (name_is_taken(path_)) throw system_error(EEXIST, text("cannot create {}", path_));
+  if (name_is_taken(path_)) throw system_error(EEXIST, format_text("cannot create {}", path_));
   if (rename(draft_.path.c_str(), path_.c_str()) != 0) fail_system("cannot create {}", path_);
   draft_.path.clear();
   named_ = true;
@@ -169,7 +171,8 @@ void OutputFile::publish(std::list<OutputFile>& files, const WhileWaiting& while
     for (auto& file : files) {
       restoring = restoring && file.restore_former();
       if (const std::string kept = std::exchange(file.former_.path, {}); !kept.empty()) {
-        log_warning(text("the former {} could not be put back; it is now {}", file.path_, kept));
+        log_warning(
+            format_text("the former {} could not be put back; it is now {}", file.path_, kept));
       }
     }
     throw;

@@ -12,7 +12,7 @@ namespace {
 
 class Blocks : public std::pmr::memory_resource {
   static constexpr size_t kSize = 128;
-  static constexpr size_t kMostSpare = 4096;
+  static constexpr size_t kMaxSpare = 4096;
 
   struct Spare {
     Spare* next;
@@ -35,7 +35,7 @@ class Blocks : public std::pmr::memory_resource {
     const std::lock_guard lock(mutex_);
     if (!fits_block(size, alignment)) {
       std::pmr::new_delete_resource()->deallocate(block, size, alignment);
-    } else if (spares_ == kMostSpare) {
+    } else if (spares_ == kMaxSpare) {
       operator delete(block);
     } else {
       ++spares_;

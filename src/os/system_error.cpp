@@ -28,7 +28,7 @@ ErrorKind kind_of(int code) {
 }  // namespace
 
 Error system_error(int code, const std::string& what) {
-  std::string message = text("{}: {}", what, std::generic_category().message(code));
+  std::string message = format_text("{}: {}", what, std::generic_category().message(code));
   if (code == EMFILE) message += "; raise the limit with ulimit -n";
   if (code == ENOMEM) message += memory_limits_clause();
   return {kind_of(code), message};

@@ -13,7 +13,7 @@ Error system_error(int code, const std::string& what);
 template <class... Args>
 [[noreturn]] void fail_system(fmt::format_string<Args...> format, Args&&... arguments) {
   const int code = errno;
-  throw system_error(code, text(format, std::forward<Args>(arguments)...));
+  throw system_error(code, format_text(format, std::forward<Args>(arguments)...));
 }
 
 // Repeats a system call that a signal interrupted.

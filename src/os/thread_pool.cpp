@@ -16,11 +16,11 @@ namespace cuvis_cuda::impl {
 namespace {
 
 // Even slow cores fill a PCIe 5 link at this number.
-constexpr unsigned kMostThreads = 16;
+constexpr unsigned kMaxThreads = 16;
 
-class Job {
+class ParallelLoop {
  public:
-  Job(uint64_t size, uint64_t chunk, const ChunkWork& work)
+  ParallelLoop(uint64_t size, uint64_t chunk, const ChunkWork& work)
       : size_(size), chunk_(chunk), work_(work) {}
 
   bool has_chunks() const { return next_ < size_; }
@@ -58,7 +58,7 @@ class Job {
 
 class Workers {
  public:
-  void share(Job& job, unsigned helpers, const Progress& progress) {
+  void share(ParallelLoop& job, unsigned helpers, const Progress& progress) {
     std::unique_lock lock(mutex_);
     start_threads(helpers);
     jobs_.push_back(&job);
@@ -82,9 +82,9 @@ class Workers {
   void help() {
     std::unique_lock lock(mutex_);
     for (;;) {
-      Job* job = nullptr;
+      ParallelLoop* job = nullptr;
       job_offered_.wait(lock, [&] {
-        const auto found = std::ranges::find_if(jobs_, &Job::has_chunks);
+        const auto found = std::ranges::find_if(jobs_, &ParallelLoop::has_chunks);
         job = found == jobs_.end() ? nullptr : *found;
         return job != nullptr;
       });
@@ -99,7 +99,7 @@ class Workers {
   std::mutex mutex_;
   std::condition_variable job_offered_;
   std::condition_variable job_left_;
-  std::vector<Job*> jobs_;
+  std::vector<ParallelLoop*> jobs_;
   unsigned threads_ = 0;
 };
 
@@ -107,11 +107,11 @@ class Workers {
 
 void for_each_chunk(uint64_t size, uint64_t chunk, const ChunkWork& work,
                     const Progress& progress) {
-  Job job(size, chunk, work);
+  ParallelLoop job(size, chunk, work);
   if (size <= 2 * chunk) {
     job.run(progress);
   } else {
-    per_process<Workers>().share(job, std::min(usable_cores(), kMostThreads) - 1, progress);
+    per_process<Workers>().share(job, std::min(usable_cores(), kMaxThreads) - 1, progress);
   }
   job.rethrow_failure();
 }

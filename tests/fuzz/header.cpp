@@ -28,7 +28,7 @@ ImageDescription understand(std::string_view contents) {
   }
   const Geometry geometry = envi::read_encoding(header).geometry;
   Metadata metadata = envi::take_metadata(header);
-  auto wavelengths = envi::take_wavelengths(metadata, geometry.channels).nanometres;
+  auto wavelengths = envi::take_wavelengths(metadata, geometry.bands).nanometres;
   return {geometry, std::move(wavelengths), std::move(metadata), header.comments};
 }
 
@@ -45,7 +45,7 @@ std::map<std::string, std::string> gist_of(const Metadata& metadata) {
 
 void read_and_rewrite_header(std::string_view input) {
   const ImageDescription loaded = understand(input);
-  const std::string saved = envi::spell_header(loaded, {".raw"});
+  const std::string saved = envi::format_header(loaded, {".raw"});
   const ImageDescription again = without_refusal([&] { return understand(saved); });
   promise(again.geometry() == loaded.geometry(), "the geometry reads back");
   promise(again.wavelengths() == loaded.wavelengths(), "the wavelengths read back");

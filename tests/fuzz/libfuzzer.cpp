@@ -19,7 +19,7 @@ const fuzz::Target* chosen = nullptr;
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   const std::span words(*argv, static_cast<size_t>(*argc));
   for (const auto* target : {&fuzz::kHeader, &fuzz::kDescriptor, &fuzz::kPayload, &fuzz::kSocket}) {
-    if (words.size() > 1 && words[1] == text("--{}", target->name)) chosen = target;
+    if (words.size() > 1 && words[1] == format_text("--{}", target->name)) chosen = target;
   }
   if (chosen == nullptr) {
     std::fputs("the first argument is --header, --descriptor, --payload or --socket\n", stderr);
@@ -27,7 +27,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   }
   if (!std::filesystem::is_directory(words.back())) return 0;
   for (int number = 0; const std::string& seed : chosen->seeds()) {
-    std::ofstream(text("{}/seed-{}", words.back(), ++number)) << seed;
+    std::ofstream(format_text("{}/seed-{}", words.back(), ++number)) << seed;
   }
   return 0;
 }

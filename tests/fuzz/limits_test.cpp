@@ -66,8 +66,9 @@ TEST_CASE("limits: a header far past one is refused with little memory and time"
   };
   const auto load_sizes = [&](uint64_t samples, uint64_t lines, uint64_t bands) {
     return load(folder.write(
-        "x.hdr", impl::text("ENVI\nsamples={}\nlines={}\nbands={}\ndata type=1\ninterleave=bip\n",
-                            samples, lines, bands)));
+        "x.hdr",
+        impl::format_text("ENVI\nsamples={}\nlines={}\nbands={}\ndata type=1\ninterleave=bip\n",
+                          samples, lines, bands)));
   };
   CHECK_REFUSED_UNDER_CAPS(load(vast_file(folder, "x.hdr")), LIMIT, "the limit is 16,777,216");
   CHECK_REFUSED_UNDER_CAPS(load_sizes(kVast, 1, 1), LIMIT, "2,147,483,647 pixels a side");

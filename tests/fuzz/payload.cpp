@@ -20,7 +20,7 @@ void save_as_header(const ImageDescription& sent) {
   for (const auto& entry : sent.metadata()) {
     expected.insert(canonical_key(envi::normal_key(envi::normal_text(entry.key))));
   }
-  const std::string saved = envi::spell_header(sent, {".raw"});
+  const std::string saved = envi::format_header(sent, {".raw"});
   const auto header = without_refusal([&] { return envi::parse_header(saved, "x.hdr"); });
   promise(
       without_refusal([&] { return envi::read_encoding(header); }).reads_like({sent.geometry()}),
@@ -58,7 +58,7 @@ Inputs payload_seeds() {
   const auto of_image = [](const Descriptor& descriptor) {
     return std::string(bytes_of(Payload{.width = kSampleGeometry.width,
                                         .height = kSampleGeometry.height,
-                                        .channels = kSampleGeometry.channels,
+                                        .bands = kSampleGeometry.bands,
                                         .format = kSampleGeometry.format,
                                         .descriptor = descriptor}));
   };

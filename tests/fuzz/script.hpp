@@ -25,8 +25,8 @@ Speech speech_of(const auto& message, uint8_t enclosures = kNothing, const std::
   return {enclosures, std::string(bytes_of(message)) + rest};
 }
 
-inline Speech greeting_in(const Dialect& dialect) {
-  return speech_of(Greeting{dialect.magic, dialect.version, 1});
+inline Speech greeting_in(const ProtocolId& protocol) {
+  return speech_of(Greeting{protocol.magic, protocol.version, 1});
 }
 
 struct Script {
@@ -66,7 +66,7 @@ std::future<std::optional<Socket>> serve_script(const Listener& listener, const 
 class ScriptedExporter {
  public:
   explicit ScriptedExporter(Speech answer, std::string memory = "")
-      : script_{std::move(memory), {greeting_in(kExportDialect), std::move(answer)}} {}
+      : script_{std::move(memory), {greeting_in(kExportProtocol), std::move(answer)}} {}
   // Ends the wait for an importer that never came.
   ~ScriptedExporter() { shutdown(listener_.number(), SHUT_RDWR); }
 

@@ -68,18 +68,18 @@ void play_publisher(const Stage& stage, Script& script) {
   script.say(script.speeches.front(), peer);
   Socket::Message join;
   library.receive(join);
-  Member member(library, join);
-  const auto ring = std::make_shared<Ring>(kChannelName, *stage.slots, stage.frame, kSlotCount);
-  ring->admit(member);
-  const SharedMapping page(join.descriptors.front(), sizeof(MemberPage), true);
+  SubscriberProxy subscriber(library, join);
+  const auto pool = std::make_shared<SlotPool>(kChannelName, *stage.slots, stage.frame, kSlotCount);
+  pool->admit(subscriber);
+  const SharedMapping page(join.descriptors.front(), sizeof(SubscriberControlBlock), true);
   for (const Speech& speech : std::span(script.speeches).subspan(1)) {
-    speech.bytes.copy(reinterpret_cast<char*>(page.data()), sizeof(MemberPage));
-    const auto slot = ring->try_acquire();
-    promise(slot || (member.wants_every_frame() && member.is_attached()),
+    speech.bytes.copy(reinterpret_cast<char*>(page.data()), sizeof(SubscriberControlBlock));
+    const auto slot = pool->try_acquire();
+    promise(slot || (subscriber.wants_every_frame() && subscriber.is_attached()),
             "only a subscriber that is due every frame holds the publisher back");
-    if (slot) ring->publish(*slot, {}, true);
+    if (slot) pool->publish(*slot, {}, true);
   }
-  if (!member.is_attached()) fail(CUVIS_CUDA_ERROR_DAMAGED, "{}.", member.offence());
+  if (!subscriber.is_attached()) fail(CUVIS_CUDA_ERROR_DAMAGED, "{}.", subscriber.offence());
 }
 
 // An offer gets the descriptor of the stage's slots, whatever the input names there.
@@ -91,11 +91,11 @@ void play_subscriber(const Stage& stage, Script& script) {
   }
   [[maybe_unused]] const auto served = serve_script(stage.scripted_publisher, script);
   const Join terms{.policy = static_cast<uint32_t>(script.memory.size() % 2), .quota = 2};
-  auto membership = join_channel(Whereabouts(kChannelName), terms, {}, {kNever});
+  auto membership = join_channel(Endpoint(kChannelName), terms, {}, {kNever});
   if (!membership) fail(CUVIS_CUDA_ERROR_CLOSED, "the publisher hung up");
-  const auto attachment = std::make_shared<Attachment>(kChannelName, std::move(*membership));
-  for (uint64_t last = 0; const auto frame = attachment->try_take().frame;) {
-    const auto info = Attachment::info_of(*frame);
+  const auto subscription = std::make_shared<Subscription>(kChannelName, std::move(*membership));
+  for (uint64_t last = 0; const auto frame = subscription->try_take().frame;) {
+    const auto info = Subscription::info_of(*frame);
     promise(info.sequence > std::exchange(last, info.sequence), "frames come in order");
     promise(info.user_size <= CUVIS_CUDA_FRAME_MAX_USER_DATA, "the user data lies on the board");
     promise(fits(frame->start() - stage.slots->start(), frame->size(), stage.slots->size()),
@@ -118,11 +118,12 @@ Inputs socket_seeds() {
   };
   const std::string description = encode(sample_description().get());
   const Terms terms{sample_descriptor(CUVIS_CUDA_IPC_BACKEND_HOST)};
-  const MemberPage holding{.wants_doorbell = 1, .taken = 1, .holds{1}};
+  const SubscriberControlBlock holding{.wants_doorbell = 1, .taken = 1, .holds{1}};
   const Speech page{kNothing, {reinterpret_cast<const char*>(&holding), 3 * kCacheLine}};
-  const Record second{.sequence = 1, .slot = 1, .user_size = 4, .complete = 1};
-  const std::string board = std::string(sizeof(BoardHead) + sizeof(Record), '\0') +
-                            std::string(reinterpret_cast<const char*>(&second), sizeof second);
+  const FrameHeader second{.sequence = 1, .slot = 1, .user_size = 4, .complete = 1};
+  const std::string control_block =
+      std::string(sizeof(ChannelHeader) + sizeof(FrameHeader), '\0') +
+      std::string(reinterpret_cast<const char*>(&second), sizeof second);
 
   const std::vector<std::pair<char, Script>> scripts{
       {0,
@@ -131,16 +132,16 @@ Inputs socket_seeds() {
          request(kAbandon, 2), request(kOpen, 1)}}},
       {1,
        {"",
-        {greeting_in(kExportDialect),
+        {greeting_in(kExportProtocol),
          speech_of(Answer{1, kGranted, 0, terms}, kPage, description)}}},
       {1,
        {description,
-        {greeting_in(kExportDialect), speech_of(Answer{7, kEnded}),
+        {greeting_in(kExportProtocol), speech_of(Answer{7, kEnded}),
          speech_of(Answer{1, kGranted, 1, terms}, kPage + 4 * kExactFile)}}},
       {2, {"", {speech_of(Join{.quota = 2}, kPage), {}, page, page, page, page, page, page}}},
       {3,
-       {board,
-        {greeting_in(kChannelDialect), speech_of(Offer{{.slots = kSlotCount}}, kPage),
+       {control_block,
+        {greeting_in(kChannelProtocol), speech_of(Offer{{.slots = kSlotCount}}, kPage),
          speech_of(Welcome{})}}}};
   Inputs seeds;
   for (const auto& [end, script] : scripts) seeds.push_back(end + script.spelled());

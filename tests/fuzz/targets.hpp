@@ -36,7 +36,7 @@ extern const Target kPayload;
 extern const Target kSocket;
 
 inline void promise(bool is_kept, const char* what) {
-  if (!is_kept) throw std::logic_error(text("a promise is broken: {}", what));
+  if (!is_kept) throw std::logic_error(format_text("a promise is broken: {}", what));
 }
 
 // For a step whose input the library has made, so that a refusal is a find.
@@ -45,7 +45,7 @@ auto without_refusal(Step step) {
   try {
     return step();
   } catch (const Error& error) {
-    throw std::logic_error(text("the library refuses its own output: {}", error.what()));
+    throw std::logic_error(format_text("the library refuses its own output: {}", error.what()));
   }
 }
 

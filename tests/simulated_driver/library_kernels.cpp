@@ -21,10 +21,10 @@ struct Window {
   }
 };
 
-Window window_of(const Job& job, const Plane& plane, uint64_t element_size) {
-  if (plane.start == 0) return {};
-  return {plane.start, (job.lines - 1) * plane.line + (job.pixels - 1) * plane.pixel +
-                           (job.bands - 1) * plane.band + element_size};
+Window window_of(const KernelParams& params, const StridedView& view, uint64_t element_size) {
+  if (view.start == 0) return {};
+  return {view.start, (params.lines - 1) * view.line + (params.pixels - 1) * view.pixel +
+                          (params.bands - 1) * view.band + element_size};
 }
 
 uint64_t size_of(int32_t format) {
@@ -35,17 +35,17 @@ uint64_t size_of(int32_t format) {
 
 class Machine {
  public:
-  Machine(Job job, const LaunchShape& shape, bool has_lines_in_grid)
+  Machine(KernelParams params, const LaunchShape& shape, bool has_lines_in_grid)
       : shape_(shape), tile_(shape.shared_bytes) {
-    if (has_lines_in_grid) job.lines = shape.grid[2];
-    elements_ = job.lines * job.pixels * job.bands;
-    const uint64_t terms = job.reference_format == CUVIS_CUDA_FORMAT_FLOAT64 ? 16 : 8;
-    target_ = window_of(job, job.target, size_of(job.target_format));
-    inputs_ = {Window{job.source_begin, job.source_end - job.source_begin},
-               window_of(job, job.dark, size_of(job.reference_format)),
-               window_of(job, job.white, size_of(job.reference_format)),
-               {job.terms, job.terms == 0 ? 0 : job.bands * terms},
-               {job.band_map, job.band_map == 0 ? 0 : job.bands * sizeof(uint32_t)}};
+    if (has_lines_in_grid) params.lines = shape.grid[2];
+    elements_ = params.lines * params.pixels * params.bands;
+    const uint64_t terms = params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64 ? 16 : 8;
+    target_ = window_of(params, params.target, size_of(params.target_format));
+    inputs_ = {Window{params.source_begin, params.source_end - params.source_begin},
+               window_of(params, params.dark, size_of(params.reference_format)),
+               window_of(params, params.white, size_of(params.reference_format)),
+               {params.terms, params.terms == 0 ? 0 : params.bands * terms},
+               {params.band_map, params.band_map == 0 ? 0 : params.bands * sizeof(uint32_t)}};
     operands_.emplace_back(target_.start, target_.size, kReadWrite);
     for (const Window& input : inputs_) {
       if (input.size > 0) operands_.emplace_back(input.start, input.size, kRead);
@@ -53,18 +53,18 @@ class Machine {
   }
 
   template <class Kernel>
-  void run(const Job& job, const Tiling& tiling) {
+  void run(const KernelParams& params, const Tiling& tiling) {
     for (const Operand& operand : operands_) operand.bytes();
     for (block_[2] = 0; block_[2] < shape_.grid[2]; ++block_[2]) {
       for (block_[1] = 0; block_[1] < shape_.grid[1]; ++block_[1]) {
         for (block_[0] = 0; block_[0] < shape_.grid[0]; ++block_[0]) {
           std::ranges::fill(tile_, 0xCD);
-          for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::read(*this, job, tiling);
-          for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::write(*this, job, tiling);
+          for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::read(*this, params, tiling);
+          for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::write(*this, params, tiling);
         }
       }
     }
-    if (written_ != elements_ * size_of(job.target_format))
+    if (written_ != elements_ * size_of(params.target_format))
       misuse("a kernel does not write its target just once");
   }
 
@@ -151,16 +151,16 @@ class Machine {
 std::function<void()> work_of_kernel(const std::string& name, const LaunchShape& shape,
                                      void** arguments) {
   static const auto& kernels =
-      *new std::map<std::string, void (Machine::*)(const Job&, const Tiling&)>{
+      *new std::map<std::string, void (Machine::*)(const KernelParams&, const Tiling&)>{
           CUVIS_CUDA_KERNELS(NAME_KERNEL)};
   const auto found = kernels.find(name);
   if (found == kernels.end() || is_switched_on("SIMULATED_CUDA_IDLE_KERNELS")) return nullptr;
-  require(shape.threads <= kMostThreads);
-  const auto job = *static_cast<const Job*>(arguments[0]);
+  require(shape.threads <= kMaxThreads);
+  const auto params = *static_cast<const KernelParams*>(arguments[0]);
   const auto tiling = *static_cast<const Tiling*>(arguments[1]);
-  return [job, tiling, run = found->second,
-          machine = Machine(job, shape, tiling.pixels != 0)]() mutable {
-    (machine.*run)(job, tiling);
+  return [params, tiling, run = found->second,
+          machine = Machine(params, shape, tiling.pixels != 0)]() mutable {
+    (machine.*run)(params, tiling);
   };
 }
 

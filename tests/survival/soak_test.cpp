@@ -111,10 +111,10 @@ TEST_CASE("survival: exports, opens and frees leave both ends flat under ulimit 
 
 TEST_CASE("survival: thousands of small imports take their rounded size, and not all the files" *
           doctest::test_suite("alone")) {
-  constexpr uint64_t kMostImports = 2500;
+  constexpr uint64_t kMaxImports = 2500;
   rlimit limit{};
   REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-  SKIP_UNLESS(limit.rlim_max >= 4 * kMostImports, "the exporter needs a higher ulimit -Hn");
+  SKIP_UNLESS(limit.rlim_max >= 4 * kMaxImports, "the exporter needs a higher ulimit -Hn");
   for (const int backend : backends()) {
     CAPTURE(backend);
     const bool has_own_file =
@@ -123,7 +123,7 @@ TEST_CASE("survival: thousands of small imports take their rounded size, and not
     // machine's 4,096 System V segments.
     limit_files(on_simulator() && has_own_file ? 4096 : 1024);
     const uint64_t count =
-        on_simulator() && backend == CUVIS_CUDA_IPC_BACKEND_LEGACY ? 250 : kMostImports;
+        on_simulator() && backend == CUVIS_CUDA_IPC_BACKEND_LEGACY ? 250 : kMaxImports;
     Peer exporter;
     REQUIRE(exporter.ask("lift_file_limit") == "ok");
     const auto open_cube = [&](uint64_t seed) {

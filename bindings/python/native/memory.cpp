@@ -5,9 +5,9 @@
 namespace cuvis_cuda::python {
 
 // Other memory may have a second handle in this process, through which kernels write unseen.
-Memory::Memory(Buffer buffer, Kind kind, Foresight foresight)
+Memory::Memory(Buffer buffer, Kind kind, FrameCache frame_cache)
     : buffer_(std::make_shared<Buffer>(std::move(buffer))),
-      foresight_(std::move(foresight)),
+      frame_cache_(std::move(frame_cache)),
       kind_(kind),
       is_idle_(kind != Kind::kPlain) {}
 

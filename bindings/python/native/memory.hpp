@@ -10,7 +10,7 @@ class SpareTensors;
 struct Elements;
 
 // What a subscriber has ready before a frame comes. For other memory it is empty.
-struct Foresight {
+struct FrameCache {
   std::shared_ptr<const Elements> elements;
   std::weak_ptr<SpareTensors> spares;
 };
@@ -22,7 +22,7 @@ class Memory {
   enum class Kind { kPlain, kFrame, kSlot };
   using Reference = std::shared_ptr<Buffer>;
 
-  explicit Memory(Buffer buffer, Kind kind = Kind::kPlain, Foresight foresight = {});
+  explicit Memory(Buffer buffer, Kind kind = Kind::kPlain, FrameCache frame_cache = {});
 
   // For work that has ended when the call returns.
   Reference get() const;
@@ -52,7 +52,7 @@ class Memory {
   Memory derived(Buffer view) const;
 
   Kind kind() const { return kind_; }
-  const Foresight& foresight() const { return foresight_; }
+  const FrameCache& frame_cache() const { return frame_cache_; }
   bool is_closed() const { return !buffer_; }
   void close(std::optional<void*> stream = std::nullopt);
 
@@ -60,7 +60,7 @@ class Memory {
   Reference buffer_;
   Reference lent_;
   Reference copy_for_arrays_;
-  Foresight foresight_;
+  FrameCache frame_cache_;
   Kind kind_;
   bool is_idle_;
   bool is_read_only_ = false;

@@ -58,7 +58,7 @@ nb::object to_torch(nb::pointer_and_handle<Memory> memory) {
       must_lend_a_copy(*memory.p, elements_of(*memory.p), ReadOnlyFlag::kDropped)) {
     return torch_from_dlpack(memory.h);
   }
-  const auto spares = memory.p->foresight().spares.lock();
+  const auto spares = memory.p->frame_cache().spares.lock();
   return spares ? spares->take(*memory.p) : unordered_tensor(*memory.p);
 }
 

@@ -25,7 +25,7 @@ struct Elements {
 
 inline Elements elements_of(const Memory& memory) {
   const Memory::Reference buffer = memory.get();
-  const auto& known = memory.foresight().elements;
+  const auto& known = memory.frame_cache().elements;
   return known ? *known : Elements(*buffer);
 }
 

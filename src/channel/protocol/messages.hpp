@@ -11,8 +11,8 @@ namespace cuvis_cuda::impl {
 
 // Of the messages and of the pages.
 constexpr uint32_t kChannelVersion = 1;
-constexpr Dialect kChannelDialect{0x48434356 /* "VCCH" */, kChannelVersion, "the publisher",
-                                  "a subscriber"};
+constexpr ProtocolId kChannelProtocol{0x48434356 /* "VCCH" */, kChannelVersion, "the publisher",
+                                      "a subscriber"};
 
 struct ChannelStatus {
   Geometry geometry;

@@ -55,20 +55,20 @@ Listener claim_name(const std::string& name) {
 
 }  // namespace
 
-Reception::Reception(const std::string& name) { listener_ = claim_name(name); }
+Acceptor::Acceptor(const std::string& name) { listener_ = claim_name(name); }
 
-Reception::~Reception() {
+Acceptor::~Acceptor() {
   stop();
   for (const Guest& guest : guests_) see_off(guest);
 }
 
-void Reception::start(std::shared_ptr<Ring> ring, const Descriptor& slots) {
-  ring_ = std::move(ring);
+void Acceptor::start(std::shared_ptr<SlotPool> pool, const Descriptor& slots) {
+  pool_ = std::move(pool);
   slots_ = slots;
   thread_ = start_thread("cuvis-publish", [this] { run(); });
 }
 
-void Reception::stop() {
+void Acceptor::stop() {
   is_stopping_ = true;
   stop_.raise();
   if (thread_.joinable()) thread_.join();
@@ -76,18 +76,18 @@ void Reception::stop() {
   listener_.reset();
 }
 
-void Reception::run() {
+void Acceptor::run() {
   while (!is_stopping_) {
     try {
       serve_once();
     } catch (const std::exception& error) {
-      log_warning(text("channel \"{}\": {}", ring_->name(), error.what()));
+      log_warning(format_text("channel \"{}\": {}", pool_->name(), error.what()));
       std::this_thread::sleep_for(kPauseAfterFailure);
     }
   }
 }
 
-void Reception::serve_once() {
+void Acceptor::serve_once() {
   std::vector<int> sockets{listener_ ? listener_->number() : -1, stop_.number()};
   for (const Guest& guest : guests_) sockets.push_back(guest.socket.number());
   const auto ready = wait_for_input(sockets, std::nullopt);
@@ -102,51 +102,52 @@ void Reception::serve_once() {
     }
   }
   if (ready.front()) receive_guest();
-  const auto is_attaching = [](const Guest& guest) { return !guest.member; };
-  ring_->set_attaching(static_cast<uint32_t>(std::ranges::count_if(guests_, is_attaching)));
+  const auto is_attaching = [](const Guest& guest) { return !guest.subscriber; };
+  pool_->set_attaching(static_cast<uint32_t>(std::ranges::count_if(guests_, is_attaching)));
 }
 
-void Reception::receive_guest() {
-  auto socket = listener_ ? accept_and_greet(*listener_, trusted_, kChannelDialect) : std::nullopt;
+void Acceptor::receive_guest() {
+  auto socket = listener_ ? accept_and_greet(*listener_, trusted_, kChannelProtocol) : std::nullopt;
   if (!socket) return;
-  const int page = ring_->board().file();
-  if (socket->send(bytes_of(Offer{ring_->status(), slots_}), {&page, 1}) == Socket::Result::kDone) {
+  const int page = pool_->control_block().file();
+  if (socket->send(bytes_of(Offer{pool_->status(), slots_}), {&page, 1}) == Socket::Result::kDone) {
     guests_.emplace_back(std::move(*socket));
   }
 }
 
-bool Reception::serve(Guest& guest) {
+bool Acceptor::serve(Guest& guest) {
   Socket::Message message;
   const Socket::Result result = guest.socket.receive(message);
   if (result != Socket::Result::kDone) return result == Socket::Result::kNotNow;
-  if (guest.member) {
-    log_warning(
-        text("channel \"{}\" dropped a subscriber that sent a second message", ring_->name()));
+  if (guest.subscriber) {
+    log_warning(format_text("channel \"{}\" dropped a subscriber that sent a second message",
+                            pool_->name()));
     return false;
   }
   try {
     answer_join(guest, message);
     return true;
   } catch (const Error& error) {
-    log_warning(text("channel \"{}\" refused a subscriber: {}", ring_->name(), error.what()));
+    log_warning(
+        format_text("channel \"{}\" refused a subscriber: {}", pool_->name(), error.what()));
     guest.socket.send(std::string(bytes_of(Welcome{error.kind()})) + error.what());
     return false;
   }
 }
 
-void Reception::answer_join(Guest& guest, Socket::Message& message) {
-  Member& member = guest.member.emplace(guest.socket, message);
+void Acceptor::answer_join(Guest& guest, Socket::Message& message) {
+  SubscriberProxy& subscriber = guest.subscriber.emplace(guest.socket, message);
   message.descriptors.clear();  // so that the publisher's files are at rest once the attach returns
-  const uint64_t taken = ring_->admit(member);
+  const uint64_t taken = pool_->admit(subscriber);
   guest.socket.send(bytes_of(Welcome{.taken = taken}));
 }
 
-void Reception::see_off(const Guest& guest) {
-  if (!guest.member) return;
-  ring_->dismiss(*guest.member);
-  if (!guest.member->offence().empty()) {
-    log_warning(
-        text("channel \"{}\" dropped a subscriber: {}", ring_->name(), guest.member->offence()));
+void Acceptor::see_off(const Guest& guest) {
+  if (!guest.subscriber) return;
+  pool_->dismiss(*guest.subscriber);
+  if (!guest.subscriber->offence().empty()) {
+    log_warning(format_text("channel \"{}\" dropped a subscriber: {}", pool_->name(),
+                            guest.subscriber->offence()));
   }
 }
 

@@ -11,14 +11,14 @@
 namespace cuvis_cuda::impl {
 
 // The thread that admits a channel's subscribers and notices their end. It waits for no one.
-class Reception : Immovable {
+class Acceptor : Immovable {
  public:
   // Takes the name at once; start() must follow.
-  explicit Reception(const std::string& name);
+  explicit Acceptor(const std::string& name);
   // Hangs up on the subscribers.
-  ~Reception();
+  ~Acceptor();
 
-  void start(std::shared_ptr<Ring> ring, const Descriptor& slots);
+  void start(std::shared_ptr<SlotPool> pool, const Descriptor& slots);
   // Gives up the name, and keeps the subscribers.
   void stop();
 
@@ -27,7 +27,7 @@ class Reception : Immovable {
     explicit Guest(Socket greeted) : socket(std::move(greeted)) {}
 
     Socket socket;
-    std::optional<Member> member;
+    std::optional<SubscriberProxy> subscriber;
   };
 
   void run();
@@ -44,7 +44,7 @@ class Reception : Immovable {
   std::optional<Listener> listener_;
   EventFlag stop_;
   std::atomic<bool> is_stopping_ = false;
-  std::shared_ptr<Ring> ring_;
+  std::shared_ptr<SlotPool> pool_;
   Descriptor slots_{};
   std::list<Guest> guests_;
   std::thread thread_;

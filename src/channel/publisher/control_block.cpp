@@ -5,7 +5,7 @@
 
 namespace cuvis_cuda::impl {
 
-class Board::Memory : public Allocation {
+class PublisherControlBlock::Memory : public Allocation {
  public:
   Memory(Gpu* gpu, uint64_t size)
       : handle_{.file = std::make_shared<FileDescriptor>(create_memory_for_one_writer(size)),
@@ -34,18 +34,20 @@ class Board::Memory : public Allocation {
   Address start_on_gpu_ = 0;
 };
 
-Board::Board(Gpu* gpu, uint32_t slots)
-    : Board(gpu, slots, std::make_unique<Memory>(gpu, round_up(size_for(slots), page_size()))) {}
+PublisherControlBlock::PublisherControlBlock(Gpu* gpu, uint32_t slots)
+    : PublisherControlBlock(
+          gpu, slots, std::make_unique<Memory>(gpu, round_up(size_for(slots), page_size()))) {}
 
-Board::Board(Gpu* gpu, uint32_t slots, std::unique_ptr<Memory> memory)
-    : BoardView(memory->data(), slots),
+PublisherControlBlock::PublisherControlBlock(Gpu* gpu, uint32_t slots,
+                                             std::unique_ptr<Memory> memory)
+    : ControlBlockView(memory->data(), slots),
       gpu_(gpu),
       start_on_gpu_(memory->start_on_gpu()),
       storage_(device_at(CUVIS_CUDA_DEVICE_HOST),
                {.allocation = std::move(memory), .backend = &host_backend()},
                {.origin = CUVIS_CUDA_MEM_WRAPPED, .pinned = gpu != nullptr}) {}
 
-void Board::check_stream(CUstream stream) const {
+void PublisherControlBlock::check_stream(CUstream stream) const {
   if (gpu_ == nullptr) return;
   const ContextGuard guard(*gpu_);
   if (is_capturing(stream)) {
@@ -54,7 +56,7 @@ void Board::check_stream(CUstream stream) const {
   }
 }
 
-void Board::mark_written_after(uint32_t slot, CUstream stream) const {
+void PublisherControlBlock::mark_written_after(uint32_t slot, CUstream stream) const {
   std::atomic<uint32_t>& written = note(slot).written;
   written = 0;
   const ContextGuard guard(*gpu_);

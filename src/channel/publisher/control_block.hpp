@@ -8,10 +8,10 @@
 namespace cuvis_cuda::impl {
 
 // The publisher's page, which it and its GPU write and its subscribers can only read.
-class Board : public BoardView, Immovable {
+class PublisherControlBlock : public ControlBlockView, Immovable {
  public:
   // The GPU is null on the host device.
-  Board(Gpu* gpu, uint32_t slots);
+  PublisherControlBlock(Gpu* gpu, uint32_t slots);
 
   int file() const { return storage_.share().handle.file->get(); }
 
@@ -20,7 +20,7 @@ class Board : public BoardView, Immovable {
   // Clears the slot's `written`, and has the GPU set it after the work on the stream.
   void mark_written_after(uint32_t slot, CUstream stream) const;
   // Whether the record's frame is published, and the GPU has not completed it.
-  bool awaits_gpu(const Record& record) const {
+  bool awaits_gpu(const FrameHeader& record) const {
     return record.sequence != 0 && record.complete == 0 && note(record.slot).written == 0;
   }
   // The page stays until the GPU has made those writes.
@@ -29,7 +29,7 @@ class Board : public BoardView, Immovable {
  private:
   class Memory;
 
-  Board(Gpu* gpu, uint32_t slots, std::unique_ptr<Memory> memory);
+  PublisherControlBlock(Gpu* gpu, uint32_t slots, std::unique_ptr<Memory> memory);
 
   Gpu* gpu_;
   Address start_on_gpu_;

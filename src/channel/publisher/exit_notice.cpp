@@ -9,24 +9,25 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-struct LiveBoards {
+struct LiveControlBlocks {
   std::mutex mutex;
-  std::vector<std::weak_ptr<const Board>> boards;
+  std::vector<std::weak_ptr<const PublisherControlBlock>> control_blocks;
 };
 
 // Runs after the program's exit handlers and destructors, which may still publish. It calls no
 // driver, which may have shut down, and takes no lock that a publishing thread could hold.
 [[gnu::destructor]] void give_notice() {
-  auto& live = per_process<LiveBoards>();
+  auto& live = per_process<LiveControlBlocks>();
   const std::lock_guard lock(live.mutex);
   const Deadline deadline = Clock::now() + kLongestWaitForLastFrames;
-  for (const auto& weak : live.boards) {
-    const auto board = weak.lock();
-    if (!board || board->head().closed != 0) continue;
-    board->head().exiting = 1;
+  for (const auto& weak : live.control_blocks) {
+    const auto control_block = weak.lock();
+    if (!control_block || control_block->head().closed != 0) continue;
+    control_block->head().exiting = 1;
     // The frames that the GPU has yet to complete would go with the process.
-    for (uint32_t index = 0; index < board->slots(); ++index) {
-      for (Backoff backoff; board->awaits_gpu(board->record(index)) && backoff.pause(deadline);) {
+    for (uint32_t index = 0; index < control_block->slots(); ++index) {
+      for (Backoff backoff;
+           control_block->awaits_gpu(control_block->record(index)) && backoff.pause(deadline);) {
       }
     }
   }
@@ -34,11 +35,11 @@ struct LiveBoards {
 
 }  // namespace
 
-void give_notice_at_exit(const std::shared_ptr<const Board>& board) {
-  auto& live = per_process<LiveBoards>();
+void give_notice_at_exit(const std::shared_ptr<const PublisherControlBlock>& control_block) {
+  auto& live = per_process<LiveControlBlocks>();
   const std::lock_guard lock(live.mutex);
-  std::erase_if(live.boards, [](const auto& weak) { return weak.expired(); });
-  live.boards.push_back(board);
+  std::erase_if(live.control_blocks, [](const auto& weak) { return weak.expired(); });
+  live.control_blocks.push_back(control_block);
 }
 
 }  // namespace cuvis_cuda::impl

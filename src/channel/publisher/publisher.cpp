@@ -16,9 +16,9 @@ constexpr unsigned kPollsPerContextCheck = 1024;
 
 uint32_t slots_in(const cuvis_cuda_publisher_options_t& options) {
   if (options.slots == 0) return kDefaultSlots;
-  if (options.slots < kFewestSlots || options.slots > kMostSlots) {
-    fail(options.slots > kMostSlots ? CUVIS_CUDA_ERROR_LIMIT : CUVIS_CUDA_ERROR_ARGUMENT,
-         "a channel has {} to {} slots, not {}", kFewestSlots, kMostSlots, grouped(options.slots));
+  if (options.slots < kMinSlots || options.slots > kMaxSlots) {
+    fail(options.slots > kMaxSlots ? CUVIS_CUDA_ERROR_LIMIT : CUVIS_CUDA_ERROR_ARGUMENT,
+         "a channel has {} to {} slots, not {}", kMinSlots, kMaxSlots, grouped(options.slots));
   }
   return options.slots;
 }
@@ -53,31 +53,31 @@ Publisher::Publisher(const std::string& name, Device& device,
                      const cuvis_cuda_publisher_options_t& options)
     : device_(device) {
   const uint32_t slots = slots_in(options);
-  reception_ = std::make_unique<Reception>(name);
+  acceptor_ = std::make_unique<Acceptor>(name);
   const auto memory = allocate_slots(device, *frame, slots, options.backend);
   export_ = export_buffer(memory, CUVIS_CUDA_IPC_BACKEND_AUTO, encode(frame.get()));
-  ring_ = std::make_shared<Ring>(name, *memory, frame, slots);
-  give_notice_at_exit({ring_, &ring_->board()});
-  reception_->start(ring_, export_->terms.descriptor);
+  pool_ = std::make_shared<SlotPool>(name, *memory, frame, slots);
+  give_notice_at_exit({pool_, &pool_->control_block()});
+  acceptor_->start(pool_, export_->terms.descriptor);
 }
 
 void Publisher::wait_for_subscribers(uint32_t count, Deadline deadline) const {
-  const uint32_t slots = ring_->board().slots();
+  const uint32_t slots = pool_->control_block().slots();
   const uint32_t most = std::min<uint32_t>(CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS,
                                            (slots - kPublishersSlots) / kSmallestQuota);
   if (count > most) {
     fail(CUVIS_CUDA_ERROR_LIMIT,
          "channel \"{}\" has {} slots and takes at most {} subscribers, so {} would never come",
-         ring_->name(), slots, most, grouped(count));
+         pool_->name(), slots, most, grouped(count));
   }
   for (Backoff backoff;;) {
-    ring_->require_open();
-    const uint32_t attaching = ring_->attaching();
+    pool_->require_open();
+    const uint32_t attaching = pool_->attaching();
     const uint32_t attached = status().subscribers;
     if (count == 0 ? attaching == 0 : attached >= count) return;
     if (!backoff.pause(deadline)) {
       fail(CUVIS_CUDA_ERROR_TIMEOUT,
-           "channel \"{}\" has {} of the {} subscribers that it waits for", ring_->name(), attached,
+           "channel \"{}\" has {} of the {} subscribers that it waits for", pool_->name(), attached,
            count == 0 ? attached + attaching : count);
     }
   }
@@ -88,13 +88,13 @@ void Publisher::wait_for_subscribers(uint32_t count, Deadline deadline) const {
 std::shared_ptr<Buffer> Publisher::acquire(Deadline deadline) const {
   Backoff backoff;
   for (unsigned polls = 1;; ++polls) {
-    if (auto slot = ring_->try_acquire()) return slot;
+    if (auto slot = pool_->try_acquire()) return slot;
     if (!backoff.pause(deadline)) {
-      fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" has no free slot: {}", ring_->name(),
-           ring_->explain_shortage());
+      fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" has no free slot: {}", pool_->name(),
+           pool_->explain_shortage());
     }
     // After a kernel's fault no frame is ever completed, and any driver call says so.
-    if (polls % kPollsPerContextCheck == 0 && ring_->has_incomplete_frames()) device_.free_memory();
+    if (polls % kPollsPerContextCheck == 0 && pool_->has_incomplete_frames()) device_.free_memory();
   }
 }
 
@@ -102,23 +102,23 @@ void Publisher::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& 
   check_options(options, CUVIS_CUDA_PUBLISH_COMPLETE);
   const bool is_complete =
       (options.flags & CUVIS_CUDA_PUBLISH_COMPLETE) != 0 || device_.gpu() == nullptr;
-  if (!is_complete) ring_->board().check_stream(static_cast<CUstream>(options.stream));
-  ring_->publish(slot, options, is_complete);
+  if (!is_complete) pool_->control_block().check_stream(static_cast<CUstream>(options.stream));
+  pool_->publish(slot, options, is_complete);
 }
 
 void Publisher::publish_from(const void* source, uint64_t size, Deadline deadline,
                              const cuvis_cuda_publish_options_t& options) const {
-  const Geometry& geometry = ring_->frame().geometry();
+  const Geometry& geometry = pool_->frame().geometry();
   if (size != geometry.bytes()) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "a frame of channel \"{}\" has {} bytes ({}), not {}",
-         ring_->name(), grouped(geometry.bytes()), geometry.summary(), grouped(size));
+         pool_->name(), grouped(geometry.bytes()), geometry.summary(), grouped(size));
   }
   publish_copy(locate(source, size), deadline, options);
 }
 
 void Publisher::publish_image(const Buffer& image, Deadline deadline,
                               const cuvis_cuda_publish_options_t& options) const {
-  ring_->require_like_frames(description_of(image));
+  pool_->require_like_frames(description_of(image));
   publish_copy(image.whole(), deadline, options);
 }
 
@@ -127,11 +127,11 @@ void Publisher::publish_copy(const Region& frame, Deadline deadline,
   check_options(options, CUVIS_CUDA_PUBLISH_ASYNC);
   const Order order{static_cast<CUstream>(options.stream),
                     (options.flags & CUVIS_CUDA_PUBLISH_ASYNC) == 0 || device_.gpu() == nullptr};
-  ring_->board().check_stream(order.stream);
+  pool_->control_block().check_stream(order.stream);
   const auto slot = acquire(deadline);
   try {
     copy(slot->whole(), frame, order);
-    ring_->publish(*slot, options, order.must_finish);
+    pool_->publish(*slot, options, order.must_finish);
   } catch (...) {
     slot->fence_contexts();  // the copy may be under way
     throw;
@@ -139,15 +139,15 @@ void Publisher::publish_copy(const Region& frame, Deadline deadline,
 }
 
 void Publisher::close() {
-  ring_->stop_publishing();
-  reception_->stop();
+  pool_->stop_publishing();
+  acceptor_->stop();
   // A program that publishes and exits would take its last frames with it.
   const Deadline deadline = Clock::now() + kLongestWaitForLastFrames;
-  for (Backoff backoff; ring_->has_incomplete_frames() && backoff.pause(deadline);) {
+  for (Backoff backoff; pool_->has_incomplete_frames() && backoff.pause(deadline);) {
   }
   export_->fence_contexts();
-  ring_->close();
-  reception_.reset();
+  pool_->close();
+  acceptor_.reset();
   export_.reset();
 }
 

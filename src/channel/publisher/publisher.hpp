@@ -12,7 +12,7 @@ class Publisher : Immovable {
             const std::shared_ptr<const ImageDescription>& frame,
             const cuvis_cuda_publisher_options_t& options);
 
-  ChannelStatus status() const { return ring_->status(); }
+  ChannelStatus status() const { return pool_->status(); }
   void wait_for_subscribers(uint32_t count, Deadline deadline) const;
   std::shared_ptr<Buffer> acquire(Deadline deadline) const;
   void publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options) const;
@@ -28,9 +28,9 @@ class Publisher : Immovable {
                     const cuvis_cuda_publish_options_t& options) const;
 
   Device& device_;
-  std::unique_ptr<Reception> reception_;
+  std::unique_ptr<Acceptor> acceptor_;
   std::shared_ptr<Export> export_;
-  std::shared_ptr<Ring> ring_;
+  std::shared_ptr<SlotPool> pool_;
 };
 
 }  // namespace cuvis_cuda::impl

@@ -8,59 +8,60 @@
 
 namespace cuvis_cuda::impl {
 
-struct Ring::Loan {
-  std::shared_ptr<Ring> ring;
+struct SlotPool::Loan {
+  std::shared_ptr<SlotPool> pool;
   uint32_t slot;
 
   void operator()(Storage* /*storage*/) {
-    std::exchange(ring, nullptr)->slots_[slot].is_lent.store(false, std::memory_order_release);
+    std::exchange(pool, nullptr)->slots_[slot].is_lent.store(false, std::memory_order_release);
   }
 };
 
-Ring::Ring(std::string name, const Buffer& memory,
-           const std::shared_ptr<const ImageDescription>& frame, uint32_t slots)
+SlotPool::SlotPool(std::string name, const Buffer& memory,
+                   const std::shared_ptr<const ImageDescription>& frame, uint32_t slots)
     : name_(std::move(name)),
       device_(memory.device().ordinal()),
       backend_(memory.storage().backend()->id()),
-      board_(memory.device().gpu(), slots),
+      control_block_(memory.device().gpu(), slots),
       memory_(memory.parts(), frame, slots),
       slots_(slots),
       is_held_(slots) {}
 
-ChannelStatus Ring::status() {
+ChannelStatus SlotPool::status() {
   const std::lock_guard lock(mutex_);
-  survey();
+  scan_subscribers();
   return {frame().geometry(),
           device_,
           backend_,
-          board_.slots(),
+          control_block_.slots(),
           slots_needed(),
           subscribers(),
           static_cast<uint32_t>(this_pid()),
           published_};
 }
 
-uint64_t Ring::survey() {
+uint64_t SlotPool::scan_subscribers() {
   uint64_t newest_complete = horizon_;
   for (uint32_t index = 0; Slot & slot : slots_) {
-    if (slot.is_incomplete && board_.note(index).written != 0) slot.is_incomplete = false;
+    if (slot.is_incomplete && control_block_.note(index).written != 0) slot.is_incomplete = false;
     if (!slot.is_incomplete) newest_complete = std::max(newest_complete, slot.sequence);
     ++index;
   }
   // Before the holds are read: a subscriber then either sees this, or its hold is seen.
-  if (newest_complete != horizon_) board_.head().horizon = horizon_ = newest_complete;
+  if (newest_complete != horizon_)
+    control_block_.head().reclaim_before = horizon_ = newest_complete;
 
   std::ranges::fill(is_held_, 0);
   Claims claims{is_held_, horizon_};
-  for (Member* member : members_) member->survey(claims, published_);
+  for (SubscriberProxy* subscriber : subscribers_) subscriber->scan_subscribers(claims, published_);
   return claims.oldest_due;
 }
 
 // The lowest slot is taken, so that a channel on the host device touches few of its pages.
-std::shared_ptr<Buffer> Ring::try_acquire() {
+std::shared_ptr<Buffer> SlotPool::try_acquire() {
   const std::lock_guard lock(mutex_);
   require_open();
-  const uint64_t oldest_kept = survey();
+  const uint64_t oldest_kept = scan_subscribers();
   for (uint32_t index = 0; index < slots_.size(); ++index) {
     Slot& slot = slots_[index];
     const bool is_kept = slot.sequence != 0 && slot.sequence >= oldest_kept;
@@ -75,7 +76,7 @@ std::shared_ptr<Buffer> Ring::try_acquire() {
   return nullptr;
 }
 
-std::string Ring::explain_shortage() {
+std::string SlotPool::explain_shortage() {
   const std::lock_guard lock(mutex_);
   uint32_t lent = 0;
   uint32_t on_gpu = 0;
@@ -86,13 +87,13 @@ std::string Ring::explain_shortage() {
       ++on_gpu;
     }
   }
-  return text(
+  return format_text(
       "of its {} slots, the publisher has handles to {} and GPU work on {}, and {} have the newest "
       "frame or frames that subscribers hold or have yet to receive",
       slots_.size(), lent, on_gpu, slots_.size() - lent - on_gpu);
 }
 
-void Ring::require_like_frames(const ImageDescription& image) const {
+void SlotPool::require_like_frames(const ImageDescription& image) const {
   const Geometry& wanted = frame().geometry();
   if (const Geometry& given = image.geometry(); given != wanted) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
@@ -102,10 +103,10 @@ void Ring::require_like_frames(const ImageDescription& image) const {
   require_fits_channel(image, frame());
 }
 
-void Ring::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options,
-                   bool is_complete) {
+void SlotPool::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options,
+                       bool is_complete) {
   const Loan* loan = Slots::loan_of<Loan>(slot);
-  if (loan == nullptr || loan->ring.get() != this) {
+  if (loan == nullptr || loan->pool.get() != this) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the buffer is not a slot of channel \"{}\"; acquire one, or publish a copy with "
          "cuvis_cuda_publisher_publish_from",
@@ -119,9 +120,11 @@ void Ring::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& optio
          "the slot has already been published, as frame {} of channel \"{}\"; acquire another",
          state.sequence, name_);
   }
-  if (!is_complete) board_.mark_written_after(loan->slot, static_cast<CUstream>(options.stream));
+  if (!is_complete)
+    control_block_.mark_written_after(loan->slot, static_cast<CUstream>(options.stream));
   if (options.user_size > 0) {
-    std::memcpy(board_.note(loan->slot).user_data.data(), options.user_data, options.user_size);
+    std::memcpy(control_block_.note(loan->slot).user_data.data(), options.user_data,
+                options.user_size);
   }
   state.sequence = ++published_;
   state.is_incomplete = !is_complete;
@@ -129,7 +132,7 @@ void Ring::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& optio
   const auto now =
       static_cast<uint64_t>(Clock::now().time_since_epoch() / std::chrono::nanoseconds(1));
   constexpr auto kRelease = std::memory_order_release;
-  Record& record = board_.record(published_);
+  FrameHeader& record = control_block_.record(published_);
   const bool has_timestamp =
       options.timestamp_ns != 0 || (options.flags & CUVIS_CUDA_PUBLISH_TIMESTAMP_SET) != 0;
   record.timestamp_ns.store(has_timestamp ? options.timestamp_ns : now, kRelease);
@@ -142,68 +145,68 @@ void Ring::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& optio
   wake_subscribers();
 }
 
-void Ring::wake_subscribers() {
-  ++board_.head().news;
-  if (sleepers_ > 0) futex_wake_all(board_.head().news);
-  for (const Member* member : members_) member->ring_doorbell();
+void SlotPool::wake_subscribers() {
+  ++control_block_.head().wake_counter;
+  if (sleepers_ > 0) futex_wake_all(control_block_.head().wake_counter);
+  for (const SubscriberProxy* subscriber : subscribers_) subscriber->ring_doorbell();
 }
 
-bool Ring::has_incomplete_frames() {
+bool SlotPool::has_incomplete_frames() {
   const std::lock_guard lock(mutex_);
-  survey();
+  scan_subscribers();
   return std::ranges::any_of(slots_, &Slot::is_incomplete);
 }
 
-uint32_t Ring::slots_needed() const {
+uint32_t SlotPool::slots_needed() const {
   uint32_t needed = kPublishersSlots;
-  for (const Member* member : members_) needed += member->slots_needed();
+  for (const SubscriberProxy* subscriber : subscribers_) needed += subscriber->slots_needed();
   return needed;
 }
 
-uint32_t Ring::subscribers() const {
-  return static_cast<uint32_t>(std::ranges::count_if(members_, &Member::is_attached));
+uint32_t SlotPool::subscribers() const {
+  return static_cast<uint32_t>(std::ranges::count_if(subscribers_, &SubscriberProxy::is_attached));
 }
 
-uint64_t Ring::admit(Member& member) {
+uint64_t SlotPool::admit(SubscriberProxy& subscriber) {
   const std::lock_guard lock(mutex_);
-  survey();
+  scan_subscribers();
   if (subscribers() == CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "it has {} subscribers, which is the most that a channel takes",
          subscribers());
   }
-  if (const uint32_t needed = slots_needed() + member.slots_needed(); needed > slots_.size()) {
+  if (const uint32_t needed = slots_needed() + subscriber.slots_needed(); needed > slots_.size()) {
     fail(
         CUVIS_CUDA_ERROR_LIMIT,
         "it has {} slots, and needs {} to add a subscriber with a quota of {} to its {}; create it "
         "with more slots",
-        slots_.size(), needed, member.quota(), subscribers());
+        slots_.size(), needed, subscriber.quota(), subscribers());
   }
   const uint64_t taken =
-      member.wants_every_frame() ? published_ : std::max<uint64_t>(horizon_, 1) - 1;
-  member.start_after(taken);
-  members_.push_back(&member);
-  if (member.sleeps()) ++sleepers_;
+      subscriber.wants_every_frame() ? published_ : std::max<uint64_t>(horizon_, 1) - 1;
+  subscriber.start_after(taken);
+  subscribers_.push_back(&subscriber);
+  if (subscriber.sleeps()) ++sleepers_;
   return taken;
 }
 
-void Ring::dismiss(const Member& member) {
+void SlotPool::dismiss(const SubscriberProxy& subscriber) {
   const std::lock_guard lock(mutex_);
-  if (std::erase(members_, &member) > 0 && member.sleeps()) --sleepers_;
+  if (std::erase(subscribers_, &subscriber) > 0 && subscriber.sleeps()) --sleepers_;
 }
 
-void Ring::require_open() const {
+void SlotPool::require_open() const {
   if (!is_open_) fail(CUVIS_CUDA_ERROR_CLOSED, "the publisher of \"{}\" has been freed", name_);
 }
 
-void Ring::stop_publishing() {
+void SlotPool::stop_publishing() {
   const std::lock_guard lock(mutex_);
   is_open_ = false;
 }
 
-void Ring::close() {
-  board_.fence_contexts();
+void SlotPool::close() {
+  control_block_.fence_contexts();
   const std::lock_guard lock(mutex_);
-  board_.head().closed = 1;
+  control_block_.head().closed = 1;
   wake_subscribers();
 }
 

@@ -11,14 +11,14 @@
 namespace cuvis_cuda::impl {
 
 // The publisher's books: which frame is in which slot, and who still needs it. No call waits.
-class Ring : public std::enable_shared_from_this<Ring>, Immovable {
+class SlotPool : public std::enable_shared_from_this<SlotPool>, Immovable {
  public:
-  Ring(std::string name, const Buffer& memory, const std::shared_ptr<const ImageDescription>& frame,
-       uint32_t slots);
+  SlotPool(std::string name, const Buffer& memory,
+           const std::shared_ptr<const ImageDescription>& frame, uint32_t slots);
 
   const std::string& name() const { return name_; }
   const ImageDescription& frame() const { return memory_.frame(); }
-  const Board& board() const { return board_; }
+  const PublisherControlBlock& control_block() const { return control_block_; }
   ChannelStatus status();
 
   // Null if no slot is free.
@@ -32,8 +32,8 @@ class Ring : public std::enable_shared_from_this<Ring>, Immovable {
   bool has_incomplete_frames();
 
   // Gives the frame after which its own begin. Throws if there is no room for it.
-  uint64_t admit(Member& member);
-  void dismiss(const Member& member);
+  uint64_t admit(SubscriberProxy& subscriber);
+  void dismiss(const SubscriberProxy& subscriber);
   // Processes that have been offered the channel, and have neither joined nor hung up.
   uint32_t attaching() const { return attaching_; }
   void set_attaching(uint32_t count) { attaching_ = count; }
@@ -53,7 +53,7 @@ class Ring : public std::enable_shared_from_this<Ring>, Immovable {
   struct Loan;
 
   // Brings the slots, the horizon and the members up to date, and gives the oldest frame to keep.
-  uint64_t survey();
+  uint64_t scan_subscribers();
   uint32_t slots_needed() const;
   uint32_t subscribers() const;
   void wake_subscribers();
@@ -61,7 +61,7 @@ class Ring : public std::enable_shared_from_this<Ring>, Immovable {
   const std::string name_;
   const int device_;
   const int backend_;
-  Board board_;
+  PublisherControlBlock control_block_;
   Slots memory_;
   std::atomic<bool> is_open_ = true;
   std::atomic<uint32_t> attaching_ = 0;
@@ -69,7 +69,7 @@ class Ring : public std::enable_shared_from_this<Ring>, Immovable {
   std::mutex mutex_;
   std::vector<Slot> slots_;
   std::vector<uint8_t> is_held_;
-  std::vector<Member*> members_;
+  std::vector<SubscriberProxy*> subscribers_;
   uint32_t sleepers_ = 0;
   uint64_t published_ = 0;
   uint64_t horizon_ = 0;

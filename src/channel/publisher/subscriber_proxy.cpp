@@ -30,13 +30,13 @@ Join read_join(const Socket::Message& message) {
 
 }  // namespace
 
-Member::Member(const Socket& socket, const Socket::Message& message)
+SubscriberProxy::SubscriberProxy(const Socket& socket, const Socket::Message& message)
     : socket_(socket),
       terms_(read_join(message)),
-      mapping_(message.descriptors.front(), sizeof(MemberPage), false),
+      mapping_(message.descriptors.front(), sizeof(SubscriberControlBlock), false),
       slots_needed_(terms_.quota) {}
 
-void Member::survey(Claims& claims, uint64_t published) {
+void SubscriberProxy::scan_subscribers(Claims& claims, uint64_t published) {
   if (state_ == State::kGone) return;
   if (LifeSign::shows_death(page().life)) {
     drop({});
@@ -45,7 +45,7 @@ void Member::survey(Claims& claims, uint64_t published) {
   }
 }
 
-std::string_view Member::read_page(Claims& claims, uint64_t published) {
+std::string_view SubscriberProxy::read_page(Claims& claims, uint64_t published) {
   const uint32_t left = page().left;
   if (left > 1) return "its page has an unknown state";
   if (left == 1) state_ = State::kLeft;
@@ -71,12 +71,12 @@ std::string_view Member::read_page(Claims& claims, uint64_t published) {
   return {};
 }
 
-void Member::ring_doorbell() const {
+void SubscriberProxy::ring_doorbell() const {
   if (is_attached() && page().wants_doorbell != 0) tell(kDoorbell);
 }
 
 // The hang-up also wakes the thread that owns the connection.
-void Member::drop(std::string_view offence) {
+void SubscriberProxy::drop(std::string_view offence) {
   state_ = State::kGone;
   slots_needed_ = 0;
   offence_ = offence;
@@ -85,7 +85,7 @@ void Member::drop(std::string_view offence) {
 }
 
 // A socket that has no room holds bytes enough to wake its reader.
-void Member::tell(char byte) const {
+void SubscriberProxy::tell(char byte) const {
   try {
     socket_.send({&byte, 1});
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): one peer must not fail a publish

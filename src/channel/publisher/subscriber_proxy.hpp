@@ -16,10 +16,10 @@ struct Claims {
 };
 
 // A subscriber as its publisher sees it. Nothing on its page is trusted.
-class Member : Immovable {
+class SubscriberProxy : Immovable {
  public:
   // Throws unless the message is a valid Join.
-  Member(const Socket& socket, const Socket::Message& message);
+  SubscriberProxy(const Socket& socket, const Socket::Message& message);
 
   bool wants_every_frame() const { return terms_.policy == CUVIS_CUDA_POLICY_EVERY; }
   bool sleeps() const { return terms_.sleeps != 0; }
@@ -27,8 +27,8 @@ class Member : Immovable {
   void start_after(uint64_t taken) { taken_ = taken; }
 
   // Reads the page, and adds its claims. One that has died or written nonsense makes no more.
-  void survey(Claims& claims, uint64_t published);
-  // These tell what the last survey found.
+  void scan_subscribers(Claims& claims, uint64_t published);
+  // These tell what the last scan_subscribers found.
   bool is_attached() const { return state_ == State::kAttached; }
   uint32_t slots_needed() const { return slots_needed_; }
   std::string_view offence() const { return offence_; }
@@ -38,7 +38,9 @@ class Member : Immovable {
  private:
   enum class State : uint8_t { kAttached, kLeft, kGone };
 
-  const MemberPage& page() const { return *reinterpret_cast<const MemberPage*>(mapping_.data()); }
+  const SubscriberControlBlock& page() const {
+    return *reinterpret_cast<const SubscriberControlBlock*>(mapping_.data());
+  }
   // Gives what is wrong with it, if anything.
   std::string_view read_page(Claims& claims, uint64_t published);
   void drop(std::string_view offence);

@@ -13,7 +13,7 @@ namespace {
 class LazyCopy : Immovable {
  public:
   LazyCopy(const Buffer& frame, const FileDescriptor& memory)
-      : frame_(frame.parts().storage), cache_(Attachment::mapping_cache_of(frame)) {
+      : frame_(frame.parts().storage), cache_(Subscription::mapping_cache_of(frame)) {
     const uint64_t offset = frame.parts().offset;
     if (cache_ != nullptr) mapping_ = cache_->take(offset);
     if (!mapping_) mapping_ = std::make_unique<CopyOnWriteMapping>(memory, offset, frame.size());

@@ -7,14 +7,15 @@
 namespace cuvis_cuda::impl {
 
 // Finds a subscriber's next frame on the publisher's page, and holds it through its own.
-class Inbox {
+class FrameCursor {
  public:
   struct Frame {
     uint32_t slot;
     cuvis_cuda_frame_info_t info;
   };
 
-  Inbox(BoardView board, MemberPage& page, bool wants_every_frame, uint64_t taken);
+  FrameCursor(ControlBlockView control_block, SubscriberControlBlock& page, bool wants_every_frame,
+              uint64_t taken);
 
   // The complete frame that is due, or 0. Once the channel has ended, incomplete ones are skipped.
   uint64_t next_due(bool has_ended);
@@ -30,8 +31,8 @@ class Inbox {
   uint64_t scan(bool has_ended);
   bool is_complete(uint64_t sequence) const;
 
-  BoardView board_;
-  MemberPage& page_;
+  ControlBlockView control_block_;
+  SubscriberControlBlock& page_;
   bool wants_every_frame_;
   uint64_t taken_;
   uint64_t newest_;

@@ -19,8 +19,8 @@ constexpr auto kLongestOpenInBackground = 1s;
 constexpr auto kLongestExit = 1s;
 
 // Nothing if the publisher has hung up.
-std::optional<Socket::Message> receive(const Socket& socket, Patience patience) {
-  socket.wait_for_message(patience.deadline, patience.interrupter);
+std::optional<Socket::Message> receive(const Socket& socket, WaitLimit wait_limit) {
+  socket.wait_for_message(wait_limit.deadline, wait_limit.interrupter);
   Socket::Message message;
   const Socket::Result result = socket.receive(message);
   if (result == Socket::Result::kNotNow) {
@@ -34,69 +34,69 @@ std::optional<Socket::Message> receive(const Socket& socket, Patience patience) 
 struct Visit {
   Socket socket;
   Offer offer;
-  FileDescriptor board;
+  FileDescriptor control_block;
 };
 
-std::optional<Socket> knock(const Whereabouts& channel, Patience patience) {
-  return connect_to(channel.address, patience.interrupter < 0 ? patience.deadline : Deadline{});
+std::optional<Socket> knock(const Endpoint& channel, WaitLimit wait_limit) {
+  return connect_to(channel.address, wait_limit.interrupter < 0 ? wait_limit.deadline : Deadline{});
 }
 
-std::optional<Visit> hear_offer(Socket socket, const Whereabouts& channel, Patience patience) {
-  check_server(socket, channel.trusted, kChannelDialect);
-  auto message = receive(socket, patience);
+std::optional<Visit> hear_offer(Socket socket, const Endpoint& channel, WaitLimit wait_limit) {
+  check_server(socket, channel.trusted, kChannelProtocol);
+  auto message = receive(socket, wait_limit);
   if (!message) return std::nullopt;
-  check_greeting(socket, message->bytes, kChannelDialect);
-  message = receive(socket, patience);
+  check_greeting(socket, message->bytes, kChannelProtocol);
+  message = receive(socket, wait_limit);
   if (!message) return std::nullopt;
   if (message->descriptors.empty() && message->lost_descriptors) {
     fail(CUVIS_CUDA_ERROR_SYSTEM,
          "this process has no file descriptor left; raise the limit with ulimit -n");
   }
   if (message->bytes.size() != sizeof(Offer) || message->descriptors.size() != 1) {
-    fail_as_nonsense(kChannelDialect);
+    fail_as_nonsense(kChannelProtocol);
   }
   const auto offer = read_as<Offer>(message->bytes.data());
-  if (offer.status.slots < kFewestSlots || offer.status.slots > kMostSlots) {
-    fail_as_nonsense(kChannelDialect);
+  if (offer.status.slots < kMinSlots || offer.status.slots > kMaxSlots) {
+    fail_as_nonsense(kChannelProtocol);
   }
   return Visit{std::move(socket), offer, std::move(message->descriptors.front())};
 }
 
-std::optional<Visit> visit(const Whereabouts& channel, Patience patience) {
-  auto socket = knock(channel, patience);
-  return socket ? hear_offer(std::move(*socket), channel, patience) : std::nullopt;
+std::optional<Visit> visit(const Endpoint& channel, WaitLimit wait_limit) {
+  auto socket = knock(channel, wait_limit);
+  return socket ? hear_offer(std::move(*socket), channel, wait_limit) : std::nullopt;
 }
 
 // A successor that answers in its place offers other slots.
-bool answers_again(const Whereabouts& channel, const Visit& earlier, Patience patience) {
-  auto socket = knock(channel, patience);
+bool answers_again(const Endpoint& channel, const Visit& earlier, WaitLimit wait_limit) {
+  auto socket = knock(channel, wait_limit);
   if (!socket) return false;
-  wait_for_input(std::array{socket->number(), earlier.socket.number(), patience.interrupter},
-                 patience.deadline);
+  wait_for_input(std::array{socket->number(), earlier.socket.number(), wait_limit.interrupter},
+                 wait_limit.deadline);
   if (earlier.socket.is_closed_by_peer()) return false;
-  const auto again = hear_offer(std::move(*socket), channel, patience);
+  const auto again = hear_offer(std::move(*socket), channel, wait_limit);
   return again && bytes_of(again->offer.slots) == bytes_of(earlier.offer.slots);
 }
 
 // A process loses its memory and its sockets one after another. Once killed it answers no new
 // visit, however long that takes; while it exits it still may.
-bool has_gone(const Whereabouts& channel, const Visit& earlier, Patience patience) {
-  if (!answers_again(channel, earlier, patience)) return true;
-  const Deadline deadline = std::min(patience.deadline, Clock::now() + kLongestExit);
-  return earlier.socket.wait_for_message(deadline, patience.interrupter);
+bool has_gone(const Endpoint& channel, const Visit& earlier, WaitLimit wait_limit) {
+  if (!answers_again(channel, earlier, wait_limit)) return true;
+  const Deadline deadline = std::min(wait_limit.deadline, Clock::now() + kLongestExit);
+  return earlier.socket.wait_for_message(deadline, wait_limit.interrupter);
 }
 
-std::optional<Import> open_slots(const Whereabouts& channel, const Visit& visit,
-                                 cuvis_cuda_open_options_t mapping, Patience& patience) {
+std::optional<Import> open_slots(const Endpoint& channel, const Visit& visit,
+                                 cuvis_cuda_open_options_t mapping, WaitLimit& wait_limit) {
   // One without a ticket would have this process take a file from any other that it names.
   check_descriptor(visit.offer.slots);
-  if (!read_ticket(visit.offer.slots)) fail_as_nonsense(kChannelDialect);
+  if (!read_ticket(visit.offer.slots)) fail_as_nonsense(kChannelProtocol);
   const Clock::duration left =
-      patience.interrupter < 0 ? patience.deadline - Clock::now() : kLongestOpenInBackground;
+      wait_limit.interrupter < 0 ? wait_limit.deadline - Clock::now() : kLongestOpenInBackground;
   mapping.timeout_ms = static_cast<uint32_t>(std::clamp<int64_t>(left / 1ms, 1, UINT32_MAX));
   // An open that gets as far as the driver may start CUDA, which is not the publisher's delay.
-  const auto move_deadline = [&patience, start = Clock::now()] {
-    if (patience.deadline != kNever) patience.deadline += Clock::now() - start;
+  const auto move_deadline = [&wait_limit, start = Clock::now()] {
+    if (wait_limit.deadline != kNever) wait_limit.deadline += Clock::now() - start;
   };
   try {
     Import slots = open_descriptor(visit.offer.slots, mapping);
@@ -107,13 +107,13 @@ std::optional<Import> open_slots(const Whereabouts& channel, const Visit& visit,
     const bool may_be_death = error.kind() == CUVIS_CUDA_ERROR_ENDED ||
                               error.kind() == CUVIS_CUDA_ERROR_UNREACHABLE ||
                               error.kind() == CUVIS_CUDA_ERROR_DRIVER;
-    if (may_be_death && has_gone(channel, visit, patience)) return std::nullopt;
+    if (may_be_death && has_gone(channel, visit, wait_limit)) return std::nullopt;
     throw;
   }
 }
 
 uint64_t read_welcome(const std::string& bytes) {
-  if (bytes.size() < sizeof(Welcome)) fail_as_nonsense(kChannelDialect);
+  if (bytes.size() < sizeof(Welcome)) fail_as_nonsense(kChannelProtocol);
   const auto welcome = read_as<Welcome>(bytes.data());
   if (welcome.refusal == 0) return welcome.taken;
   for (const ErrorKind kind : {CUVIS_CUDA_ERROR_LIMIT, CUVIS_CUDA_ERROR_UNSUPPORTED}) {
@@ -124,14 +124,15 @@ uint64_t read_welcome(const std::string& bytes) {
 
 }  // namespace
 
-Whereabouts::Whereabouts(const std::string& channel)
+Endpoint::Endpoint(const std::string& channel)
     : name(channel), address(socket_of_channel(channel)) {}
 
-std::optional<Membership> join_channel(const Whereabouts& channel, const Join& terms,
-                                       cuvis_cuda_open_options_t mapping, Patience patience) try {
-  auto found = visit(channel, patience);
+std::optional<Membership> join_channel(const Endpoint& channel, const Join& terms,
+                                       cuvis_cuda_open_options_t mapping,
+                                       WaitLimit wait_limit) try {
+  auto found = visit(channel, wait_limit);
   if (!found) return std::nullopt;
-  auto import = open_slots(channel, *found, mapping, patience);
+  auto import = open_slots(channel, *found, mapping, wait_limit);
   if (!import) return std::nullopt;
 
   Membership membership{.socket = std::make_unique<Socket>(std::move(found->socket)),
@@ -141,18 +142,18 @@ std::optional<Membership> join_channel(const Whereabouts& channel, const Join& t
                         .terms = terms};
   if (!membership.frame || membership.memory.offset != 0 ||
       membership.memory.size != Slots::bytes_for(*membership.frame, membership.slots)) {
-    fail_as_nonsense(kChannelDialect);
+    fail_as_nonsense(kChannelProtocol);
   }
-  membership.board =
-      std::make_unique<SharedMapping>(found->board, BoardView::size_for(membership.slots), false);
-  const FileDescriptor page = create_shared_memory(sizeof(MemberPage));
-  membership.own_page = std::make_unique<SharedMapping>(page, sizeof(MemberPage), true);
-  membership.life_sign =
-      std::make_unique<LifeSign>(reinterpret_cast<MemberPage*>(membership.own_page->data())->life);
+  membership.control_block = std::make_unique<SharedMapping>(
+      found->control_block, ControlBlockView::size_for(membership.slots), false);
+  const FileDescriptor page = create_shared_memory(sizeof(SubscriberControlBlock));
+  membership.own_page = std::make_unique<SharedMapping>(page, sizeof(SubscriberControlBlock), true);
+  membership.life_sign = std::make_unique<LifeSign>(
+      reinterpret_cast<SubscriberControlBlock*>(membership.own_page->data())->life);
 
   const int number = page.get();
   membership.socket->send(bytes_of(terms), {&number, 1});
-  const auto answer = receive(*membership.socket, patience);
+  const auto answer = receive(*membership.socket, wait_limit);
   if (!answer) return std::nullopt;
   membership.taken = read_welcome(answer->bytes);
   return membership;
@@ -160,7 +161,7 @@ std::optional<Membership> join_channel(const Whereabouts& channel, const Join& t
   fail(error.kind(), "cannot attach to channel \"{}\": {}", channel.name, error.what());
 }
 
-ChannelStatus ask_for_status(const Whereabouts& channel, Deadline deadline) try {
+ChannelStatus ask_for_status(const Endpoint& channel, Deadline deadline) try {
   const auto found = visit(channel, {deadline});
   if (!found) {
     fail(CUVIS_CUDA_ERROR_NOT_FOUND,

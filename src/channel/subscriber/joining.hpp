@@ -13,8 +13,8 @@
 namespace cuvis_cuda::impl {
 
 // Reads the environment when it is made, since on another thread that would race with setenv.
-struct Whereabouts {
-  explicit Whereabouts(const std::string& channel);
+struct Endpoint {
+  explicit Endpoint(const std::string& channel);
 
   std::string name;
   SocketAddress address;
@@ -24,7 +24,7 @@ struct Whereabouts {
 // All that a subscriber has once it is admitted.
 struct Membership {
   std::unique_ptr<Socket> socket;
-  std::unique_ptr<SharedMapping> board;
+  std::unique_ptr<SharedMapping> control_block;
   std::unique_ptr<SharedMapping> own_page;
   std::unique_ptr<LifeSign> life_sign;
   Buffer::Parts memory;
@@ -34,15 +34,15 @@ struct Membership {
   uint64_t taken = 0;
 };
 
-struct Patience {
+struct WaitLimit {
   Deadline deadline;
   int interrupter = -1;  // a descriptor whose input ends the wait as the deadline does
 };
 
 // Nothing if the channel has no publisher, or loses it meanwhile.
-std::optional<Membership> join_channel(const Whereabouts& channel, const Join& terms,
-                                       cuvis_cuda_open_options_t mapping, Patience patience);
+std::optional<Membership> join_channel(const Endpoint& channel, const Join& terms,
+                                       cuvis_cuda_open_options_t mapping, WaitLimit wait_limit);
 
-ChannelStatus ask_for_status(const Whereabouts& channel, Deadline deadline);
+ChannelStatus ask_for_status(const Endpoint& channel, Deadline deadline);
 
 }  // namespace cuvis_cuda::impl

@@ -16,7 +16,7 @@ int clamped_ms(uint64_t milliseconds) {
 }
 
 std::string where_to_look() {
-  return text(
+  return format_text(
       "check the name with `cuvis-cuda list`; for a publisher in another container, set {} in both "
       "processes to a folder that they share",
       kSocketFolderVariable);
@@ -55,23 +55,23 @@ cuvis_cuda_open_options_t mapping_in(const cuvis_cuda_subscriber_options_t& opti
   return mapping;
 }
 
-[[noreturn]] void fail_as_late(const std::string& name, Obstacle obstacle) {
+[[noreturn]] void fail_as_late(const std::string& name, ReceiveStatus obstacle) {
   const char* cause = "its publisher has sent none";
-  if (obstacle == Obstacle::kIncompleteFrame)
+  if (obstacle == ReceiveStatus::kIncompleteFrame)
     cause = "its publisher's GPU has not completed the next";
-  if (obstacle == Obstacle::kBusyFrames) {
+  if (obstacle == ReceiveStatus::kBusyFrames) {
     cause = "this process's GPU is still using freed frames that fill the quota";
   }
   fail(CUVIS_CUDA_ERROR_TIMEOUT, "no frame of channel \"{}\" came in time: {}", name, cause);
 }
 
 // Reads what the publisher has sent.
-Attachment::End drain(const Socket& socket) {
+Subscription::End drain(const Socket& socket) {
   for (char byte = kDoorbell;;) {
     const Socket::Result result = socket.receive(byte);
-    if (result == Socket::Result::kNotNow) return Attachment::End::kNotYet;
-    if (result == Socket::Result::kClosed) return Attachment::End::kPublisherGone;
-    if (byte == kDismissal) return Attachment::End::kDropped;
+    if (result == Socket::Result::kNotNow) return Subscription::End::kNotYet;
+    if (result == Socket::Result::kClosed) return Subscription::End::kPublisherGone;
+    if (byte == kDismissal) return Subscription::End::kDropped;
   }
 }
 
@@ -87,14 +87,14 @@ Subscriber::Subscriber(const std::string& name, const cuvis_cuda_subscriber_opti
   thread_ = start_thread("cuvis-subscribe", [this] { run(); });
 }
 
-bool Subscriber::try_to_attach(Patience patience) {
-  auto membership = join_channel(channel_, terms_, mapping_, patience);
+bool Subscriber::try_to_attach(WaitLimit wait_limit) {
+  auto membership = join_channel(channel_, terms_, mapping_, wait_limit);
   if (!membership) return false;
-  auto attachment = std::make_shared<Attachment>(channel_.name, std::move(*membership));
+  auto subscription = std::make_shared<Subscription>(channel_.name, std::move(*membership));
   const std::lock_guard lock(mutex_);
-  if (is_polled_) attachment->signal_through(signals_);
-  attachment_ = std::move(attachment);
-  attached_ = attachment_.get();
+  if (is_polled_) subscription->signal_through(signals_);
+  subscription_ = std::move(subscription);
+  attached_ = subscription_.get();
   changed_.notify_all();
   return true;
 }
@@ -117,8 +117,8 @@ void Subscriber::wait_for_publisher() {
            channel_.name, where_to_look());
     }
     if (Clock::now() >= warn_at) {
-      log_warning(text("still waiting for a publisher of channel \"{}\"; {}", channel_.name,
-                       where_to_look()));
+      log_warning(format_text("still waiting for a publisher of channel \"{}\"; {}", channel_.name,
+                              where_to_look()));
       warn_at = kNever;
     }
   }
@@ -127,9 +127,10 @@ void Subscriber::wait_for_publisher() {
 void Subscriber::run() {
   try {
     wait_for_publisher();
-    if (Attachment* attachment = attached_) attend(*attachment);
+    if (Subscription* subscription = attached_) attend(*subscription);
   } catch (const std::exception&) {
-    if (Attachment* attachment = attached_) attachment->end(Attachment::End::kPublisherGone);
+    if (Subscription* subscription = attached_)
+      subscription->end(Subscription::End::kPublisherGone);
     const std::lock_guard lock(mutex_);
     failure_ = std::current_exception();
     signals_.ready.raise();
@@ -137,28 +138,28 @@ void Subscriber::run() {
   }
 }
 
-void Subscriber::attend(Attachment& attachment) {
+void Subscriber::attend(Subscription& subscription) {
   for (Backoff backoff;;) {
     signals_.nudge.lower();
     if (is_closing_) return;
-    if (const auto end = drain(attachment.socket()); end != Attachment::End::kNotYet) {
-      attachment.end(end);
+    if (const auto end = drain(subscription.socket()); end != Subscription::End::kNotYet) {
+      subscription.end(end);
       return;
     }
-    if (attachment.refresh_signal()) {
+    if (subscription.refresh_signal()) {
       backoff.pause();
     } else {
-      attachment.socket().wait_for_message(kNever, signals_.nudge.number());
+      subscription.socket().wait_for_message(kNever, signals_.nudge.number());
       backoff = {};
     }
   }
 }
 
-Attachment& Subscriber::await_attachment(Deadline deadline) {
-  if (Attachment* attachment = attached_) return *attachment;
+Subscription& Subscriber::await_attachment(Deadline deadline) {
+  if (Subscription* subscription = attached_) return *subscription;
   std::unique_lock lock(mutex_);
-  changed_.wait_until(lock, deadline, [&] { return attachment_ || failure_ || is_closing_; });
-  if (attachment_) return *attachment_;
+  changed_.wait_until(lock, deadline, [&] { return subscription_ || failure_ || is_closing_; });
+  if (subscription_) return *subscription_;
   if (is_closing_) {
     fail(CUVIS_CUDA_ERROR_CLOSED, "the subscriber of \"{}\" has been freed", channel_.name);
   }
@@ -168,16 +169,16 @@ Attachment& Subscriber::await_attachment(Deadline deadline) {
 }
 
 std::shared_ptr<Buffer> Subscriber::receive(Deadline deadline) {
-  Attachment& attachment = await_attachment(deadline);
+  Subscription& subscription = await_attachment(deadline);
   for (Backoff backoff;;) {
-    auto [frame, obstacle, awaited] = attachment.try_take();
+    auto [frame, obstacle, awaited] = subscription.try_take();
     if (frame) return std::move(frame);
     if (deadline != kNever && Clock::now() >= deadline) fail_as_late(channel_.name, obstacle);
-    if (obstacle == Obstacle::kNoFrame && terms_.sleeps != 0) {
-      attachment.sleep_until(awaited, deadline);
+    if (obstacle == ReceiveStatus::kNoFrame && terms_.sleeps != 0) {
+      subscription.sleep_until(awaited, deadline);
       backoff = {};
-    } else if (obstacle == Obstacle::kNoFrame) {
-      attachment.spin_until(awaited);
+    } else if (obstacle == ReceiveStatus::kNoFrame) {
+      subscription.spin_until(awaited);
     } else if (terms_.sleeps != 0) {
       backoff.pause(deadline);
     } else {
@@ -190,14 +191,14 @@ std::shared_ptr<Buffer> Subscriber::receive(Deadline deadline) {
 int Subscriber::file_descriptor() {
   const std::lock_guard lock(mutex_);
   is_polled_ = true;
-  if (attachment_) attachment_->signal_through(signals_);
+  if (subscription_) subscription_->signal_through(signals_);
   return signals_.ready.number();
 }
 
 cuvis_cuda_subscriber_state_t Subscriber::state() {
   const std::lock_guard lock(mutex_);
   if (failure_) return CUVIS_CUDA_SUBSCRIBER_FAILED;
-  return attachment_ ? attachment_->state() : CUVIS_CUDA_SUBSCRIBER_WAITING;
+  return subscription_ ? subscription_->state() : CUVIS_CUDA_SUBSCRIBER_WAITING;
 }
 
 void Subscriber::close() {
@@ -208,7 +209,7 @@ void Subscriber::close() {
   }
   signals_.nudge.raise();
   if (thread_.joinable()) thread_.join();
-  if (Attachment* attachment = attached_) attachment->end(Attachment::End::kLeft);
+  if (Subscription* subscription = attached_) subscription->end(Subscription::End::kLeft);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -21,23 +21,23 @@ class Subscriber : Immovable {
   void close();
 
  private:
-  bool try_to_attach(Patience patience);
-  Attachment& await_attachment(Deadline deadline);
+  bool try_to_attach(WaitLimit wait_limit);
+  Subscription& await_attachment(Deadline deadline);
   void run();
   void wait_for_publisher();
-  void attend(Attachment& attachment);
+  void attend(Subscription& subscription);
 
-  const Whereabouts channel_;
+  const Endpoint channel_;
   const Join terms_;
   const cuvis_cuda_open_options_t mapping_;
   const Deadline give_up_at_;  // if no publisher has come by then
   const Signals signals_;
-  std::atomic<Attachment*> attached_ = nullptr;
+  std::atomic<Subscription*> attached_ = nullptr;
   std::atomic<bool> is_closing_ = false;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::shared_ptr<Attachment> attachment_;
+  std::shared_ptr<Subscription> subscription_;
   std::exception_ptr failure_;
   bool is_polled_ = false;
   std::thread thread_;

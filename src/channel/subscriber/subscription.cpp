@@ -12,48 +12,51 @@ namespace {
 // Some microseconds' worth, after which a spinning receive looks at the clock.
 constexpr unsigned kSpins = 256;
 // Only a publisher that never pauses can overtake a subscriber this often.
-constexpr unsigned kMostTries = 64;
+constexpr unsigned kMaxTries = 64;
 
 }  // namespace
 
-struct Attachment::Loan {
-  std::shared_ptr<Attachment> attachment;
+struct Subscription::Loan {
+  std::shared_ptr<Subscription> subscription;
   size_t hold;
   cuvis_cuda_frame_info_t info;
 
-  void operator()(Storage* /*storage*/) { std::exchange(attachment, nullptr)->give_back(hold); }
+  void operator()(Storage* /*storage*/) { std::exchange(subscription, nullptr)->give_back(hold); }
 };
 
-Attachment::Attachment(std::string name, Membership membership)
+Subscription::Subscription(std::string name, Membership membership)
     : name_(std::move(name)),
       socket_(std::move(membership.socket)),
-      board_page_(std::move(membership.board)),
+      board_page_(std::move(membership.control_block)),
       own_page_(std::move(membership.own_page)),
       life_sign_(std::move(membership.life_sign)),
-      board_(board_page_->data(), membership.slots),
+      control_block_(board_page_->data(), membership.slots),
       memory_(std::move(membership.memory), std::move(membership.frame), membership.slots),
-      inbox_(board_, page(), membership.terms.policy == CUVIS_CUDA_POLICY_EVERY, membership.taken),
+      cursor_(control_block_, page(), membership.terms.policy == CUVIS_CUDA_POLICY_EVERY,
+              membership.taken),
       holds_(membership.terms.quota) {}
 
-bool Attachment::has_ended() const { return end_ != End::kNotYet || board_.head().closed != 0; }
+bool Subscription::has_ended() const {
+  return end_ != End::kNotYet || control_block_.head().closed != 0;
+}
 
-cuvis_cuda_subscriber_state_t Attachment::state() const {
+cuvis_cuda_subscriber_state_t Subscription::state() const {
   // Before the board, which the publisher marks before it hangs up.
   const End end = end_;
   if (end == End::kDropped) return CUVIS_CUDA_SUBSCRIBER_FAILED;
-  if (board_.head().closed != 0) return CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED;
+  if (control_block_.head().closed != 0) return CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED;
   if (end != End::kPublisherGone) return CUVIS_CUDA_SUBSCRIBER_ATTACHED;
-  return board_.head().exiting != 0 ? CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED
-                                    : CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED;
+  return control_block_.head().exiting != 0 ? CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED
+                                            : CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED;
 }
 
-Attachment::Prospect Attachment::look() {
-  if (is_drained_ || end_ == End::kDropped || end_ == End::kLeft) return {Obstacle::kEnded};
+Subscription::NextFrame Subscription::look() {
+  if (is_drained_ || end_ == End::kDropped || end_ == End::kLeft) return {ReceiveStatus::kEnded};
   // Before the records, since the last frames are published before the end.
   const bool ended = has_ended();
-  const uint64_t sequence = inbox_.next_due(ended);
+  const uint64_t sequence = cursor_.next_due(ended);
   is_drained_ = sequence == 0 && ended;
-  if (is_drained_) return {Obstacle::kEnded};
+  if (is_drained_) return {ReceiveStatus::kEnded};
 
   auto free = std::ranges::find(holds_, Hold::State::kFree, &Hold::state);
   if (free == holds_.end()) {
@@ -61,31 +64,33 @@ Attachment::Prospect Attachment::look() {
     free = std::ranges::find(holds_, Hold::State::kFree, &Hold::state);
   }
   if (free == holds_.end() && std::ranges::count(holds_, Hold::State::kBusy, &Hold::state) == 0) {
-    return {Obstacle::kLiveFrames};
+    return {ReceiveStatus::kLiveFrames};
   }
-  if (sequence == 0) return {inbox_.is_empty() ? Obstacle::kNoFrame : Obstacle::kIncompleteFrame};
-  if (free == holds_.end()) return {Obstacle::kBusyFrames};
-  return {Obstacle::kNone, sequence, static_cast<size_t>(free - holds_.begin())};
+  if (sequence == 0)
+    return {cursor_.is_empty() ? ReceiveStatus::kNoFrame : ReceiveStatus::kIncompleteFrame};
+  if (free == holds_.end()) return {ReceiveStatus::kBusyFrames};
+  return {ReceiveStatus::kNone, sequence, static_cast<size_t>(free - holds_.begin())};
 }
 
-Attachment::Attempt Attachment::try_take() {
+Subscription::Attempt Subscription::try_take() {
   std::unique_lock lock(mutex_);
-  for (unsigned tries = 0; tries < kMostTries; ++tries) {
+  for (unsigned tries = 0; tries < kMaxTries; ++tries) {
     const auto [obstacle, sequence, hold] = look();
-    if (obstacle == Obstacle::kEnded || obstacle == Obstacle::kLiveFrames) fail_for(obstacle);
-    if (obstacle != Obstacle::kNone) return {nullptr, obstacle, inbox_.newest() + 1};
-    const auto frame = inbox_.take(sequence, hold);
+    if (obstacle == ReceiveStatus::kEnded || obstacle == ReceiveStatus::kLiveFrames)
+      fail_for(obstacle);
+    if (obstacle != ReceiveStatus::kNone) return {nullptr, obstacle, cursor_.newest() + 1};
+    const auto frame = cursor_.take(sequence, hold);
     if (!frame) continue;
     holds_[hold] = {Hold::State::kLive, frame->slot, sequence};
     update_signal_for_thread();
     lock.unlock();  // a loan that fails is given back at once
     return {memory_.lend(frame->slot, Loan{shared_from_this(), hold, frame->info}), obstacle};
   }
-  return {nullptr, Obstacle::kIncompleteFrame};
+  return {nullptr, ReceiveStatus::kIncompleteFrame};
 }
 
-void Attachment::fail_for(Obstacle obstacle) const {
-  if (obstacle == Obstacle::kLiveFrames) {
+void Subscription::fail_for(ReceiveStatus obstacle) const {
+  if (obstacle == ReceiveStatus::kLiveFrames) {
     fail(CUVIS_CUDA_ERROR_LIMIT,
          "the subscriber of \"{}\" holds its quota of {} frames; free or copy one, or subscribe "
          "with a larger quota",
@@ -104,30 +109,31 @@ void Attachment::fail_for(Obstacle obstacle) const {
          "the publisher of \"{}\" has ended without closing it: it was killed or crashed", name_);
   }
   fail(CUVIS_CUDA_ERROR_CLOSED, "the publisher of \"{}\" has {}", name_,
-       board_.head().closed != 0 ? "closed it" : "exited");
+       control_block_.head().closed != 0 ? "closed it" : "exited");
 }
 
 // Meanwhile it keeps the other lines that taking the frame needs in this core's cache.
-void Attachment::spin_until(uint64_t awaited) const {
-  const Record& record = board_.record(awaited);
+void Subscription::spin_until(uint64_t awaited) const {
+  const FrameHeader& record = control_block_.record(awaited);
   for (unsigned spins = 0; spins < kSpins && record.sequence < awaited; ++spins) {
-    std::ignore = board_.head().horizon.load(std::memory_order_relaxed);
+    std::ignore = control_block_.head().reclaim_before.load(std::memory_order_relaxed);
     page().unread.store(0, std::memory_order_relaxed);
     relax_core();
   }
 }
 
-void Attachment::sleep_until(uint64_t awaited, Deadline deadline) {
-  const uint32_t news = board_.head().news;
+void Subscription::sleep_until(uint64_t awaited, Deadline deadline) {
+  const uint32_t wake_counter = control_block_.head().wake_counter;
   ++sleepers_;
-  if (board_.record(awaited).sequence < awaited && !has_ended()) {
+  if (control_block_.record(awaited).sequence < awaited && !has_ended()) {
     const auto left = std::max(deadline - Clock::now(), Clock::duration::zero());
-    futex_wait(board_.head().news, news, deadline == kNever ? std::nullopt : std::optional(left));
+    futex_wait(control_block_.head().wake_counter, wake_counter,
+               deadline == kNever ? std::nullopt : std::optional(left));
   }
   --sleepers_;
 }
 
-void Attachment::end(End reason) {
+void Subscription::end(End reason) {
   {
     const std::lock_guard lock(mutex_);
     end_ = std::max<End>(end_, reason);
@@ -138,16 +144,17 @@ void Attachment::end(End reason) {
     }
   }
   // The futex is not this process's to change, so a thread that is about to sleep misses a wake.
-  for (Backoff backoff; sleepers_ > 0; backoff.pause()) futex_wake_all(board_.head().news);
+  for (Backoff backoff; sleepers_ > 0; backoff.pause())
+    futex_wake_all(control_block_.head().wake_counter);
 }
 
-void Attachment::release_if_idle(size_t hold) {
+void Subscription::release_if_idle(size_t hold) {
   if (holds_[hold].state != Hold::State::kBusy || !memory_.is_idle(holds_[hold].slot)) return;
   holds_[hold].state = Hold::State::kFree;
-  inbox_.release(hold);
+  cursor_.release(hold);
 }
 
-void Attachment::give_back(size_t hold) {
+void Subscription::give_back(size_t hold) {
   std::unique_lock lock(mutex_);
   holds_[hold].state = Hold::State::kBusy;
   release_if_idle(hold);
@@ -160,8 +167,8 @@ void Attachment::give_back(size_t hold) {
   defer([this, sequence] { return watch_busy_frame(sequence); });
 }
 
-bool Attachment::watch_busy_frame(uint64_t sequence) {
-  std::shared_ptr<Attachment> last_reference;  // outlives the lock
+bool Subscription::watch_busy_frame(uint64_t sequence) {
+  std::shared_ptr<Subscription> last_reference;  // outlives the lock
   const std::lock_guard lock(mutex_);
   // A receive may have released the hold, and used it again.
   const auto hold = std::ranges::find(holds_, sequence, &Hold::sequence);
@@ -174,35 +181,36 @@ bool Attachment::watch_busy_frame(uint64_t sequence) {
   return true;
 }
 
-void Attachment::signal_through(const Signals& signals) {
+void Subscription::signal_through(const Signals& signals) {
   const std::lock_guard lock(mutex_);
   if (end_ == End::kLeft) return;
   signals_ = &signals;
   page().wants_doorbell = 1;
-  std::ignore = board_.head().news.load();  // a frame that rings no doorbell is then seen
+  std::ignore =
+      control_block_.head().wake_counter.load();  // a frame that rings no doorbell is then seen
   update_signal_for_thread();
 }
 
-bool Attachment::refresh_signal() {
+bool Subscription::refresh_signal() {
   const std::lock_guard lock(mutex_);
-  return update_signal() == Obstacle::kIncompleteFrame;
+  return update_signal() == ReceiveStatus::kIncompleteFrame;
 }
 
-Obstacle Attachment::update_signal() {
-  if (signals_ == nullptr) return Obstacle::kNone;
-  const Obstacle obstacle = look().obstacle;
-  const bool is_ready = obstacle == Obstacle::kNone || obstacle == Obstacle::kEnded;
+ReceiveStatus Subscription::update_signal() {
+  if (signals_ == nullptr) return ReceiveStatus::kNone;
+  const ReceiveStatus obstacle = look().obstacle;
+  const bool is_ready = obstacle == ReceiveStatus::kNone || obstacle == ReceiveStatus::kEnded;
   if (is_ready && !is_signalled_) signals_->ready.raise();
   if (!is_ready && is_signalled_) signals_->ready.lower();
   is_signalled_ = is_ready;
   return obstacle;
 }
 
-void Attachment::update_signal_for_thread() {
-  if (update_signal() == Obstacle::kIncompleteFrame) signals_->nudge.raise();
+void Subscription::update_signal_for_thread() {
+  if (update_signal() == ReceiveStatus::kIncompleteFrame) signals_->nudge.raise();
 }
 
-cuvis_cuda_frame_info_t Attachment::info_of(const Buffer& frame) {
+cuvis_cuda_frame_info_t Subscription::info_of(const Buffer& frame) {
   const Loan* loan = Slots::loan_of<Loan>(frame);
   if (loan == nullptr) {
     fail(CUVIS_CUDA_ERROR_NOT_FOUND, "the buffer is not a frame that this process has received");
@@ -210,10 +218,10 @@ cuvis_cuda_frame_info_t Attachment::info_of(const Buffer& frame) {
   return loan->info;
 }
 
-CopyOnWriteCache* Attachment::mapping_cache_of(const Buffer& frame) {
+CopyOnWriteCache* Subscription::mapping_cache_of(const Buffer& frame) {
   const Loan* loan = Slots::loan_of<Loan>(frame);
-  if (loan == nullptr || frame.size() != loan->attachment->memory_.frame_bytes()) return nullptr;
-  return &loan->attachment->mapping_cache_;
+  if (loan == nullptr || frame.size() != loan->subscription->memory_.frame_bytes()) return nullptr;
+  return &loan->subscription->mapping_cache_;
 }
 
 }  // namespace cuvis_cuda::impl

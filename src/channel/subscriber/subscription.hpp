@@ -12,7 +12,7 @@
 namespace cuvis_cuda::impl {
 
 // What stands between a receive and its frame.
-enum class Obstacle : uint8_t {
+enum class ReceiveStatus : uint8_t {
   kNone,
   kNoFrame,
   kIncompleteFrame,  // the publisher's GPU is still writing it
@@ -29,17 +29,17 @@ struct Signals {
 
 // A subscriber's place in a channel: the frames that it holds, and the connection that keeps them
 // from being overwritten. Frames share it, so it outlives the subscriber.
-class Attachment : public std::enable_shared_from_this<Attachment>, Immovable {
+class Subscription : public std::enable_shared_from_this<Subscription>, Immovable {
  public:
   enum class End : uint8_t { kNotYet, kPublisherGone, kDropped, kLeft };
 
   struct Attempt {
     std::shared_ptr<Buffer> frame;
-    Obstacle obstacle;
+    ReceiveStatus obstacle;
     uint64_t awaited = 0;  // the next frame to be published
   };
 
-  Attachment(std::string name, Membership membership);
+  Subscription(std::string name, Membership membership);
 
   const Socket& socket() const { return *socket_; }
   cuvis_cuda_subscriber_state_t state() const;
@@ -69,41 +69,43 @@ class Attachment : public std::enable_shared_from_this<Attachment>, Immovable {
     uint64_t sequence = 0;
   };
   struct Loan;
-  struct Prospect {
-    Obstacle obstacle;
+  struct NextFrame {
+    ReceiveStatus obstacle;
     uint64_t sequence = 0;
     size_t hold = 0;
   };
 
-  MemberPage& page() const { return *reinterpret_cast<MemberPage*>(own_page_->data()); }
-  Prospect look();
+  SubscriberControlBlock& page() const {
+    return *reinterpret_cast<SubscriberControlBlock*>(own_page_->data());
+  }
+  NextFrame look();
   bool has_ended() const;
   void release_if_idle(size_t hold);
   void give_back(size_t hold);
   bool watch_busy_frame(uint64_t sequence);
-  Obstacle update_signal();
+  ReceiveStatus update_signal();
   void update_signal_for_thread();
-  [[noreturn]] void fail_for(Obstacle obstacle) const;
+  [[noreturn]] void fail_for(ReceiveStatus obstacle) const;
 
   const std::string name_;
   const std::unique_ptr<Socket> socket_;
   const std::unique_ptr<SharedMapping> board_page_;
   const std::unique_ptr<SharedMapping> own_page_;
   const std::unique_ptr<LifeSign> life_sign_;
-  const BoardView board_;
+  const ControlBlockView control_block_;
   const Slots memory_;
   std::atomic<End> end_ = End::kNotYet;
   std::atomic<uint32_t> sleepers_ = 0;
   CopyOnWriteCache mapping_cache_;
 
   std::mutex mutex_;
-  Inbox inbox_;
+  FrameCursor cursor_;
   bool is_drained_ = false;  // a frame that the GPU completes after the end is not received
   std::vector<Hold> holds_;
   const Signals* signals_ = nullptr;
   bool is_signalled_ = false;
   uint64_t watches_ = 0;
-  std::shared_ptr<Attachment> kept_for_watches_;
+  std::shared_ptr<Subscription> kept_for_watches_;
 };
 
 }  // namespace cuvis_cuda::impl

@@ -18,10 +18,9 @@ constexpr uint64_t kElementsAtOnce = 256 * kKiB;
 // One band of a strip.
 class Row {
  public:
-  Row(const Plane& plane, uint64_t line, uint64_t pixel, uint64_t band)
-      : start_(
-            pointer_to(plane.start + line * plane.line + pixel * plane.pixel + band * plane.band)),
-        stride_(plane.pixel) {}
+  Row(const StridedView& view, uint64_t line, uint64_t pixel, uint64_t band)
+      : start_(pointer_to(view.start + line * view.line + pixel * view.pixel + band * view.band)),
+        stride_(view.pixel) {}
 
   template <class Element>
   Element& at(uint64_t index) const {
@@ -38,21 +37,21 @@ struct Strip {
   uint64_t pixel;
   uint64_t count;
 
-  Row row(const Plane& plane, uint64_t band) const { return {plane, line, pixel, band}; }
+  Row row(const StridedView& view, uint64_t band) const { return {view, line, pixel, band}; }
 
-  Row source_row(const Job& job, uint64_t band) const {
-    if (job.band_map != 0)
-      band = read_as<uint32_t>(pointer_to(job.band_map + band * sizeof(uint32_t)));
-    return row(job.source, band);
+  Row source_row(const KernelParams& params, uint64_t band) const {
+    if (params.band_map != 0)
+      band = read_as<uint32_t>(pointer_to(params.band_map + band * sizeof(uint32_t)));
+    return row(params.source, band);
   }
 };
 
 template <class Unsigned>
-void copy_strip(const Job& job, Strip strip) {
-  const bool swaps = job.swaps_bytes;
-  for (uint64_t band = 0; band < job.bands; ++band) {
-    const Row from = strip.source_row(job, band);
-    const Row to = strip.row(job.target, band);
+void copy_strip(const KernelParams& params, Strip strip) {
+  const bool swaps = params.swaps_bytes;
+  for (uint64_t band = 0; band < params.bands; ++band) {
+    const Row from = strip.source_row(params, band);
+    const Row to = strip.row(params.target, band);
     for (uint64_t index = 0; index < strip.count; ++index) {
       to.at<Unsigned>(index) = swaps ? swapped(from.at<Unsigned>(index)) : from.at<Unsigned>(index);
     }
@@ -72,28 +71,28 @@ void read_row(Row row, int32_t format, uint64_t count, Values<Real>& values) {
 
 // The arithmetic runs over whole arrays, which the compiler turns into vector instructions.
 template <class Real, bool kMarks>
-void compute_strip(const Job& job, Strip strip) {
-  const uint32_t marker = kMarks ? job.marker : 0;
+void compute_strip(const KernelParams& params, Strip strip) {
+  const uint32_t marker = kMarks ? params.marker : 0;
   Values<Real> values{};
   Values<Real> dark{};
   Values<Real> white{};
-  for (uint64_t band = 0; band < job.bands; ++band) {
-    read_row(strip.source_row(job, band), job.source_format, strip.count, values);
-    if (job.dark.start != 0)
-      read_row(strip.row(job.dark, band), job.reference_format, strip.count, dark);
-    if (job.white.start != 0) {
-      read_row(strip.row(job.white, band), job.reference_format, strip.count, white);
+  for (uint64_t band = 0; band < params.bands; ++band) {
+    read_row(strip.source_row(params, band), params.source_format, strip.count, values);
+    if (params.dark.start != 0)
+      read_row(strip.row(params.dark, band), params.reference_format, strip.count, dark);
+    if (params.white.start != 0) {
+      read_row(strip.row(params.white, band), params.reference_format, strip.count, white);
       for (uint64_t index = 0; index < kStripPixels; ++index)
-        values[index] = over_white<kMarks>(values[index], dark[index], white[index], job);
+        values[index] = over_white<kMarks>(values[index], dark[index], white[index], params);
     } else {
       for (uint64_t index = 0; index < kStripPixels; ++index)
-        values[index] = less_dark<kMarks>(values[index], dark[index], job);
+        values[index] = less_dark<kMarks>(values[index], dark[index], params);
     }
     const auto terms =
-        read_as<BandTerms<Real>>(pointer_to(job.terms + band * sizeof(BandTerms<Real>)));
-    for (Real& value : values) value = finished(value, terms, job);
-    with_element_of(job.target_format,
-                    [&, to = strip.row(job.target, band)]<class Element>(Element) {
+        read_as<BandTerms<Real>>(pointer_to(params.terms + band * sizeof(BandTerms<Real>)));
+    for (Real& value : values) value = finished(value, terms, params);
+    with_element_of(params.target_format,
+                    [&, to = strip.row(params.target, band)]<class Element>(Element) {
                       for (uint64_t index = 0; index < strip.count; ++index)
                         to.at<Element>(index) = from_real<Element>(values[index], marker);
                     });
@@ -101,30 +100,32 @@ void compute_strip(const Job& job, Strip strip) {
 }
 
 template <class Real>
-auto* computing_for(const Job& job) {
-  return job.marks_no_data ? compute_strip<Real, true> : compute_strip<Real, false>;
+auto* computing_for(const KernelParams& params) {
+  return params.marks_no_data ? compute_strip<Real, true> : compute_strip<Real, false>;
 }
 
 }  // namespace
 
-void run_job_on_host(const Job& job, const HostProgress& progress) {
-  auto* convert = job.reference_format == CUVIS_CUDA_FORMAT_FLOAT64 ? computing_for<double>(job)
-                                                                    : computing_for<float>(job);
-  if (job.terms == 0) {
-    with_element_of(job.target_format,
+void run_kernel_on_host(const KernelParams& params, const HostProgress& progress) {
+  auto* convert = params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64
+                      ? computing_for<double>(params)
+                      : computing_for<float>(params);
+  if (params.terms == 0) {
+    with_element_of(params.target_format,
                     [&](auto sample) { convert = copy_strip<Bits<sizeof sample>>; });
   }
-  const uint64_t per_line = divide_up(job.pixels, kStripPixels);
+  const uint64_t per_line = divide_up(params.pixels, kStripPixels);
   const uint64_t at_once =
-      divide_up(kElementsAtOnce, std::min(kStripPixels, job.pixels) * job.bands);
+      divide_up(kElementsAtOnce, std::min(kStripPixels, params.pixels) * params.bands);
   const auto convert_strips = [&](uint64_t first, uint64_t count) {
     for (uint64_t strip = first; strip < first + count; ++strip) {
       const uint64_t pixel = strip % per_line * kStripPixels;
-      convert(job, {strip / per_line, pixel, std::min(kStripPixels, job.pixels - pixel)});
+      convert(params, {strip / per_line, pixel, std::min(kStripPixels, params.pixels - pixel)});
     }
   };
-  const uint64_t strips = job.lines * per_line;
-  const uint64_t total = job.lines * job.pixels * job.bands * element_size(job.target_format);
+  const uint64_t strips = params.lines * per_line;
+  const uint64_t total =
+      params.lines * params.pixels * params.bands * element_size(params.target_format);
   if (progress) progress(0, total);
   for_each_chunk(strips, at_once, convert_strips, [&](uint64_t done) {
     if (progress && done < strips) progress(total / strips * done, total);

@@ -10,6 +10,6 @@ namespace cuvis_cuda::impl {
 using HostProgress = std::function<void(uint64_t done, uint64_t total)>;
 
 // The host device's version of the kernels. The progress counts bytes of the target.
-void run_job_on_host(const Job& job, const HostProgress& progress);
+void run_kernel_on_host(const KernelParams& params, const HostProgress& progress);
 
 }  // namespace cuvis_cuda::impl

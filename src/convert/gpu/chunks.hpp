@@ -51,11 +51,11 @@ class References {
 
   template <class Tile, class Strand>
   SHARED_WITH_GPU References(const Tile& tile, const Strand& strand)
-      : dark_(tile.origin_in(tile.job.dark) + strand.run_band * tile.job.dark.band),
-        white_(tile.origin_in(tile.job.white) + strand.run_band * tile.job.white.band) {
+      : dark_(tile.origin_in(tile.params.dark) + strand.run_band * tile.params.dark.band),
+        white_(tile.origin_in(tile.params.white) + strand.run_band * tile.params.white.band) {
     const uint64_t first = strand.first * sizeof(Element);
-    are_aligned_ = ((tile.job.dark.start == 0 ? 0 : dark_ + first) |
-                    (tile.job.white.start == 0 ? 0 : white_ + first)) %
+    are_aligned_ = ((tile.params.dark.start == 0 ? 0 : dark_ + first) |
+                    (tile.params.white.start == 0 ? 0 : white_ + first)) %
                        alignof(Values) ==
                    0;
   }
@@ -64,8 +64,8 @@ class References {
   SHARED_WITH_GPU Pair read(const Tile& tile, const Strand& strand, uint32_t position) const {
     Pair pair{};
     const uint64_t offset = uint64_t{position} * sizeof(Element);
-    const bool has_dark = tile.job.dark.start != 0;
-    const bool has_white = tile.job.white.start != 0;
+    const bool has_dark = tile.params.dark.start != 0;
+    const bool has_white = tile.params.white.start != 0;
     const auto read_element = [&](uint32_t index) {
       const uint64_t at = offset + index * sizeof(Element);
       if (has_dark) pair.dark.set(index, tile.machine.template read<Element>(dark_ + at));
@@ -107,7 +107,7 @@ struct Copying {
         chunk.set(index, tile.machine.template read_tile<Element>(strand.places[index] + moved));
       }
       write_chunk(tile.machine, strand, position,
-                  tile.job.swaps_bytes ? with_bytes_swapped(chunk) : chunk);
+                  tile.params.swaps_bytes ? with_bytes_swapped(chunk) : chunk);
     }
   }
 
@@ -135,30 +135,30 @@ struct Computing {
   template <class Tile, class Strand>
   SHARED_WITH_GPU static void write(const Tile& tile, const Strand& strand) {
     const auto& machine = tile.machine;
-    const Job& job = tile.job;
+    const KernelParams& params = tile.params;
     const References<Reference, kLength> references(tile, strand);
     BandTerms<Real> terms[kLength];
     UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-      terms[index] =
-          machine.template read<BandTerms<Real>>(job.terms + strand.bands[index] * sizeof terms[0]);
+      terms[index] = machine.template read<BandTerms<Real>>(params.terms +
+                                                            strand.bands[index] * sizeof terms[0]);
     }
     const auto convert = [&](uint32_t position, uint32_t moved, const auto& pair) {
       Real values[kLength] = {};
       gather(tile, strand, moved, values);
-      if (job.white.start != 0) {
+      if (params.white.start != 0) {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
           values[index] = over_white<kMarks, Real>(values[index], pair.dark.get(index),
-                                                   pair.white.get(index), job);
+                                                   pair.white.get(index), params);
         }
       } else {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-          values[index] = less_dark<kMarks, Real>(values[index], pair.dark.get(index), job);
+          values[index] = less_dark<kMarks, Real>(values[index], pair.dark.get(index), params);
         }
       }
       UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-        values[index] = finished(values[index], terms[index], job);
+        values[index] = finished(values[index], terms[index], params);
       }
-      write_chunk(machine, strand, position, rounded(values, job));
+      write_chunk(machine, strand, position, rounded(values, params));
     };
 
     // Two chunks' references are asked for before either is waited for.
@@ -187,7 +187,7 @@ struct Computing {
   template <class Tile, class Strand>
   SHARED_WITH_GPU static void gather(const Tile& tile, const Strand& strand, uint32_t moved,
                                      Real (&values)[kLength]) {
-    with_element_of(tile.job.source_format, [&](auto sample) {
+    with_element_of(tile.params.source_format, [&](auto sample) {
       using Element = decltype(sample);
       if constexpr (kCanOccur<Element>) {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
@@ -199,10 +199,10 @@ struct Computing {
   }
 
   SHARED_WITH_GPU static Chunk<Bits<kSize>, kLength> rounded(const Real (&values)[kLength],
-                                                             const Job& job) {
+                                                             const KernelParams& params) {
     Chunk<Bits<kSize>, kLength> chunk{};
-    const uint32_t marker = kMarks ? job.marker : 0;
-    with_element_of(job.target_format, [&](auto sample) {
+    const uint32_t marker = kMarks ? params.marker : 0;
+    with_element_of(params.target_format, [&](auto sample) {
       using Element = decltype(sample);
       if constexpr (kCanOccur<Element> && sizeof(Element) == kSize) {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {

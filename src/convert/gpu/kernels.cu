@@ -71,7 +71,7 @@ struct Gpu {
 // The compiler leaves registers for that many threads. The exception would take 74 each, and with
 // 72 a multiprocessor holds four blocks of 224 threads instead of three.
 template <class Kernel>
-constexpr uint32_t kThreadsToFit = kMostThreads;
+constexpr uint32_t kThreadsToFit = kMaxThreads;
 template <bool kMarks>
 constexpr uint32_t kThreadsToFit<ByTiles<Computing<2, float, uint16_t, kMarks>, false>> = 4 * 224;
 
@@ -86,11 +86,11 @@ constexpr uint32_t kThreadsToFit<ByTiles<Computing<2, float, uint16_t, kMarks>, 
 
 #define DEFINE_KERNEL(name, ...)                                                 \
   extern "C" __global__ __launch_bounds__(kThreadsToFit<__VA_ARGS__>) void name( \
-      const IN_PLACE Job job, const IN_PLACE Tiling tiling) {                    \
+      const IN_PLACE KernelParams params, const IN_PLACE Tiling tiling) {        \
     const Gpu gpu{};                                                             \
-    __VA_ARGS__::read(gpu, job, tiling);                                         \
+    __VA_ARGS__::read(gpu, params, tiling);                                      \
     gpu.await_tile();                                                            \
-    __VA_ARGS__::write(gpu, job, tiling);                                        \
+    __VA_ARGS__::write(gpu, params, tiling);                                     \
   }
 CUVIS_CUDA_KERNELS(DEFINE_KERNEL)
 

@@ -8,13 +8,15 @@ namespace cuvis_cuda::impl {
 template <class Writing, bool kIsPlanar>
 struct ByTiles {
   template <class Machine>
-  SHARED_WITH_GPU static void read(const Machine& machine, const Job& job, const Tiling& tiling) {
-    Tile<Machine, Writing::kLength>(machine, job, tiling).read();
+  SHARED_WITH_GPU static void read(const Machine& machine, const KernelParams& params,
+                                   const Tiling& tiling) {
+    Tile<Machine, Writing::kLength>(machine, params, tiling).read();
   }
 
   template <class Machine>
-  SHARED_WITH_GPU static void write(const Machine& machine, const Job& job, const Tiling& tiling) {
-    const Tile<Machine, Writing::kLength> tile(machine, job, tiling);
+  SHARED_WITH_GPU static void write(const Machine& machine, const KernelParams& params,
+                                    const Tiling& tiling) {
+    const Tile<Machine, Writing::kLength> tile(machine, params, tiling);
     Strand<Writing::kLength, kIsPlanar>::for_each(
         tile, Writing::kSize, [&](const auto& strand) { Writing::write(tile, strand); });
   }
@@ -24,59 +26,63 @@ struct ByTiles {
 template <class Real, bool kMarks>
 struct ByElements {
   template <class Machine>
-  SHARED_WITH_GPU static void read(const Machine& /*machine*/, const Job& /*job*/,
+  SHARED_WITH_GPU static void read(const Machine& /*machine*/, const KernelParams& /*params*/,
                                    const Tiling& /*tiling*/) {}
 
   template <class Machine>
-  SHARED_WITH_GPU static void write(const Machine& machine, const Job& job,
+  SHARED_WITH_GPU static void write(const Machine& machine, const KernelParams& params,
                                     const Tiling& /*tiling*/) {
-    const bool is_planar = job.target.pixel <= job.target.band;
-    const uint64_t per_line = job.pixels * job.bands;
-    const uint64_t run_length = is_planar ? job.pixels : job.bands;
+    const bool is_planar = params.target.pixel <= params.target.band;
+    const uint64_t per_line = params.pixels * params.bands;
+    const uint64_t run_length = is_planar ? params.pixels : params.bands;
     for (uint64_t index = uint64_t{machine.block_x()} * machine.threads() + machine.thread();
-         index < job.lines * per_line; index += uint64_t{machine.blocks_x()} * machine.threads()) {
+         index < params.lines * per_line;
+         index += uint64_t{machine.blocks_x()} * machine.threads()) {
       const uint64_t line = index / per_line;
       const uint64_t run = index % per_line / run_length;
       const uint64_t along = index % run_length;
-      is_planar ? convert(machine, job, line, along, run) : convert(machine, job, line, run, along);
+      is_planar ? convert(machine, params, line, along, run)
+                : convert(machine, params, line, run, along);
     }
   }
 
   template <class Machine>
-  SHARED_WITH_GPU static void convert(const Machine& machine, const Job& job, uint64_t line,
-                                      uint64_t pixel, uint64_t band) {
-    const auto address_in = [&](const Plane& plane, uint64_t of_band) {
-      return plane.start + line * plane.line + pixel * plane.pixel + of_band * plane.band;
+  SHARED_WITH_GPU static void convert(const Machine& machine, const KernelParams& params,
+                                      uint64_t line, uint64_t pixel, uint64_t band) {
+    const auto address_in = [&](const StridedView& view, uint64_t of_band) {
+      return view.start + line * view.line + pixel * view.pixel + of_band * view.band;
     };
     const uint64_t source = address_in(
-        job.source, job.band_map == 0
-                        ? band
-                        : machine.template read<uint32_t>(job.band_map + band * sizeof(uint32_t)));
-    const uint64_t target = address_in(job.target, band);
-    if (job.terms == 0) {
-      return with_element_of(job.target_format, [&](auto sample) {
+        params.source, params.band_map == 0 ? band
+                                            : machine.template read<uint32_t>(
+                                                  params.band_map + band * sizeof(uint32_t)));
+    const uint64_t target = address_in(params.target, band);
+    if (params.terms == 0) {
+      return with_element_of(params.target_format, [&](auto sample) {
         const auto bits = machine.template read<Bits<sizeof sample>>(source);
-        machine.write(target, job.swaps_bytes ? swapped(bits) : bits);
+        machine.write(target, params.swaps_bytes ? swapped(bits) : bits);
       });
     }
-    const auto reference = [&](const Plane& plane) -> Real {
-      if (plane.start == 0) return 0;
-      if (job.reference_format == CUVIS_CUDA_FORMAT_UINT16)
-        return machine.template read<uint16_t>(address_in(plane, band));
-      return machine.template read<Real>(address_in(plane, band));
+    const auto reference = [&](const StridedView& view) -> Real {
+      if (view.start == 0) return 0;
+      if (params.reference_format == CUVIS_CUDA_FORMAT_UINT16)
+        return machine.template read<uint16_t>(address_in(view, band));
+      return machine.template read<Real>(address_in(view, band));
     };
     Real value = 0;
-    with_element_of(job.source_format, [&](auto sample) {
+    with_element_of(params.source_format, [&](auto sample) {
       value = to_real<Real>(machine.template read<decltype(sample)>(source));
     });
-    const Real dark = reference(job.dark);
-    value = job.white.start == 0 ? less_dark<kMarks>(value, dark, job)
-                                 : over_white<kMarks>(value, dark, reference(job.white), job);
+    const Real dark = reference(params.dark);
+    value = params.white.start == 0
+                ? less_dark<kMarks>(value, dark, params)
+                : over_white<kMarks>(value, dark, reference(params.white), params);
     value = finished(
-        value, machine.template read<BandTerms<Real>>(job.terms + band * sizeof(BandTerms<Real>)),
-        job);
-    with_element_of(job.target_format, [&](auto sample) {
-      machine.write(target, from_real<decltype(sample)>(value, kMarks ? job.marker : 0));
+        value,
+        machine.template read<BandTerms<Real>>(params.terms + band * sizeof(BandTerms<Real>)),
+        params);
+    with_element_of(params.target_format, [&](auto sample) {
+      machine.write(target, from_real<decltype(sample)>(value, kMarks ? params.marker : 0));
     });
   }
 };

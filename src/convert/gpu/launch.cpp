@@ -13,9 +13,9 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr uint64_t kMostLinesInGrid = 65535;
+constexpr uint64_t kMaxLinesInGrid = 65535;
 // Enough to fill any GPU many times; the kernel loops over the rest.
-constexpr uint64_t kMostElementBlocks = 1 << 16;
+constexpr uint64_t kMaxElementBlocks = 1 << 16;
 
 // The kernels that serve one kind of job, as kernels.hpp names them.
 struct Family {
@@ -26,10 +26,10 @@ struct Family {
 
 class Kernels {
  public:
-  const Family& find(Gpu& gpu, const Job& job) {
-    const uint64_t bits = 8 * element_size(job.target_format);
-    const int32_t references = job.terms == 0 ? 0 : job.reference_format;
-    const std::tuple key{&gpu, bits, references, job.marks_no_data};
+  const Family& find(Gpu& gpu, const KernelParams& params) {
+    const uint64_t bits = 8 * element_size(params.target_format);
+    const int32_t references = params.terms == 0 ? 0 : params.reference_format;
+    const std::tuple key{&gpu, bits, references, params.marks_no_data};
     const std::lock_guard lock(mutex_);
     if (const auto known = families_.find(key); known != families_.end()) return known->second;
 
@@ -39,14 +39,14 @@ class Kernels {
           gpu, embedded_kernels(),
           cuvis_cuda_jit_options_t{.fallback = CUVIS_CUDA_JIT_PREFER_BINARY});
     }
-    const std::string_view verb = job.marks_no_data ? "mark" : "compute";
+    const std::string_view verb = params.marks_no_data ? "mark" : "compute";
     const std::string name = references == 0
-                                 ? text("copy_{}", bits)
-                                 : text("{}_{}_{}", verb, bits, format_name(references));
+                                 ? format_text("copy_{}", bits)
+                                 : format_text("{}_{}_{}", verb, bits, format_name(references));
     const int real_bits = references == CUVIS_CUDA_FORMAT_FLOAT64 ? 64 : 32;
     Family family{{module, (name + "_by_band").c_str()},
                   {module, (name + "_by_pixel").c_str()},
-                  {module, text("{}_by_elements_float{}", verb, real_bits).c_str()}};
+                  {module, format_text("{}_by_elements_float{}", verb, real_bits).c_str()}};
     return families_.emplace(key, std::move(family)).first->second;
   }
 
@@ -56,47 +56,48 @@ class Kernels {
   std::map<std::tuple<Gpu*, uint64_t, int32_t, bool>, Family> families_;
 };
 
-void launch(const Function& kernel, const cuvis_cuda_launch_t& shape, const Job& job,
+void launch(const Function& kernel, const cuvis_cuda_launch_t& shape, const KernelParams& params,
             const Tiling& tiling) {
-  const std::array<const void*, 2> arguments{&job, &tiling};
+  const std::array<const void*, 2> arguments{&params, &tiling};
   kernel.launch(shape, arguments);
 }
 
 }  // namespace
 
 // Whether there is no-data to mark is known only at each run, so both families are loaded.
-void load_kernels_for(Job job, Gpu& gpu) {
-  for (const bool marks : {false, job.terms != 0}) {
-    job.marks_no_data = marks;
-    per_process<Kernels>().find(gpu, job);
+void load_kernels_for(KernelParams params, Gpu& gpu) {
+  for (const bool marks : {false, params.terms != 0}) {
+    params.marks_no_data = marks;
+    per_process<Kernels>().find(gpu, params);
   }
 }
 
-void launch_job(const Job& job, Gpu& gpu, CUstream stream) {
-  const Family& kernels = per_process<Kernels>().find(gpu, job);
-  const bool is_wide = job.terms != 0 && job.reference_format == CUVIS_CUDA_FORMAT_FLOAT64;
-  const auto tiled = cut_into_tiles(job, chunk_length(element_size(job.target_format), is_wide),
-                                    kernels.by_band.most_shared_bytes());
+void launch_kernel(const KernelParams& params, Gpu& gpu, CUstream stream) {
+  const Family& kernels = per_process<Kernels>().find(gpu, params);
+  const bool is_wide = params.terms != 0 && params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64;
+  const auto tiled =
+      cut_into_tiles(params, chunk_length(element_size(params.target_format), is_wide),
+                     kernels.by_band.most_shared_bytes());
   if (!tiled) {
-    const uint64_t blocks = divide_up(job.lines * job.pixels * job.bands, kMostThreads);
+    const uint64_t blocks = divide_up(params.lines * params.pixels * params.bands, kMaxThreads);
     launch(kernels.by_elements,
-           {.grid = {static_cast<uint32_t>(std::min(blocks, kMostElementBlocks))},
-            .block = {kMostThreads},
+           {.grid = {static_cast<uint32_t>(std::min(blocks, kMaxElementBlocks))},
+            .block = {kMaxThreads},
             .stream = stream},
-           job, {});
+           params, {});
     return;
   }
-  Job part = job;
-  for (uint64_t done = 0; done < job.lines; done += kMostLinesInGrid) {
-    const auto lines = static_cast<uint32_t>(std::min(job.lines - done, kMostLinesInGrid));
+  KernelParams part = params;
+  for (uint64_t done = 0; done < params.lines; done += kMaxLinesInGrid) {
+    const auto lines = static_cast<uint32_t>(std::min(params.lines - done, kMaxLinesInGrid));
     launch(tiled->target_is_planar ? kernels.by_band : kernels.by_pixel,
            {.grid = {tiled->tiles[0], tiled->tiles[1], lines},
             .block = {tiled->threads},
             .shared_bytes = tiled->shared_bytes,
             .stream = stream},
            part, tiled->tiling);
-    for (Plane* plane : {&part.source, &part.target, &part.dark, &part.white}) {
-      plane->start += lines * plane->line;
+    for (StridedView* view : {&part.source, &part.target, &part.dark, &part.white}) {
+      view->start += lines * view->line;
     }
   }
 }

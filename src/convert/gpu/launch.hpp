@@ -5,7 +5,7 @@
 
 namespace cuvis_cuda::impl {
 
-void load_kernels_for(Job job, Gpu& gpu);
-void launch_job(const Job& job, Gpu& gpu, CUstream stream);
+void load_kernels_for(KernelParams params, Gpu& gpu);
+void launch_kernel(const KernelParams& params, Gpu& gpu, CUstream stream);
 
 }  // namespace cuvis_cuda::impl

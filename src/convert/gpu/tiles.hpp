@@ -21,20 +21,20 @@ SHARED_WITH_GPU uint32_t operator/(uint32_t number, Divisor divisor) {
 template <class Machine, uint32_t kChunkLength>
 class Tile {
  public:
-  SHARED_WITH_GPU Tile(const Machine& on, const Job& of, const Tiling& cut)
-      : machine(on), job(of), tiling(cut) {
+  SHARED_WITH_GPU Tile(const Machine& on, const KernelParams& of, const Tiling& cut)
+      : machine(on), params(of), tiling(cut) {
     first_pixel_ = uint64_t{machine.block_x()} * tiling.pixels - tiling.halo;
     first_band = machine.block_y() * tiling.bands;
-    bands = job.bands - first_band < tiling.bands ? job.bands - first_band : tiling.bands;
+    bands = params.bands - first_band < tiling.bands ? params.bands - first_band : tiling.bands;
     begin = machine.block_x() == 0 ? tiling.halo : 0;
-    const uint64_t left = job.pixels - first_pixel_;
+    const uint64_t left = params.pixels - first_pixel_;
     end = left < tiling.halo + tiling.pixels ? static_cast<uint32_t>(left)
                                              : tiling.halo + tiling.pixels;
   }
 
   // Of its first pixel, which for a line's first tile lies before the line.
-  SHARED_WITH_GPU uint64_t origin_in(const Plane& plane) const {
-    return plane.start + machine.block_z() * plane.line + first_pixel_ * plane.pixel;
+  SHARED_WITH_GPU uint64_t origin_in(const StridedView& view) const {
+    return view.start + machine.block_z() * view.line + first_pixel_ * view.pixel;
   }
 
   // Of its first pixel in shared memory; the next lie `job.source.pixel` apart, gaps aside.
@@ -43,10 +43,10 @@ class Tile {
   }
 
   SHARED_WITH_GPU void read() const {
-    const uint64_t origin = origin_in(job.source);
-    const uint32_t bytes = end * static_cast<uint32_t>(job.source.pixel);
-    if (origin >= job.source_begin + kPiece &&
-        origin + job.source_reach + bytes + kPiece <= job.source_end) {
+    const uint64_t origin = origin_in(params.source);
+    const uint32_t bytes = end * static_cast<uint32_t>(params.source.pixel);
+    if (origin >= params.source_begin + kPiece &&
+        origin + params.source_reach + bytes + kPiece <= params.source_end) {
       read_pieces(origin, bytes, [&](uint32_t place, uint64_t address) {
         machine.copy_piece_to_tile(place, address);
       });
@@ -64,7 +64,7 @@ class Tile {
   }
 
   const Machine& machine;
-  const Job& job;
+  const KernelParams& params;
   const Tiling& tiling;
   uint32_t first_band;
   uint32_t bands;
@@ -74,9 +74,9 @@ class Tile {
  private:
   SHARED_WITH_GPU uint64_t offset_of(uint32_t band) const {
     uint32_t in_source = first_band + band;
-    if (job.band_map != 0)
-      in_source = machine.template read<uint32_t>(job.band_map + uint64_t{in_source} * 4);
-    return in_source * job.source.band;
+    if (params.band_map != 0)
+      in_source = machine.template read<uint32_t>(params.band_map + uint64_t{in_source} * 4);
+    return in_source * params.source.band;
   }
 
   // Neighbouring threads gather from rows that are a chunk apart, which the skew puts in different
@@ -103,11 +103,11 @@ class Tile {
       if (offset < shift + bytes) copy(place_of_row(row) + offset, address / kPiece * kPiece);
     };
     if (row >= rows_at_once) return;
-    if (job.band_map != 0) {
+    if (params.band_map != 0) {
       ROLLED for (; row < bands; row += rows_at_once) read_row(origin + offset + offset_of(row));
       return;
     }
-    const uint64_t step = rows_at_once * job.source.band;
+    const uint64_t step = rows_at_once * params.source.band;
     ROLLED for (uint64_t address = origin + offset + offset_of(row); row < bands;
                 row += rows_at_once, address += step) {
       read_row(address);
@@ -115,12 +115,12 @@ class Tile {
   }
 
   SHARED_WITH_GPU void read_near_edge(uint32_t place, uint64_t address) const {
-    if (address + kPiece <= job.source_begin || address >= job.source_end) return;
-    if (address >= job.source_begin && address + kPiece <= job.source_end) {
+    if (address + kPiece <= params.source_begin || address >= params.source_end) return;
+    if (address >= params.source_begin && address + kPiece <= params.source_end) {
       return machine.copy_piece_to_tile(place, address);
     }
     ROLLED for (uint32_t byte = 0; byte < kPiece; ++byte) {
-      if (address + byte >= job.source_begin && address + byte < job.source_end) {
+      if (address + byte >= params.source_begin && address + byte < params.source_end) {
         machine.write_tile(place + byte, machine.template read<uint8_t>(address + byte));
       }
     }
@@ -142,11 +142,11 @@ struct Strand {
     const uint32_t thread = tile.machine.thread();
     const uint32_t threads = tile.machine.threads();
     const Divisor lanes = tile.tiling.chunk_lanes;
-    const uint64_t origin = tile.origin_in(tile.job.target);
+    const uint64_t origin = tile.origin_in(tile.params.target);
     if constexpr (kIsPlanar) {
       const uint32_t lane = thread - thread / lanes * lanes.value;
       ROLLED for (uint32_t run = thread / lanes; run < tile.bands; run += threads / lanes) {
-        action(Strand(tile, origin + (tile.first_band + run) * tile.job.target.band, run, lane,
+        action(Strand(tile, origin + (tile.first_band + run) * tile.params.target.band, run, lane,
                       element_size));
       }
     } else {
@@ -161,7 +161,7 @@ struct Strand {
                          uint32_t element_size)
       : target(origin), run_band(tile.first_band + run) {
     const Tiling& tiling = tile.tiling;
-    const auto pixel_bytes = static_cast<uint32_t>(tile.job.source.pixel);
+    const auto pixel_bytes = static_cast<uint32_t>(tile.params.source.pixel);
     const uint32_t per_pixel = kIsPlanar ? 1 : tiling.per_pixel.value;
     const uint32_t own = tiling.halo * per_pixel;
     const uint32_t shifted =

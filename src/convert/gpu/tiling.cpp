@@ -13,9 +13,9 @@ namespace {
 constexpr uint64_t kWarp = 32;
 constexpr uint64_t kCacheLine = 128;
 constexpr uint64_t kBanksBytes = 128;  // a word from each bank of shared memory
-constexpr uint64_t kMostBandTiles = 65535;
+constexpr uint64_t kMaxBandTiles = 65535;
 // Positions in a run are divided by this, which must stay within what a Divisor does exactly.
-constexpr uint64_t kMostBandsInRun = 4096;
+constexpr uint64_t kMaxBandsInRun = 4096;
 // A planar row is read by a thread for each piece.
 constexpr uint64_t kLongestRow = 2 * kKiB;
 
@@ -25,10 +25,11 @@ Divisor divisor(uint64_t value) {
 }
 
 // The most bytes by which a line, or a band of it, starts after a multiple of the unit.
-uint64_t worst_misalignment(const Job& job, const Plane& plane, bool is_planar, uint64_t unit) {
+uint64_t worst_misalignment(const KernelParams& params, const StridedView& view, bool is_planar,
+                            uint64_t unit) {
   const uint64_t common =
-      std::gcd(unit, std::gcd(job.lines > 1 ? plane.line : 0, is_planar ? plane.band : 0));
-  return unit - common + plane.start % common;
+      std::gcd(unit, std::gcd(params.lines > 1 ? view.line : 0, is_planar ? view.band : 0));
+  return unit - common + view.start % common;
 }
 
 // Every GPU has 48 KiB. More pays only while three blocks fit on a multiprocessor.
@@ -38,29 +39,29 @@ uint64_t room_for_tile(uint64_t most_shared_bytes) {
 
 class Cutter {
  public:
-  Cutter(const Job& job, uint64_t chunk_length, uint64_t room)
-      : job_(job),
+  Cutter(const KernelParams& params, uint64_t chunk_length, uint64_t room)
+      : params_(params),
         chunk_length_(chunk_length),
         room_(room),
-        target_size_(element_size(job.target_format)),
-        source_is_planar_(job.source.pixel == element_size(job.source_format)),
-        target_is_planar_(job.target.pixel == target_size_),
-        per_pixel_(target_is_planar_ ? 1 : job.bands),
+        target_size_(element_size(params.target_format)),
+        source_is_planar_(params.source.pixel == element_size(params.source_format)),
+        target_is_planar_(params.target.pixel == target_size_),
+        per_pixel_(target_is_planar_ ? 1 : params.bands),
         sector_(kSector / target_size_),
         halo_(divide_up(
-            worst_misalignment(job, job.target, target_is_planar_, kSector) / target_size_,
+            worst_misalignment(params, params.target, target_is_planar_, kSector) / target_size_,
             per_pixel_)) {}
 
   std::optional<TiledLaunch> cut() {
     const bool picks_few =
-        !source_is_planar_ && job_.bands * uint64_t{2} * kSector <= job_.source.pixel;
-    const bool has_tiny_lines = job_.lines > 1 && job_.pixels * job_.bands < kWarp;
-    if (picks_few || has_tiny_lines || per_pixel_ > kMostBandsInRun) return std::nullopt;
+        !source_is_planar_ && params_.bands * uint64_t{2} * kSector <= params_.source.pixel;
+    const bool has_tiny_lines = params_.lines > 1 && params_.pixels * params_.bands < kWarp;
+    if (picks_few || has_tiny_lines || per_pixel_ > kMaxBandsInRun) return std::nullopt;
     choose_tile();
     while (pixels_ > sector_ && shared_bytes() > room_) pixels_ -= sector_;
-    const uint64_t pixel_tiles = divide_up(job_.pixels + halo_, pixels_);
-    const uint64_t band_tiles = divide_up(job_.bands, bands_);
-    if (shared_bytes() > room_ || pixel_tiles > INT32_MAX || band_tiles > kMostBandTiles) {
+    const uint64_t pixel_tiles = divide_up(params_.pixels + halo_, pixels_);
+    const uint64_t band_tiles = divide_up(params_.bands, bands_);
+    if (shared_bytes() > room_ || pixel_tiles > INT32_MAX || band_tiles > kMaxBandTiles) {
       return std::nullopt;
     }
     const uint64_t lanes = target_is_planar_ ? lanes_in_a_band() : lanes_in_pixels();
@@ -74,11 +75,11 @@ class Cutter {
                    .chunk_lanes = divisor(lanes),
                    .per_pixel = divisor(per_pixel_),
                    .place_step = static_cast<uint32_t>(
-                       lanes * chunk_length_ / per_pixel_ * job_.source.pixel + lanes * gap()),
+                       lanes * chunk_length_ / per_pixel_ * params_.source.pixel + lanes * gap()),
                    .gap = static_cast<uint32_t>(gap()),
                    .between_gaps = gap() == 0
                                        ? Divisor{0, 0}
-                                       : divisor(chunk_length_ * job_.source.pixel / kPiece)},
+                                       : divisor(chunk_length_ * params_.source.pixel / kPiece)},
         .target_is_planar = target_is_planar_,
         .tiles = {static_cast<uint32_t>(pixel_tiles), static_cast<uint32_t>(band_tiles)},
         .threads = static_cast<uint32_t>(threads_for(lanes)),
@@ -88,24 +89,24 @@ class Cutter {
  private:
   bool splits_pixels() const { return !source_is_planar_ && target_is_planar_; }
   bool has_real_references() const {
-    return job_.terms != 0 && job_.reference_format != CUVIS_CUDA_FORMAT_UINT16;
+    return params_.terms != 0 && params_.reference_format != CUVIS_CUDA_FORMAT_UINT16;
   }
 
   // The sizes of tiles, blocks and strands are what measured best on an H200.
   uint64_t tile_bytes() const {
     if (splits_pixels()) {
       // Long runs matter more than many blocks.
-      const uint64_t pixel = job_.source.pixel;
+      const uint64_t pixel = params_.source.pixel;
       const uint64_t wanted = std::max<uint64_t>(std::bit_ceil(8 * kKiB / pixel), 128);
       return pixel * std::min(wanted, std::bit_floor(room_ * 7 / 8 / pixel));
     }
     if (!source_is_planar_) return 32 * kKiB;
     if (target_is_planar_) return 8 * kKiB;
-    return std::clamp(job_.bands * kCacheLine, 24 * kKiB, 32 * kKiB);
+    return std::clamp(params_.bands * kCacheLine, 24 * kKiB, 32 * kKiB);
   }
 
   uint64_t most_threads() const {
-    if (!splits_pixels()) return !source_is_planar_ && job_.terms == 0 ? 512 : 256;
+    if (!splits_pixels()) return !source_is_planar_ && params_.terms == 0 ? 512 : 256;
     // Longer chunks and wider references take more registers.
     if (has_real_references() && chunk_length_ == 8) return 192;
     const bool is_light = !has_real_references() && chunk_length_ <= 4;
@@ -116,40 +117,40 @@ class Cutter {
   // A tile has all the bands if either side keeps a pixel's bands together.
   void choose_tile() {
     const bool splits_bands = source_is_planar_ && target_is_planar_;
-    const uint64_t rows = source_is_planar_ && !splits_bands ? job_.bands : 1;
-    uint64_t fitting = tile_bytes() / (rows * job_.source.pixel);
-    if (source_is_planar_) fitting = std::min(fitting, kLongestRow / job_.source.pixel);
+    const uint64_t rows = source_is_planar_ && !splits_bands ? params_.bands : 1;
+    uint64_t fitting = tile_bytes() / (rows * params_.source.pixel);
+    if (source_is_planar_) fitting = std::min(fitting, kLongestRow / params_.source.pixel);
     fitting = std::max(fitting, kWarp);
 
     // Runs of whole cache lines, unless that makes the tile much smaller or the line much longer.
     // The step is a power of two, so that a tile is always whole sectors.
-    const uint64_t line = job_.pixels + halo_;
-    uint64_t step = kCacheLine / std::min(target_size_, std::bit_floor(job_.source.pixel));
+    const uint64_t line = params_.pixels + halo_;
+    uint64_t step = kCacheLine / std::min(target_size_, std::bit_floor(params_.source.pixel));
     while (step > sector_ && (fitting % step > fitting / 4 || step > line / 8)) step /= 2;
     const uint64_t tiles = divide_up(line, fitting / step * step);
     pixels_ = round_up(divide_up(line, tiles), step);
 
-    bands_ = job_.bands;
+    bands_ = params_.bands;
     if (!splits_bands) return;
     const uint64_t most_bands = std::max<uint64_t>(tile_bytes() / (row_bytes() + kPiece), 1);
     bands_ = divide_up(bands_, divide_up(bands_, most_bands));
   }
 
   uint64_t row_bytes() const {
-    const uint64_t size = element_size(job_.source_format);
-    return round_up((halo_ + pixels_) * job_.source.pixel + kPiece - size, kPiece);
+    const uint64_t size = element_size(params_.source_format);
+    return round_up((halo_ + pixels_) * params_.source.pixel + kPiece - size, kPiece);
   }
 
   // Neighbouring lanes gather from pixels that are a chunk apart, which may put many in one bank.
   bool would_collide(uint64_t lanes) const {
-    return lanes * std::gcd(chunk_length_ * job_.source.pixel, kBanksBytes) > 4 * kBanksBytes;
+    return lanes * std::gcd(chunk_length_ * params_.source.pixel, kBanksBytes) > 4 * kBanksBytes;
   }
 
   // A gap parts them, but must not fall inside a chunk or a piece.
   bool can_have_gaps() const {
-    return chunk_length_ * job_.source.pixel % (2 * kPiece) == 0 &&
-           worst_misalignment(job_, job_.target, true, chunk_length_ * target_size_) == 0 &&
-           worst_misalignment(job_, job_.source, false, kPiece) == 0;
+    return chunk_length_ * params_.source.pixel % (2 * kPiece) == 0 &&
+           worst_misalignment(params_, params_.target, true, chunk_length_ * target_size_) == 0 &&
+           worst_misalignment(params_, params_.source, false, kPiece) == 0;
   }
 
   uint64_t gap() const {
@@ -191,7 +192,7 @@ class Cutter {
     return round_up(threads, target_is_planar_ ? std::max(lanes, kWarp) : kWarp);
   }
 
-  const Job& job_;
+  const KernelParams& params_;
   uint64_t chunk_length_;
   uint64_t room_;
   uint64_t target_size_;
@@ -206,9 +207,9 @@ class Cutter {
 
 }  // namespace
 
-std::optional<TiledLaunch> cut_into_tiles(const Job& job, uint32_t chunk_length,
+std::optional<TiledLaunch> cut_into_tiles(const KernelParams& params, uint32_t chunk_length,
                                           uint64_t most_shared_bytes) {
-  return Cutter(job, chunk_length, room_for_tile(most_shared_bytes)).cut();
+  return Cutter(params, chunk_length, room_for_tile(most_shared_bytes)).cut();
 }
 
 }  // namespace cuvis_cuda::impl

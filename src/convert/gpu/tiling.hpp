@@ -17,7 +17,7 @@ struct TiledLaunch {
 
 // Nothing if a thread to an element does better, or no tile fits in shared memory, of which a
 // block may ask for that many bytes.
-std::optional<TiledLaunch> cut_into_tiles(const Job& job, uint32_t chunk_length,
+std::optional<TiledLaunch> cut_into_tiles(const KernelParams& params, uint32_t chunk_length,
                                           uint64_t most_shared_bytes);
 
 }  // namespace cuvis_cuda::impl

@@ -34,30 +34,30 @@ bool names_other_format(std::string_view value) {
     if (letter >= 'a' && letter <= 'z') {
       word += letter;
     } else if (!word.empty()) {
-      if (kOtherFormats.find(text(" {} ", word)) != kNowhere) return true;
+      if (kOtherFormats.find(format_text(" {} ", word)) != kNowhere) return true;
       word.clear();
     }
   }
   return false;
 }
 
-bool is_spectral_library(const Metadata& metadata, uint64_t channels) {
+bool is_spectral_library(const Metadata& metadata, uint64_t bands) {
   const auto type = std::ranges::find(metadata, kFileTypeKey, &MetadataEntry::key);
-  return channels == 1 && type != metadata.end() &&
+  return bands == 1 && type != metadata.end() &&
          normal_key(bare(type->value)) == ascii_lowercase(kLibraryFileType);
 }
 
 bool is_encoding_key(std::string_view key) {
   static constexpr std::array<std::string_view, 10> kEncodingKeys{"samples",
-                                                         "lines",
-                                                         "bands",
-                                                         "data type",
-                                                         "interleave",
-                                                         "byte order",
-                                                         "header offset",
-                                                         "file compression",
-                                                         "major frame offsets",
-                                                         "minor frame offsets"};
+                                                                  "lines",
+                                                                  "bands",
+                                                                  "data type",
+                                                                  "interleave",
+                                                                  "byte order",
+                                                                  "header offset",
+                                                                  "file compression",
+                                                                  "major frame offsets",
+                                                                  "minor frame offsets"};
   return std::ranges::find(kEncodingKeys, key) != kEncodingKeys.end();
 }
 

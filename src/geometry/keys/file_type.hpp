@@ -20,7 +20,7 @@ bool names_other_format(std::string_view value);
 
 // A spectral library has one band, and a spectrum in each line. So its `wavelength`, `fwhm` and
 // `bbl` run along the samples, and its `spectra names` along the lines.
-bool is_spectral_library(const Metadata& metadata, uint64_t channels);
+bool is_spectral_library(const Metadata& metadata, uint64_t bands);
 
 // Whether a canonical key belongs to the encoding, and so is never metadata.
 bool is_encoding_key(std::string_view key);

@@ -68,7 +68,7 @@ std::string excerpt(std::string_view original) {
   std::string start(original.substr(0, length));
   // A terminal would obey control codes.
   std::ranges::replace_if(start, [](unsigned char code) { return code < ' '; }, ' ');
-  return text("\"{}{}\"", start, length < original.size() ? "..." : "");
+  return format_text("\"{}{}\"", start, length < original.size() ? "..." : "");
 }
 
 std::string_view take_word(std::string_view& list) {
@@ -94,10 +94,11 @@ std::optional<double> parse_number(std::string_view word, int power_of_ten) {
   const size_t mark = word.find_first_of("eE");
   const auto exponent = mark == std::string_view::npos ? 0 : parse_all<int>(word.substr(mark + 1));
   if (!exponent) return std::nullopt;
-  return parse_all<double>(text("{}e{}", word.substr(0, mark), int64_t{*exponent} + power_of_ten));
+  return parse_all<double>(
+      format_text("{}e{}", word.substr(0, mark), int64_t{*exponent} + power_of_ten));
 }
 
-std::string spell_number(double number, int power_of_ten) {
+std::string format_number(double number, int power_of_ten) {
   std::array<char, 400> room{};  // the smallest double has 324 decimals
   const auto written = std::to_chars(room.data(), room.data() + room.size(), std::abs(number),
                                      std::chars_format::fixed);

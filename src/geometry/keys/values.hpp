@@ -32,6 +32,6 @@ std::string_view take_word(std::string_view& list);
 std::optional<double> parse_number(std::string_view word, int power_of_ten = 0);
 
 // The shortest plain decimal from which parse_number, with the same power, gives the number back.
-std::string spell_number(double number, int power_of_ten);
+std::string format_number(double number, int power_of_ten);
 
 }  // namespace cuvis_cuda::impl::envi

@@ -88,13 +88,13 @@ struct Lengths {
   uint64_t count = 0;
 };
 
-Lengths lengths_in_list(std::string_view list, uint64_t channels) {
+Lengths lengths_in_list(std::string_view list, uint64_t bands) {
   Lengths lengths;
   for (auto word = take_word(list); !word.empty(); word = take_word(list)) {
     const Length length = split_length(word);
     if (length.number.empty() && lengths.count > 0) {
       lengths.kept.back().unit = length.unit;
-    } else if (++lengths.count <= channels) {
+    } else if (++lengths.count <= bands) {
       lengths.kept.push_back(length);
     }
   }
@@ -102,7 +102,7 @@ Lengths lengths_in_list(std::string_view list, uint64_t channels) {
 }
 
 // GDAL writes "376.44 Nanometers", or "Band 1 (376.44 Nanometers)". Other names give nothing.
-Lengths lengths_in_names(std::string_view names, uint64_t channels) {
+Lengths lengths_in_names(std::string_view names, uint64_t bands) {
   Lengths lengths;
   while (!names.empty()) {
     const size_t comma = std::min(names.find(','), names.size());
@@ -117,7 +117,7 @@ Lengths lengths_in_names(std::string_view names, uint64_t channels) {
     // Bands named "10 m" or "5 cm" are heights or depths.
     const bool optical = length.unit == kNanometres || length.unit == kMicrometres;
     if (!optical || !parse_number(length.number)) return {};
-    if (++lengths.count <= channels) lengths.kept.push_back(length);
+    if (++lengths.count <= bands) lengths.kept.push_back(length);
   }
   return lengths;
 }
@@ -148,12 +148,12 @@ Wavelengths unusable(const std::string& reason) {
   return {.warning = reason + "; the cube has no wavelengths"};
 }
 
-std::string spell_list(const std::vector<double>& nanometres, const Unit& unit) {
+std::string format_list(const std::vector<double>& nanometres, const Unit& unit) {
   constexpr size_t kPerLine = 8;
   std::string list = "{";
   for (size_t index = 0; index < nanometres.size(); ++index) {
     list += index % kPerLine == 0 ? "\n " : " ";
-    list += spell_number(nanometres[index], unit.power_of_ten);
+    list += format_number(nanometres[index], unit.power_of_ten);
     list += index + 1 < nanometres.size() ? ',' : '}';
   }
   return list;
@@ -161,26 +161,26 @@ std::string spell_list(const std::vector<double>& nanometres, const Unit& unit) 
 
 }  // namespace
 
-Wavelengths take_wavelengths(Metadata& metadata, uint64_t channels) {
-  if (is_spectral_library(metadata, channels)) return {};
-  Lengths lengths = lengths_in_list(value_of(metadata, kListKey), channels);
-  if (lengths.count == 0) lengths = lengths_in_names(value_of(metadata, "band names"), channels);
+Wavelengths take_wavelengths(Metadata& metadata, uint64_t bands) {
+  if (is_spectral_library(metadata, bands)) return {};
+  Lengths lengths = lengths_in_list(value_of(metadata, kListKey), bands);
+  if (lengths.count == 0) lengths = lengths_in_names(value_of(metadata, "band names"), bands);
   if (lengths.count == 0) return {};
 
   const std::string_view unit_name = value_of(metadata, kUnitKey);
   const Unit* stated = unit_named(unit_name);
   if (stated == nullptr && !names_no_unit(unit_name)) {
-    return unusable(text("the wavelength unit {} is not a length", excerpt(unit_name)));
+    return unusable(format_text("the wavelength unit {} is not a length", excerpt(unit_name)));
   }
-  if (lengths.count != channels) {
-    return unusable(text("there are {} wavelengths for {} bands", lengths.count, channels));
+  if (lengths.count != bands) {
+    return unusable(format_text("there are {} wavelengths for {} bands", lengths.count, bands));
   }
   const Unit* unit = stated != nullptr ? stated : implied_unit(lengths.kept);
   Wavelengths wavelengths;
-  wavelengths.nanometres.reserve(channels);
+  wavelengths.nanometres.reserve(bands);
   for (const auto& [number, own_unit] : lengths.kept) {
     const auto value = parse_number(number, (own_unit != nullptr ? own_unit : unit)->power_of_ten);
-    if (!value) return unusable(text("the wavelength {} is not a number", excerpt(number)));
+    if (!value) return unusable(format_text("the wavelength {} is not a number", excerpt(number)));
     wavelengths.nanometres.push_back(*value);
   }
 
@@ -195,7 +195,7 @@ Wavelengths take_wavelengths(Metadata& metadata, uint64_t channels) {
       return parse_number(length.number).value_or(0);
     });
     const auto [least, most] = std::ranges::minmax(wavelengths.nanometres);
-    wavelengths.warning = text(
+    wavelengths.warning = format_text(
         "the wavelengths {} to {} are said to be micrometres, and are read as nanometres; if "
         "micrometres are meant, write \"{} = {}\"",
         least, most, kUnitKey, kCertainMicrometres);
@@ -209,12 +209,12 @@ Wavelengths take_wavelengths(Metadata& metadata, uint64_t channels) {
   return wavelengths;
 }
 
-void adopt_wavelength_key(Metadata& metadata, std::vector<double>& nanometres, uint64_t channels) {
+void adopt_wavelength_key(Metadata& metadata, std::vector<double>& nanometres, uint64_t bands) {
   if (std::ranges::count(metadata, kListKey, &MetadataEntry::key) == 0 ||
-      is_spectral_library(metadata, channels)) {
+      is_spectral_library(metadata, bands)) {
     return;
   }
-  Wavelengths listed = take_wavelengths(metadata, channels);
+  Wavelengths listed = take_wavelengths(metadata, bands);
   if (!nanometres.empty()) remove(metadata, kListKey);
   if (listed.nanometres.empty()) return;
   if (!listed.warning.empty()) log_warning("in the metadata, " + listed.warning);
@@ -227,14 +227,14 @@ void adopt_wavelength_key(Metadata& metadata, std::vector<double>& nanometres, u
   const auto [given, other] = std::ranges::mismatch(nanometres, listed.nanometres, is_same);
   if (given == nanometres.end()) return;
   log_warning(
-      text("band {} is given {} nm, so the {} nm of the metadata key \"{}\" are passed over",
-           given - nanometres.begin(), *given, *other, kListKey));
+      format_text("band {} is given {} nm, so the {} nm of the metadata key \"{}\" are passed over",
+                  given - nanometres.begin(), *given, *other, kListKey));
 }
 
-void put_wavelengths(Metadata& metadata, const std::vector<double>& nanometres, uint64_t channels) {
+void put_wavelengths(Metadata& metadata, const std::vector<double>& nanometres, uint64_t bands) {
   if (std::ranges::find(metadata, kListKey, &MetadataEntry::key) != metadata.end()) {
     Metadata as_loaded = metadata;
-    if (!nanometres.empty() || !take_wavelengths(as_loaded, channels).nanometres.empty()) {
+    if (!nanometres.empty() || !take_wavelengths(as_loaded, bands).nanometres.empty()) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT,
            "the metadata key \"{}\" cannot be saved: it would be read as the image's wavelengths; "
            "give those in the description alone",
@@ -242,7 +242,7 @@ void put_wavelengths(Metadata& metadata, const std::vector<double>& nanometres, 
     }
   }
   if (nanometres.empty()) return;
-  if (is_spectral_library(metadata, channels)) {
+  if (is_spectral_library(metadata, bands)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "a spectral library cannot be saved with a wavelength for its band; give those of its "
          "samples as the metadata key \"{}\"",
@@ -265,7 +265,7 @@ void put_wavelengths(Metadata& metadata, const std::vector<double>& nanometres, 
   if (unit == kMicrometres && look_like_nanometres(nanometres) && !is_certain(unit_name)) {
     std::ranges::find(metadata, kUnitKey, &MetadataEntry::key)->value = kCertainMicrometres;
   }
-  metadata.insert(metadata.begin(), {std::string(kListKey), spell_list(nanometres, *unit)});
+  metadata.insert(metadata.begin(), {std::string(kListKey), format_list(nanometres, *unit)});
 }
 
 }  // namespace cuvis_cuda::impl::envi

@@ -37,17 +37,18 @@ bool read_note(std::string_view comment, Notes& notes) {
   return true;
 }
 
-std::string spell_notes(const Notes& notes) {
+std::string format_notes(const Notes& notes) {
   std::string lines;
   if (is_plain_word(notes.data_extension)) {
-    lines += text(";{} {}\n", kDataExtension, notes.data_extension);
+    lines += format_text(";{} {}\n", kDataExtension, notes.data_extension);
   }
-  for (const auto& key : notes.companions) lines += text(";{} {}\n", kCompanion, escaped_key(key));
-  if (notes.is_companion) lines += text(";{}\n", kIsCompanion);
+  for (const auto& key : notes.companions)
+    lines += format_text(";{} {}\n", kCompanion, escaped_key(key));
+  if (notes.is_companion) lines += format_text(";{}\n", kIsCompanion);
   return lines;
 }
 
-std::string spell_comments(std::string_view comments) {
+std::string format_comments(std::string_view comments) {
   std::string lines;
   bool is_list_open = false;
   while (!comments.empty()) {
@@ -57,7 +58,7 @@ std::string spell_comments(std::string_view comments) {
     lines.append(";").append(comment) += '\n';
     is_list_open = is_list_open ? comment.find('}') == kNowhere : opens_list_for_gdal(comment);
   }
-  if (is_list_open) lines += text(";{}\n", kClosingBrace);
+  if (is_list_open) lines += format_text(";{}\n", kClosingBrace);
   return lines;
 }
 

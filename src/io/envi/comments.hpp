@@ -22,10 +22,10 @@ struct Notes {
 
 // Whether the comment, given without its sign, is one of the library's own.
 bool read_note(std::string_view comment, Notes& notes);
-std::string spell_notes(const Notes& notes);
+std::string format_notes(const Notes& notes);
 
 // The lines of a user's comments, less any that would read back as a note.
-std::string spell_comments(std::string_view comments);
+std::string format_comments(std::string_view comments);
 
 // GDAL takes such a line to start a list, and swallows the lines up to the next closing brace.
 bool opens_list_for_gdal(std::string_view line);

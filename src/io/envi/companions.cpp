@@ -14,7 +14,7 @@ namespace {
 // A file's name holds 255 bytes, which the key shares with the cube's name.
 constexpr size_t kLongestKeyInName = 100;
 
-std::string escaped_byte(char byte) { return text("%{:02X}", static_cast<uint8_t>(byte)); }
+std::string escaped_byte(char byte) { return format_text("%{:02X}", static_cast<uint8_t>(byte)); }
 
 bool is_plain(char byte) {
   return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
@@ -72,8 +72,8 @@ std::vector<std::string> companion_headers(const std::string& cube_header,
       word.resize(length);
     }
     // No escaped key holds a tilde.
-    if (!taken.insert(ascii_lowercase(word)).second) word += text("~{}", headers.size() + 1);
-    headers.push_back(text("{}.{}.hdr", name, word));
+    if (!taken.insert(ascii_lowercase(word)).second) word += format_text("~{}", headers.size() + 1);
+    headers.push_back(format_text("{}.{}.hdr", name, word));
   }
   return headers;
 }

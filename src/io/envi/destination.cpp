@@ -42,7 +42,8 @@ std::string data_for_header(const std::string& header_path) {
     }
     if (!files.empty()) {
       std::string names;
-      for (const auto& file : files) names += text("{}{}", names.empty() ? "" : " or ", file.path);
+      for (const auto& file : files)
+        names += format_text("{}{}", names.empty() ? "" : " or ", file.path);
       fail(CUVIS_CUDA_ERROR_ARGUMENT,
            "the data of {} could be {}; name the data file to replace it, or choose another name",
            header_path, names);

@@ -53,8 +53,8 @@ class Setting {
     if (type != kDataTypes.end()) return type->format;
     if (code == 6 || code == 9 || code == 14 || code == 15) {
       refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
-             text("{} data is not supported; convert the cube to float32 or float64",
-                  code < 14 ? "complex" : "64-bit integer"));
+             format_text("{} data is not supported; convert the cube to float32 or float64",
+                         code < 14 ? "complex" : "64-bit integer"));
     }
     refuse(CUVIS_CUDA_ERROR_DAMAGED, "it must be 1, 2, 3, 4, 5, 12 or 13");
   }
@@ -121,8 +121,9 @@ std::optional<Value> find(const Header& header, std::string_view key,
     const Setting setting(header, entry);
     const Value value = (setting.*understand)();
     if (former != nullptr && found != value) {
-      setting.refuse(CUVIS_CUDA_ERROR_DAMAGED, text("line {} says {}, so remove the wrong one",
-                                                    former->line, excerpt(former->value)));
+      setting.refuse(CUVIS_CUDA_ERROR_DAMAGED,
+                     format_text("line {} says {}, so remove the wrong one", former->line,
+                                 excerpt(former->value)));
     }
     found = value;
     former = &entry;
@@ -152,8 +153,8 @@ Value require(const Header& header, std::string_view key, Value (Setting::*under
 bool Encoding::reads_like(const Encoding& other) const {
   const Geometry& theirs = other.geometry;
   return geometry.width == theirs.width && geometry.height == theirs.height &&
-         geometry.channels == theirs.channels && geometry.format == theirs.format &&
-         (geometry.layout == theirs.layout || geometry.channels == 1) && offset == other.offset &&
+         geometry.bands == theirs.bands && geometry.format == theirs.format &&
+         (geometry.layout == theirs.layout || geometry.bands == 1) && offset == other.offset &&
          (big_endian == other.big_endian || geometry.format == CUVIS_CUDA_FORMAT_UINT8);
 }
 
@@ -161,10 +162,10 @@ Encoding read_encoding(const Header& header) {
   for (const Entry& entry : header.entries) Setting(header, entry).refuse_if_unsupported();
   Geometry geometry{.width = require(header, "samples", &Setting::extent),
                     .height = require(header, "lines", &Setting::extent),
-                    .channels = require(header, "bands", &Setting::extent),
+                    .bands = require(header, "bands", &Setting::extent),
                     .format = require(header, "data type", &Setting::format)};
   // With one band the three layouts are the same.
-  geometry.layout = geometry.channels > 1
+  geometry.layout = geometry.bands > 1
                         ? require(header, "interleave", &Setting::layout)
                         : find(header, "interleave", &Setting::layout).value_or(geometry.layout);
   try {
@@ -176,11 +177,11 @@ Encoding read_encoding(const Header& header) {
           find(header, "byte order", &Setting::is_big_endian).value_or(false)};
 }
 
-std::string spell_encoding(const Geometry& geometry, std::string_view file_type) {
-  return text(
+std::string format_encoding(const Geometry& geometry, std::string_view file_type) {
+  return format_text(
       "samples = {}\nlines = {}\nbands = {}\nheader offset = 0\nfile type = {}\n"
       "data type = {}\ninterleave = {}\nbyte order = 0\n",
-      geometry.width, geometry.height, geometry.channels, file_type,
+      geometry.width, geometry.height, geometry.bands, file_type,
       std::ranges::find(kDataTypes, geometry.format, &DataType::format)->code,
       layout_name(geometry.layout));
 }

@@ -24,6 +24,6 @@ struct Encoding {
 Encoding read_encoding(const Header& header);
 
 // The lines of a header for little-endian data with no offset.
-std::string spell_encoding(const Geometry& geometry, std::string_view file_type);
+std::string format_encoding(const Geometry& geometry, std::string_view file_type);
 
 }  // namespace cuvis_cuda::impl::envi

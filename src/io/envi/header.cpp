@@ -153,8 +153,8 @@ class Parser {
 
   // An open brace is harmless only where it can have swallowed no key, and no number is cut off.
   void close_last_value(Entry& entry) {
-    const std::string fault =
-        text("{}: the brace of {} is never closed", header_.place(entry), excerpt(entry.key));
+    const std::string fault = format_text("{}: the brace of {} is never closed",
+                                          header_.place(entry), excerpt(entry.key));
     if (entry.value.find('=') != kNowhere || !text_.ends_with('\n')) {
       fail(CUVIS_CUDA_ERROR_DAMAGED, "{}; add \"}}\" where the value {} ends", fault,
            excerpt(entry.value));
@@ -173,7 +173,7 @@ class Parser {
 }  // namespace
 
 std::string Header::place(const Entry& entry) const {
-  return text("{}, line {}", path, entry.line);
+  return format_text("{}, line {}", path, entry.line);
 }
 
 Header parse_header(std::string contents, const std::string& path) {

@@ -34,15 +34,15 @@ void check_key(std::string_view key) {
   }
 }
 
-std::string spell_entry(const MetadataEntry& entry) {
-  std::string spelled = text("{} = {}\n", entry.key, entry.value);
+std::string format_entry(const MetadataEntry& entry) {
+  std::string spelled = format_text("{} = {}\n", entry.key, entry.value);
   if (opens_list_for_gdal(spelled) && !entry.value.starts_with('{')) spelled += ";}\n";
   return spelled;
 }
 
-std::string spell_entries(std::span<const MetadataEntry> entries) {
+std::string format_entries(std::span<const MetadataEntry> entries) {
   std::string spelled;
-  for (const auto& entry : entries) spelled += spell_entry(entry);
+  for (const auto& entry : entries) spelled += format_entry(entry);
   return spelled;
 }
 
@@ -50,7 +50,7 @@ std::string spell_entries(std::span<const MetadataEntry> entries) {
 void check_reading(std::span<const MetadataEntry> entries, const std::string& last_lines = "") {
   std::vector<Entry> read;
   try {
-    read = parse_header("ENVI\n" + spell_entries(entries) + last_lines, "the header").entries;
+    read = parse_header("ENVI\n" + format_entries(entries) + last_lines, "the header").entries;
   } catch (const Error& error) {
     if (error.kind() != CUVIS_CUDA_ERROR_DAMAGED) throw;
   }
@@ -131,7 +131,7 @@ Metadata writable(const Metadata& metadata) {
     check_reading({&entry, 1});
     join_lines_that_look_like_keys(entry);
     break_long_lines(entry);
-    Metadata& group = has_only_short_lines(spell_entry(entry)) ? entries : too_long;
+    Metadata& group = has_only_short_lines(format_entry(entry)) ? entries : too_long;
     group.push_back(std::move(entry));
   }
   // A line that cannot be broken must hide no other key from GDAL.
@@ -141,39 +141,40 @@ Metadata writable(const Metadata& metadata) {
   return entries;
 }
 
-std::string take_file_type(Metadata& entries, uint64_t channels) {
+std::string take_file_type(Metadata& entries, uint64_t bands) {
   const auto is_file_type = [](const auto& entry) { return entry.key == kFileTypeKey; };
   std::string type(kStandardFileType);
   for (const auto& entry : entries) {
     if (!is_file_type(entry)) continue;
     type = bare(entry.value);
     if (names_other_format(type) || type.find_first_of("{\n") != kNowhere) {
-      refuse(entry.key, text("a save writes raw ENVI data, and {} is not that", excerpt(type)));
+      refuse(entry.key,
+             format_text("a save writes raw ENVI data, and {} is not that", excerpt(type)));
     }
   }
   // Spectral Python knows a library by this spelling alone.
-  if (is_spectral_library(entries, channels)) type = kLibraryFileType;
+  if (is_spectral_library(entries, bands)) type = kLibraryFileType;
   std::erase_if(entries, is_file_type);
   return type;
 }
 
 }  // namespace
 
-std::string spell_header(const ImageDescription& description, const Notes& notes) {
+std::string format_header(const ImageDescription& description, const Notes& notes) {
   Metadata entries = writable(description.metadata());
   const Geometry& geometry = description.geometry();
-  put_wavelengths(entries, description.wavelengths(), geometry.channels);
+  put_wavelengths(entries, description.wavelengths(), geometry.bands);
   std::string header =
-      "ENVI\n" + spell_encoding(geometry, take_file_type(entries, geometry.channels));
-  header += spell_notes(notes);
+      "ENVI\n" + format_encoding(geometry, take_file_type(entries, geometry.bands));
+  header += format_notes(notes);
   // Before the keys, a comment's brace cannot pair up with a value's. But a line that is too long
   // for GDAL must come after them.
-  const std::string comments = spell_comments(description.comments());
+  const std::string comments = format_comments(description.comments());
   if (has_only_short_lines(comments)) {
-    header += comments + spell_entries(entries);
+    header += comments + format_entries(entries);
   } else {
     check_reading(entries, comments);
-    header += spell_entries(entries) + comments;
+    header += format_entries(entries) + comments;
   }
   if (header.size() > kMaxHeaderBytes) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "the header would hold {} bytes, and the limit is {}",

@@ -8,6 +8,6 @@
 namespace cuvis_cuda::impl::envi {
 
 // The header of an image. Metadata that would read back as something else is refused.
-std::string spell_header(const ImageDescription& description, const Notes& notes);
+std::string format_header(const ImageDescription& description, const Notes& notes);
 
 }  // namespace cuvis_cuda::impl::envi

@@ -18,8 +18,9 @@ Metadata take_metadata(Header& header) {
     if (is_new) metadata.push_back({entry.key, ""});
     std::string& value = metadata[position->second].value;
     if (!is_new && value != entry.value) {
-      header.warnings.push_back(text("{}: {} is given again, and its former value {} is dropped",
-                                     header.place(entry), excerpt(entry.key), excerpt(value)));
+      header.warnings.push_back(
+          format_text("{}: {} is given again, and its former value {} is dropped",
+                      header.place(entry), excerpt(entry.key), excerpt(value)));
     }
     value = std::move(entry.value);
   }

@@ -42,7 +42,7 @@ std::string header_of_data(const std::string& path) {
     }
   }
   fail(CUVIS_CUDA_ERROR_FILE_NOT_FOUND, "{} has no ENVI header; there is no {}.hdr{}", path, stem,
-       stem == path ? "" : text(" or {}.hdr", path));
+       stem == path ? "" : format_text(" or {}.hdr", path));
 }
 
 [[noreturn]] void fail_without_data(const std::string& header_path) {
@@ -50,12 +50,13 @@ std::string header_of_data(const std::string& path) {
   std::string reasons;
   for (const std::string& path : paths_starting_with(stem)) {
     if (names_header(path) || (path != stem && without_extension(path) != stem)) continue;
-    reasons += is_never_data(path)
-                   ? text("; {} is in another format, and is never taken for ENVI data", path)
-                   : text("; {} {}", path, kIsNoFile);
+    reasons +=
+        is_never_data(path)
+            ? format_text("; {} is in another format, and is never taken for ENVI data", path)
+            : format_text("; {} {}", path, kIsNoFile);
   }
   if (reasons.empty()) {
-    reasons = text("; there is no {}, with or without an extension such as .raw", stem);
+    reasons = format_text("; there is no {}, with or without an extension such as .raw", stem);
   }
   fail(CUVIS_CUDA_ERROR_FILE_NOT_FOUND, "{} has no data file{}", header_path, reasons);
 }
@@ -73,14 +74,15 @@ std::string data_of_header(Header& header, const Encoding& encoding) {
   if (found.size() == 1) {
     const DataFile& file = found.front();
     if (!file.is_expected && (file.other_header || file.facts.size > encoding.file_size())) {
-      header.warnings.push_back(text(
+      header.warnings.push_back(format_text(
           "{} is taken for the data of {}, though it has an unusual extension and {}", file.path,
           header.path, file.other_header ? "a header of its own" : "is longer than described"));
     }
     return file.path;
   }
   std::string names;
-  for (const auto& file : found) names += text("{}{}", names.empty() ? "" : " or ", file.path);
+  for (const auto& file : found)
+    names += format_text("{}{}", names.empty() ? "" : " or ", file.path);
   fail(CUVIS_CUDA_ERROR_ARGUMENT, "the data of {} could be {}; name the data file instead",
        header.path, names);
 }
@@ -90,11 +92,12 @@ std::vector<std::string> take_warnings(Header& header, const Wavelengths& wavele
   std::vector<std::string> warnings = std::move(header.warnings);
   if (!header.strays.empty()) {
     const Entry& stray = header.strays.front();
-    warnings.push_back(text("{}: {} is not of the form \"key = value\"; such lines are ignored",
-                            header.place(stray), excerpt(stray.value)));
+    warnings.push_back(
+        format_text("{}: {} is not of the form \"key = value\"; such lines are ignored",
+                    header.place(stray), excerpt(stray.value)));
   }
   if (!wavelengths.warning.empty()) {
-    warnings.push_back(text("{}: {}", header.path, wavelengths.warning));
+    warnings.push_back(format_text("{}: {}", header.path, wavelengths.warning));
   }
   return warnings;
 }
@@ -105,9 +108,9 @@ void warn_of_unknown_container(Header& header, const Metadata& metadata, const I
   const auto type = std::ranges::find(metadata, kFileTypeKey, &MetadataEntry::key);
   if (type == metadata.end() || is_envi_file_type(type->value)) return;
   if (data.size() == encoding.file_size()) return;
-  header.warnings.push_back(
-      text("{} is read as raw data, though its file type is {} and it holds {} bytes, not {}",
-           data.name(), excerpt(type->value), grouped(data.size()), grouped(encoding.file_size())));
+  header.warnings.push_back(format_text(
+      "{} is read as raw data, though its file type is {} and it holds {} bytes, not {}",
+      data.name(), excerpt(type->value), grouped(data.size()), grouped(encoding.file_size())));
 }
 
 // Otherwise a save in between would pair the old header with new files.
@@ -157,17 +160,18 @@ EnviCube open_envi_quietly(const std::string& path) {
          "{} holds {} bytes, but {} describes {} ({}{}); the file is cut short", data_path,
          grouped(data.size()), header_path, grouped(encoding.file_size()),
          encoding.geometry.summary(),
-         encoding.offset == 0 ? "" : text(" after an offset of {}", grouped(encoding.offset)));
+         encoding.offset == 0 ? ""
+                              : format_text(" after an offset of {}", grouped(encoding.offset)));
   }
   if (data.size() - encoding.offset >= 2 * encoding.geometry.bytes()) {
-    header.warnings.push_back(
-        text("{} holds {} bytes, but {} describes only {} ({}); check its data type and sizes",
-             data_path, grouped(data.size()), header_path, grouped(encoding.file_size()),
-             encoding.geometry.summary()));
+    header.warnings.push_back(format_text(
+        "{} holds {} bytes, but {} describes only {} ({}); check its data type and sizes",
+        data_path, grouped(data.size()), header_path, grouped(encoding.file_size()),
+        encoding.geometry.summary()));
   }
 
   Metadata metadata = take_metadata(header);
-  Wavelengths wavelengths = take_wavelengths(metadata, encoding.geometry.channels);
+  Wavelengths wavelengths = take_wavelengths(metadata, encoding.geometry.bands);
   if (metadata.size() > kMaxMetadataEntries) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "{} is past the limit of {} keys", header_path,
          grouped(kMaxMetadataEntries));

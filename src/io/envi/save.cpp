@@ -21,7 +21,7 @@ const OutputFile& add_image(std::list<OutputFile>& files, const Destination& des
                             const ImageDescription& description, Notes notes) {
   const auto add_header = [&](const std::string& path, std::string_view data_extension) {
     notes.data_extension = data_extension.empty() ? "none" : data_extension;
-    const std::string header = spell_header(description, notes);
+    const std::string header = format_header(description, notes);
     files.emplace_back(path, header.size()).write(0, std::as_bytes(std::span(header)));
   };
   // In this order no crash leaves a wrong pair: x.raw never lacks the x.raw.hdr that keeps it from
@@ -94,9 +94,9 @@ void save_envi(const std::string& path, std::span<const EnviImage> images, Stale
   write_data(writers);
   OutputFile::publish(files, while_waiting);
   for (const Destination& former : plan.stale_companions) {
-    log_warning(text("the save of {} {} {}, a companion of the cube that it replaced", path,
-                     stale == StaleCompanions::kRemove ? "removed" : "no longer lists",
-                     former.headers().back()));
+    log_warning(format_text("the save of {} {} {}, a companion of the cube that it replaced", path,
+                            stale == StaleCompanions::kRemove ? "removed" : "no longer lists",
+                            former.headers().back()));
   }
 }
 

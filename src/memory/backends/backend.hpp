@@ -34,7 +34,7 @@ class Allocation : Immovable {
 };
 
 // Where an import lies and how it is mapped. Both GPUs are null on the host device.
-struct Placement {
+struct ImportTarget {
   Gpu* home = nullptr;
   Gpu* onto = nullptr;
   bool write_protected = false;
@@ -56,7 +56,7 @@ class Backend : Immovable {
   // The size is a multiple of the granularity.
   virtual std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const = 0;
   virtual std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                           const Placement& placement) const = 0;
+                                           const ImportTarget& placement) const = 0;
 };
 
 const Backend& pool_backend();

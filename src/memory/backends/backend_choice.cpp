@@ -13,8 +13,8 @@ std::vector<const Backend*> BackendChoice::candidates() const {
 std::string BackendChoice::reason_against(const Backend& backend) {
   if ((gpu_ == nullptr) != (backend.id() == CUVIS_CUDA_IPC_BACKEND_HOST)) {
     return gpu_ == nullptr
-               ? text("{} needs a GPU, and this is the host device", backend.name())
-               : text("HOST is for the host device, and this is GPU {}", gpu_->ordinal());
+               ? format_text("{} needs a GPU, and this is the host device", backend.name())
+               : format_text("HOST is for the host device, and this is GPU {}", gpu_->ordinal());
   }
   if (gpu_ == nullptr) return "";
   gpu_->context();  // its failure says nothing about one backend
@@ -28,8 +28,8 @@ std::string BackendChoice::reason_against(const Backend& backend) {
   } catch (const Error& error) {
     const bool is_final = error.kind() == CUVIS_CUDA_ERROR_NOT_AVAILABLE;
     if (!is_final && error.kind() != CUVIS_CUDA_ERROR_DRIVER) throw;
-    std::string reason =
-        text("{} is not available on device {}: {}", backend.name(), gpu_->ordinal(), error.what());
+    std::string reason = format_text("{} is not available on device {}: {}", backend.name(),
+                                     gpu_->ordinal(), error.what());
     if (is_final) verdict = reason;
     log_info(reason);
     return reason;

@@ -55,7 +55,7 @@ class HostBackend : public Backend {
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                   const Placement& placement) const override {
+                                   const ImportTarget& placement) const override {
     return std::make_unique<HostAllocation>(handle, !placement.write_protected);
   }
 };

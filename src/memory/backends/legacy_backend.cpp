@@ -109,7 +109,7 @@ class LegacyBackend : public Backend {
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                   const Placement& placement) const override {
+                                   const ImportTarget& placement) const override {
     return std::make_unique<ImportedLegacy>(*placement.home, *placement.onto, handle);
   }
 };

@@ -98,7 +98,8 @@ class ImportedFromPool : public Allocation {
     try {
       if (has_access_) pool_->set_access(onto_, false);
     } catch (const Error& error) {
-      log_warning(text("device {} keeps access to a pool: {}", onto_.ordinal(), error.what()));
+      log_warning(
+          format_text("device {} keeps access to a pool: {}", onto_.ordinal(), error.what()));
     }
     pool_.reset();
   }
@@ -154,7 +155,7 @@ class PoolBackend : public Backend {
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                   const Placement& placement) const override {
+                                   const ImportTarget& placement) const override {
     auto allocation = std::make_unique<ImportedFromPool>(handle, *placement.onto);
     allocation->import_from(*placement.home);
     return allocation;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint64_t kMovedChunk = kMiB;
 constexpr uint64_t kUnpausedPiece = 64 << 10;  // what a pipe holds
-constexpr int kMostCheckingPasses = 4;
+constexpr int kMaxCheckingPasses = 4;
 
 bool is_all_zero(const std::byte* bytes, uint64_t size) {
   return *bytes == std::byte{0} && std::memcmp(bytes, bytes + 1, size - 1) == 0;
@@ -131,7 +131,7 @@ class PrivateAllocation : public Allocation {
     const WritersPaused paused(mapping_);
     replica.update();
     for (int pass = 1; !paused.is_in_force() && replica.update(); ++pass) {
-      if (pass == kMostCheckingPasses) {
+      if (pass == kMaxCheckingPasses) {
         refuse_to_move(
             "another thread keeps writing to them, and without userfaultfd it cannot "
             "be paused");

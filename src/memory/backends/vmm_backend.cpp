@@ -63,7 +63,7 @@ class Mapping : Immovable {
 class VmmAllocation : public Allocation {
  public:
   // The handle has no file until the memory is first shared.
-  VmmAllocation(PhysicalMemory memory, NativeHandle handle, const Placement& placement)
+  VmmAllocation(PhysicalMemory memory, NativeHandle handle, const ImportTarget& placement)
       : handle_(std::move(handle)),
         memory_(std::move(memory)),
         reservation_(handle_.size),
@@ -139,11 +139,11 @@ class VmmBackend : public Backend {
     PhysicalMemory memory(gpu->context());
     driver().cuMemCreate(memory.out(), size, &properties, 0);
     return std::make_unique<VmmAllocation>(std::move(memory), NativeHandle{.size = size},
-                                           Placement{gpu, gpu});
+                                           ImportTarget{gpu, gpu});
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                   const Placement& placement) const override {
+                                   const ImportTarget& placement) const override {
     const ContextGuard guard(*placement.onto);
     PhysicalMemory memory(placement.onto->context());
     driver().cuMemImportFromShareableHandle(memory.out(),

@@ -24,16 +24,16 @@ void fill_past_cache(const ChunkSource& source, uint64_t offset, std::span<std::
 
 }  // namespace
 
-Feed::Feed(Device& device)
+Uploader::Uploader(Device& device)
     : gpu_(device.gpu()), staging_(gpu_ == nullptr ? nullptr : &staging_of(*gpu_)) {}
 
-Feed::~Feed() {
+Uploader::~Uploader() {
   if (gpu_ == nullptr || finished_) return;
   const ContextGuard guard(gpu_->context_if_started(), std::nothrow);
   driver().cuStreamSynchronize.attempt(stream());
 }
 
-void Feed::write(const Region& target, const std::byte* source) {
+void Uploader::write(const Region& target, const std::byte* source) {
   if (gpu_ == nullptr) {
     for_each_chunk(target.size, kHostChunk, [&](uint64_t offset, uint64_t length) {
       std::memcpy(pointer_to(target.start + offset), source + offset, length);
@@ -46,7 +46,7 @@ void Feed::write(const Region& target, const std::byte* source) {
   staging_->write(target.start, target.size, copy, {});
 }
 
-void Feed::write(const Region& target, const ChunkSource& source, const Progress& progress) {
+void Uploader::write(const Region& target, const ChunkSource& source, const Progress& progress) {
   if (gpu_ == nullptr) {
     const auto fill = [&](uint64_t offset, uint64_t length) {
       source(offset, {pointer_to(target.start + offset), length});
@@ -60,7 +60,7 @@ void Feed::write(const Region& target, const ChunkSource& source, const Progress
   staging_->write(target.start, target.size, fill, progress);
 }
 
-void Feed::finish() {
+void Uploader::finish() {
   if (gpu_ != nullptr) synchronize(*gpu_, stream());
   finished_ = true;
 }

@@ -7,10 +7,10 @@ namespace cuvis_cuda::impl {
 
 // Feeds a device from many threads. On a GPU the writes, and any kernels launched on stream()
 // between them, run in order while later chunks are being read; none outlives the object.
-class Feed : Immovable {
+class Uploader : Immovable {
  public:
-  explicit Feed(Device& device);
-  ~Feed();
+  explicit Uploader(Device& device);
+  ~Uploader();
 
   // Null on the host device.
   CUstream stream() const { return staging_ == nullptr ? nullptr : staging_->stream(); }

@@ -51,9 +51,9 @@ void upload(const Region& target, const Region& source, Order order) {
     return;
   }
   synchronize(gpu, order.stream);
-  Feed feed(*target.device);
-  feed.write(target, pointer_to(source.start));
-  feed.finish();
+  Uploader uploader(*target.device);
+  uploader.write(target, pointer_to(source.start));
+  uploader.finish();
 }
 
 void download(const Region& target, const Region& source, Order order) {
@@ -151,7 +151,7 @@ void copy(const Region& target, const Region& source, Order order) {
   const Gpu* from = source.device->gpu();
   if (to == nullptr && from == nullptr) {
     await_if_pinned(target.pinned || source.pinned, order.stream);
-    Feed(*target.device).write(target, pointer_to(source.start));
+    Uploader(*target.device).write(target, pointer_to(source.start));
   } else if (from == nullptr) {
     upload(target, source, order);
   } else if (to == nullptr) {
