@@ -58,7 +58,7 @@ Inputs payload_seeds() {
   const auto of_image = [](const Descriptor& descriptor) {
     return std::string(bytes_of(Payload{.width = kSampleGeometry.width,
                                         .height = kSampleGeometry.height,
-                                        .bands = kSampleGeometry.bands,
+                                        .channels = kSampleGeometry.bands,
                                         .format = kSampleGeometry.format,
                                         .descriptor = descriptor}));
   };
