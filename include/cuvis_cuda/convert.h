@@ -80,6 +80,9 @@ typedef struct cuvis_cuda_conversion_options_t {
    */
   cuvis_cuda_progress_callback_t progress;
   void* progress_user; /**< Passed to `progress`. */
+  /** In place of `dark`, a file. Of one that is applied pixel by pixel, only the crop is loaded. */
+  const CUVIS_CHAR* dark_path;
+  const CUVIS_CHAR* white_path; /**< In place of `white`, a file. */
 } cuvis_cuda_conversion_options_t;
 
 /**
@@ -125,6 +128,34 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run(CUVIS_CUDA_CONVERSION i_co
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION i_conversion,
                                                            CUVIS_CUDA_MEM i_source,
                                                            CUVIS_CUDA_MEM i_target, void* i_stream);
+
+/**
+ * Loads a file through the conversion, into a new image that is complete when this returns. Only
+ * the chosen lines and bands are loaded. The file has the planned size and format, in any
+ * interleave, and is checked and described as a source of cuvis_cuda_conversion_run() is. The
+ * conversion's `progress` hears of the bytes that are loaded, and then of a run on the host device.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_load(CUVIS_CUDA_CONVERSION i_conversion,
+                                                       const CUVIS_CHAR* i_path,
+                                                       CUVIS_CUDA_MEM* o_pResult);
+
+/**
+ * As cuvis_cuda_conversion_load(), but into a target of cuvis_cuda_conversion_run_into(), after the
+ * work on the default stream. A failure while reading leaves the target partly written.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSION i_conversion,
+                                                            const CUVIS_CHAR* i_path,
+                                                            CUVIS_CUDA_MEM i_target);
+
+/**
+ * As cuvis_cuda_file_describe(), but the description is that of the image which
+ * cuvis_cuda_conversion_load() would give. It reads the header alone, and refuses a file that the
+ * load would. With @p i_pTarget, which may be NULL, it also refuses a file that could not be loaded
+ * into an image of that description.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_describe_file(
+    CUVIS_CUDA_CONVERSION i_conversion, const CUVIS_CHAR* i_path,
+    const cuvis_cuda_image_description_t* i_pTarget, CUVIS_CUDA_FILE* o_pFile);
 
 /** Frees a conversion and sets the handle to 0. It fences as cuvis_cuda_mem_free() does. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_free(CUVIS_CUDA_CONVERSION* i_conversion);

@@ -73,6 +73,35 @@ typedef struct cuvis_cuda_bands_t {
   double to_nm;   /**< ...up to and including this one, which may be infinite. */
 } cuvis_cuda_bands_t;
 
+/** How an image lies in memory. Every size is in bytes. */
+typedef struct cuvis_cuda_sizes_t {
+  uint64_t struct_size;  /**< Set by the caller. */
+  uint64_t element;      /**< Of one element. */
+  uint64_t total;        /**< Of the whole image. */
+  uint64_t line_stride;  /**< From one line to the next. */
+  uint64_t pixel_stride; /**< From one pixel of a line to the next. */
+  uint64_t band_stride;  /**< From one band to the next. */
+} cuvis_cuda_sizes_t;
+
+/** Names a #cuvis_cuda_format_t as NumPy does, such as "uint16". The text is never freed. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_format_get_name(int i_format, const CUVIS_CHAR** o_pName);
+
+/** Names a #cuvis_cuda_layout_t: "bip", "bil" or "bsq". The text is never freed. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_layout_get_name(int i_layout, const CUVIS_CHAR** o_pName);
+
+/** Gives the sizes and strides of an image. It fails for a geometry that no image can have. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_description_get_sizes(
+    const cuvis_cuda_image_description_t* i_pDescription, cuvis_cuda_sizes_t* o_pSizes);
+
+/**
+ * Resolves a choice of bands to their indices, as a load or a conversion would; NULL chooses all.
+ * It gives their number, and writes the first @p i_capacity of them. So a call with a capacity of 0
+ * and no array counts them.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_bands_resolve(
+    const cuvis_cuda_image_description_t* i_pDescription, const cuvis_cuda_bands_t* i_pBands,
+    uint64_t* o_pIndices, uint64_t i_capacity, uint64_t* o_pCount);
+
 /**
  * Allocates an image and copies @p i_pSource into it, as a plain transfer does. The source is a
  * host pointer or a pointer on any GPU; with NULL the contents are undefined.
@@ -103,6 +132,23 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_image_get_description(
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_image_get_metadata(CUVIS_CUDA_MEM i_image,
                                                           const CUVIS_CHAR* i_key,
                                                           const CUVIS_CHAR** o_pValue);
+
+/**
+ * Draws an image for the eye, as a new uint8 BIP image on the host device with red, green and blue
+ * bands, or one grey band. It reads the image as a plain transfer does.
+ *
+ * The bands are those nearest to 640, 550 and 460 nm if each lies within 40 nm; else the header's
+ * `default bands`; else three that are spread over the image's. Each is stretched between its 2nd
+ * and 98th percentile, and true colours are brightened for a screen. No-data, NaN and infinities
+ * are black.
+ *
+ * The preview has every n-th pixel of every n-th line, with the least n that keeps it within
+ * @p i_maxSide pixels a side and @p i_maxPixels in all; 0 sets no limit. @p o_pBands is NULL, or
+ * has room for three indices and gets one for each band of the preview.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_image_preview(CUVIS_CUDA_MEM i_image, uint64_t i_maxSide,
+                                                     uint64_t i_maxPixels, uint64_t* o_pBands,
+                                                     CUVIS_CUDA_MEM* o_pPreview);
 
 #ifdef __cplusplus
 }

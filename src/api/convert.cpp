@@ -1,12 +1,17 @@
 #include "api/handles.hpp"
 #include "convert/conversion.hpp"
+#include "io/load.hpp"
 
 using namespace cuvis_cuda::impl;
 
 namespace {
 
-std::shared_ptr<Buffer> optional_buffer(CUVIS_CUDA_MEM handle) {
-  return handle == CUVIS_HANDLE_NULL ? nullptr : handles().get<Buffer>(handle);
+GivenReference reference_of(CUVIS_CUDA_MEM image, const char* path, std::string_view role) {
+  if (path == nullptr) return {image == CUVIS_HANDLE_NULL ? nullptr : handles().get<Buffer>(image)};
+  if (image != CUVIS_HANDLE_NULL) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{0} and {0}_path are both set; give one of them", role);
+  }
+  return {.file = open_source_file(path)};
 }
 
 }  // namespace
@@ -22,7 +27,8 @@ CUVIS_STATUS cuvis_cuda_conversion_create(int i_device,
     const auto options = read_options(i_pOptions);
     conversion = handles().add(std::make_shared<Conversion>(
         device_at(i_device), source, options, read_options(options.bands, "bands"),
-        GivenReferences{optional_buffer(options.dark), optional_buffer(options.white)}));
+        GivenReferences{reference_of(options.dark, options.dark_path, "dark"),
+                        reference_of(options.white, options.white_path, "white")}));
   });
 }
 
@@ -52,6 +58,23 @@ CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION i_conversion,
         .get<Conversion>(i_conversion)
         ->run_into(*handles().get<Buffer>(i_source), *handles().get<Buffer>(i_target),
                    static_cast<CUstream>(i_stream));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_load(CUVIS_CUDA_CONVERSION i_conversion,
+                                        const CUVIS_CHAR* i_path, CUVIS_CUDA_MEM* o_pResult) {
+  return guarded(__func__, [&] {
+    auto& result = required(o_pResult, "o_pResult");
+    const auto conversion = handles().get<Conversion>(i_conversion);
+    result = handles().add(conversion->load(open_source_file(non_null(i_path, "i_path")), nullptr));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSION i_conversion,
+                                             const CUVIS_CHAR* i_path, CUVIS_CUDA_MEM i_target) {
+  return guarded(__func__, [&] {
+    const auto conversion = handles().get<Conversion>(i_conversion);
+    conversion->load(open_source_file(non_null(i_path, "i_path")), handles().get<Buffer>(i_target));
   });
 }
 

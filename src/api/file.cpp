@@ -1,5 +1,7 @@
 #include "api/handles.hpp"
+#include "convert/conversion.hpp"
 #include "io/file_summary.hpp"
+#include "io/save.hpp"
 
 namespace cuvis_cuda::impl {
 template <>
@@ -11,7 +13,25 @@ using namespace cuvis_cuda::impl;
 CUVIS_STATUS cuvis_cuda_file_describe(const CUVIS_CHAR* i_path, CUVIS_CUDA_FILE* o_pFile) {
   return guarded(__func__, [&] {
     auto& file = required(o_pFile, "o_pFile");
-    file = handles().add(std::make_shared<FileSummary>(open_envi(non_null(i_path, "i_path"))));
+    file =
+        handles().add(std::make_shared<FileSummary>(open_cube(non_null(i_path, "i_path"))->cube()));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_describe_file(CUVIS_CUDA_CONVERSION i_conversion,
+                                                 const CUVIS_CHAR* i_path,
+                                                 const cuvis_cuda_image_description_t* i_pTarget,
+                                                 CUVIS_CUDA_FILE* o_pFile) {
+  return guarded(__func__, [&] {
+    auto& file = required(o_pFile, "o_pFile");
+    const auto conversion = handles().get<Conversion>(i_conversion);
+    StoredCube cube = open_cube(non_null(i_path, "i_path"))->cube();
+    const auto target =
+        i_pTarget == nullptr
+            ? nullptr
+            : std::make_shared<ImageDescription>(read_sized(i_pTarget, "i_pTarget"));
+    cube.description = conversion->outcome_for({i_path, cube.description}, target).result;
+    file = handles().add(std::make_shared<FileSummary>(std::move(cube)));
   });
 }
 
@@ -38,7 +58,6 @@ CUVIS_STATUS cuvis_cuda_file_would_replace(const CUVIS_CHAR* i_savePath,
   return guarded(__func__, [&] {
     auto& replaces = required(o_pReplaces, "o_pReplaces");
     const char* save_path = non_null(i_savePath, "i_savePath");
-    const EnviCube cube = open_envi_quietly(non_null(i_cubePath, "i_cubePath"));
-    replaces = would_replace(save_path, cube) ? 1 : 0;
+    replaces = would_replace(save_path, non_null(i_cubePath, "i_cubePath")) ? 1 : 0;
   });
 }

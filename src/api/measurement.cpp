@@ -2,7 +2,8 @@
 
 #include "api/handles.hpp"
 #include "api/vendor/resolver.hpp"
-#include "io/cube_file.hpp"
+#include "io/load.hpp"
+#include "io/save.hpp"
 
 using namespace cuvis_cuda::impl;
 

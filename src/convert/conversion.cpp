@@ -56,9 +56,9 @@ Arithmetic arithmetic_in(const Options& options, uint64_t bands) {
   return arithmetic;
 }
 
-Geometry result_of(Geometry selected, const Options& options) {
-  const bool gives_fractions = options.dark != 0 || options.white != 0 ||
-                               options.scale != nullptr || options.offset != nullptr;
+Geometry result_of(Geometry selected, const Options& options, const GivenReferences& references) {
+  const bool gives_fractions =
+      references.dark || references.white || options.scale != nullptr || options.offset != nullptr;
   if (gives_fractions) selected.format = CUVIS_CUDA_FORMAT_FLOAT32;
   if (options.format != 0) selected.format = options.format;
   if ((options.flags & CUVIS_CUDA_CONVERT_LAYOUT_SET) != 0) selected.layout = options.layout;
@@ -89,8 +89,14 @@ HostProgress progress_in(const Options& options) {
       };
 }
 
-std::string spelled(const Geometry& geometry) {
+std::string with_layout(const Geometry& geometry) {
   return format_text("{} {}", geometry.summary(), layout_name(geometry.layout));
+}
+
+void require_geometry(const Geometry& given, const Geometry& planned, std::string_view role) {
+  if (given == planned) return;
+  fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is {}, and the conversion was planned for {}", role,
+       with_layout(given), with_layout(planned));
 }
 
 }  // namespace
@@ -104,7 +110,7 @@ Conversion::Conversion(Device& device, std::shared_ptr<const ImageDescription> s
       progress_(progress_in(options)) {
   check_flags(options);
   Selection selection(*source, {options.x, options.y, options.width, options.height}, bands);
-  const Geometry target = result_of(selection.geometry_in(source_), options);
+  const Geometry target = result_of(selection.geometry_in(source_), options, references);
   device.backends().choose(backend_, target.bytes());
   Arithmetic arithmetic = arithmetic_in(options, target.bands);
   if (references.white) scale_integer_reflectance(arithmetic, target.format);
@@ -122,15 +128,11 @@ void Conversion::check_operand(const Buffer& buffer, const Geometry& planned,
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is on {}, and the conversion on {}", role,
          buffer.device().label(), device_.label());
   }
-  if (const ImageDescription* image = buffer.description();
-      image != nullptr && image->geometry() != planned) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is {}, and the conversion was planned for {}", role,
-         spelled(image->geometry()), spelled(planned));
-  }
+  if (const auto* image = buffer.description()) require_geometry(image->geometry(), planned, role);
   if (buffer.size() != planned.bytes()) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the {} holds {} bytes, and the conversion was planned for {} ({})", role,
-         grouped(buffer.size()), grouped(planned.bytes()), spelled(planned));
+         grouped(buffer.size()), grouped(planned.bytes()), with_layout(planned));
   }
   if (buffer.start() % element_size(planned.format) != 0) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is not aligned to the {} bytes of a {}", role,
@@ -166,6 +168,42 @@ void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream s
       describer_->outcome_for(source.parts().description, target.parts().description).marking;
   await_if_pinned(source.whole().pinned || target.whole().pinned, stream);
   plan_->run(source.start(), target.start(), stream, marking, progress_);
+}
+
+Describer::Outcome Conversion::outcome_for(const SourceFile& file,
+                                           const Describer::Description& target) const try {
+  Geometry geometry = file.description->geometry();
+  geometry.layout = source_.layout;
+  if (geometry != source_) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the cube is {}, and the conversion was planned for {}",
+         geometry.summary(), source_.summary());
+  }
+  if (target) require_geometry(target->geometry(), result().geometry(), "target");
+  return describer_->outcome_for(file.description, target);
+} catch (const Error& error) {
+  fail(error.kind(), "{}: {}", file.path, error.what());
+}
+
+std::shared_ptr<Buffer> Conversion::load(const SourceFile& file,
+                                         std::shared_ptr<Buffer> target) const {
+  const Geometry& geometry = result().geometry();
+  if (target) check_operand(*target, geometry, "target");
+  auto [description, marking] = outcome_for(file, target ? target->parts().description : nullptr);
+  if (!target) target = allocate_image(device_, backend_, std::move(description));
+  await_default_stream(target->writable(0, target->size()));
+
+  const Selection& selection = describer_->selection();
+  const Arithmetic& arithmetic = describer_->arithmetic();
+  if (!arithmetic.changes_values() && geometry.format == source_.format &&
+      geometry.width == source_.width && geometry.layout == CUVIS_CUDA_LAYOUT_BIP) {
+    file.read(selection, *target, progress_);
+    return target;
+  }
+  const LoadedPart part = file.load(selection, device_, progress_);
+  ConversionPlan(device_, description_of(*part.image).geometry(), part.selection, geometry,
+                 arithmetic)
+      .run_now(*part.image, *target, marking, progress_);
+  return target;
 }
 
 }  // namespace cuvis_cuda::impl

@@ -6,7 +6,7 @@
 
 namespace cuvis_cuda::impl {
 
-// A caller's conversion: the checks and descriptions around a pass.
+// What a conversion handle refers to: a plan, with the checks and descriptions around each run.
 class Conversion : Immovable {
  public:
   Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
@@ -16,6 +16,12 @@ class Conversion : Immovable {
   const ImageDescription& result() const { return describer_->planned_result(); }
   std::shared_ptr<Buffer> run(const Buffer& source, CUstream stream) const;
   void run_into(const Buffer& source, const Buffer& target, CUstream stream) const;
+  // Describes the result for a file. Throws if load() would refuse the file, or such a target.
+  Describer::Outcome outcome_for(const SourceFile& file,
+                                 const Describer::Description& target) const;
+  // Reads only the selected lines and bands, and has finished on return. A null target is
+  // allocated.
+  std::shared_ptr<Buffer> load(const SourceFile& file, std::shared_ptr<Buffer> target) const;
   void fence_contexts() const { plan_->fence_contexts(); }
 
  private:

@@ -24,6 +24,9 @@ class Describer : Immovable {
   // The result for the planned source.
   const ImageDescription& planned_result() const { return *planned_result_; }
 
+  const Selection& selection() const { return selection_; }
+  const Arithmetic& arithmetic() const { return arithmetic_; }
+
   // A plain buffer's description is null, as is the target's if the result is a new image. Throws
   // if the source has other wavelengths, or if the target's description is untrue of the result.
   Outcome outcome_for(const Description& source, const Description& target) const;

@@ -139,20 +139,25 @@ void ConversionPlan::fence_contexts() const {
   for (const auto& table : tables_) table->fence_contexts();
 }
 
-void convert_now(const Buffer& source, const Selection& selection, const Buffer& target,
-                 const HostProgress& progress) {
-  const ConversionPlan pass(target.device(), description_of(source).geometry(), selection,
-                            description_of(target).geometry(), {});
+void ConversionPlan::run_now(const Buffer& source, const Buffer& target, const Marking& marking,
+                             const HostProgress& progress) const {
   await_default_stream(source.whole());
   try {
-    pass.run(source.start(), target.start(), nullptr, {}, progress);
+    run(source.start(), target.start(), nullptr, marking, progress);
     await_default_stream(target.whole());
   } catch (...) {
-    pass.fence_contexts();
+    fence_contexts();
     source.fence_contexts();
     target.fence_contexts();
     throw;
   }
+}
+
+void convert_now(const Buffer& source, const Selection& selection, const Buffer& target,
+                 const HostProgress& progress) {
+  ConversionPlan(target.device(), description_of(source).geometry(), selection,
+                 description_of(target).geometry(), {})
+      .run_now(source, target, {}, progress);
 }
 
 std::shared_ptr<Buffer> float32_copy_of(const Buffer& image, int backend) {

@@ -9,8 +9,9 @@
 
 namespace cuvis_cuda::impl {
 
-// A dark or white reference, ready for a pass.
+// A dark or white reference, laid out for the kernel.
 struct ReferenceTerm {
+  std::string name;  // for messages: "the white reference white.hdr"
   // With the target's layout, width and bands, and its lines or one. Null if none was given.
   std::shared_ptr<Buffer> image;
   std::optional<double> no_data;
@@ -31,14 +32,15 @@ struct Arithmetic {
   bool changes_values() const;
 };
 
-// Whether one run of a pass that computes turns no-data into no_data_marker(), and keeps valid
-// values off that marker.
+// How one run treats no-data. If it is on, no-data becomes no_data_marker(), and valid values are
+// kept off that marker.
 struct Marking {
   bool is_on = false;
   double source_no_data = std::numeric_limits<double>::quiet_NaN();
 };
 
-// A job with its tables on a device, which can run between any two buffers of the right sizes.
+// A kernel's parameters with their tables on a device. It is made once, and runs between any two
+// buffers of the planned sizes.
 class ConversionPlan : Immovable {
  public:
   ConversionPlan(Device& device, const Geometry& source, const Selection& selection,
@@ -47,6 +49,9 @@ class ConversionPlan : Immovable {
   void run(Address source, Address target, CUstream stream, bool swaps_bytes = false) const;
   void run(Address source, Address target, CUstream stream, const Marking& marking,
            const HostProgress& progress) const;
+  // Runs after the work on the default stream, and has finished on return.
+  void run_now(const Buffer& source, const Buffer& target, const Marking& marking,
+               const HostProgress& progress) const;
   // The tables stay until the work that is now on any stream has ended.
   void fence_contexts() const;
 

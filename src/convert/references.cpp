@@ -12,30 +12,28 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-std::shared_ptr<Buffer> blank_image(Device& device, const Geometry& geometry) {
-  return allocate_image(
-      device, CUVIS_CUDA_IPC_BACKEND_AUTO,
-      std::make_shared<ImageDescription>(geometry, std::vector<double>{}, Metadata{}));
-}
+constexpr uint64_t kBytesAveragedAtOnce = 64 * kMiB;
 
+// A reference on its way to a ReferenceTerm: checked, averaged if need be, and then laid out.
 class Reference {
  public:
   // Checks the shape, and tells the term what the description says.
-  Reference(std::shared_ptr<Buffer> image, std::string_view name, const Geometry& scene,
+  Reference(GivenReference given, std::string_view role, const Geometry& scene,
             bool always_averages, ReferenceTerm& term)
-      : image_(std::move(image)), scene_(scene), term_(term) {
-    if (!image_) return;
-    const ImageDescription* description = image_->description();
+      : given_(std::move(given)), scene_(scene), term_(term) {
+    term.name = format_text("the {} reference{}", role, given_.file ? " " + given_.file->path : "");
+    if (!given_) return;
+    const ImageDescription* description = this->description();
     if (description == nullptr) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT,
-           "the {} reference is a plain buffer; describe it with cuvis_cuda_image_from_mem", name);
+           "{} is a plain buffer; describe it with cuvis_cuda_image_from_mem", term.name);
     }
     const Geometry& geometry = description->geometry();
     if (geometry.bands != scene.bands || (geometry.width != scene.width && geometry.width != 1)) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT,
-           "the {} reference is {}, and the scene {}; a reference has the scene's {} bands, and is "
+           "{} is {}, and the scene {}; a reference has the scene's {} bands, and is "
            "{} pixels wide or 1",
-           name, geometry.summary(), scene.summary(), scene.bands, scene.width);
+           term.name, geometry.summary(), scene.summary(), scene.bands, scene.width);
     }
     const bool is_full_size = geometry.width == scene.width && geometry.height == scene.height;
     is_averaged_ = geometry.height > 1 && (always_averages || !is_full_size);
@@ -45,32 +43,35 @@ class Reference {
     term.no_data = no_data_of(*description);
   }
 
-  bool is_given() const { return image_ != nullptr; }
+  bool is_given() const { return static_cast<bool>(given_); }
+  const std::string& name() const { return term_.name; }
   bool fits_uint16() const { return fits_uint16_; }
-  uint64_t height() const { return image_ ? geometry().height : 1; }
+  uint64_t height() const { return given_ ? geometry().height : 1; }
 
   // Afterwards the reference is as wide as the scene, and as tall or one line.
   void spread_over_scene(Device& device, const HostProgress& progress) {
-    if (!image_ || (!is_averaged_ && geometry().width == scene_.width)) return;
+    if (!given_ || (!is_averaged_ && geometry().width == scene_.width)) return;
     // A mean of valid values may equal the no-data value, so a mean has NaN for no-data instead.
     std::vector<double> line = mean_line(progress);
     if (is_averaged_ && term_.no_data) term_.no_data = NAN;
     const uint64_t bands = scene_.bands;
     line.reserve(scene_.width * bands);
     while (line.size() < scene_.width * bands) line.push_back(line[line.size() - bands]);
-    image_ = blank_image(device, {scene_.width, 1, bands, CUVIS_CUDA_FORMAT_FLOAT64});
-    copy(image_->whole(), host_region(line.data(), image_->size()));
+    given_ = {allocate_image(device, {scene_.width, 1, bands, CUVIS_CUDA_FORMAT_FLOAT64})};
+    copy(given_.image->whole(), host_region(line.data(), given_.image->size()));
   }
 
   // Pixel by pixel, with NaN for no-data. A reference of one line gives that line once, and one
   // that is not given a single 0.
   std::vector<double> values_in_lines(uint64_t first, uint64_t count) const {
-    if (!image_) return {0};
+    if (!given_) return {0};
     Selection lines(geometry());
     if (height() > 1) lines.crop.y = first, lines.crop.height = count;
-    const auto wide = blank_image(image_->device(), {scene_.width, lines.crop.height, scene_.bands,
-                                                     CUVIS_CUDA_FORMAT_FLOAT64});
-    convert_now(*image_, lines, *wide);
+    Device& device = given_.image ? given_.image->device() : device_at(CUVIS_CUDA_DEVICE_HOST);
+    const auto wide = allocate_image(
+        device, {scene_.width, lines.crop.height, scene_.bands, CUVIS_CUDA_FORMAT_FLOAT64});
+    const LoadedPart part = fetch(lines, device, {});
+    convert_now(*part.image, part.selection, *wide);
     std::vector<double> values(wide->size() / sizeof(double));
     copy(host_region(values.data(), wide->size()), wide->whole());
     if (term_.no_data) std::ranges::replace(values, *term_.no_data, double{NAN});
@@ -79,39 +80,52 @@ class Reference {
 
   void lay_out(Device& device, Selection selection, Geometry target,
                const HostProgress& progress) const {
-    if (!image_) return;
-    if (height() == 1) selection.crop.y = 0, target.height = 1;
-    term_.image = blank_image(device, target);
-    convert_now(*copy_on(device), selection, *term_.image, progress);
+    if (!given_) return;
+    if (height() == 1) selection.crop.y = 0, selection.crop.height = target.height = 1;
+    term_.image = allocate_image(device, target);
+    const LoadedPart part = fetch(selection, device, progress);
+    convert_now(*part.image, part.selection, *term_.image, progress);
   }
 
  private:
-  const Geometry& geometry() const { return image_->description()->geometry(); }
+  const ImageDescription* description() const {
+    return given_.file ? given_.file->description.get() : given_.image->description();
+  }
+  const Geometry& geometry() const { return description()->geometry(); }
 
-  std::shared_ptr<Buffer> copy_on(Device& device) const {
-    if (&image_->device() == &device) return image_;
-    auto result = blank_image(device, geometry());
-    copy(result->whole(), image_->whole());
-    return result;
+  // Brings at least the selection to a device. Of a file, only its lines and bands are read.
+  LoadedPart fetch(const Selection& selection, Device& device, const HostProgress& progress) const {
+    if (given_.file) return given_.file->load(selection, device, progress);
+    if (&given_.image->device() == &device) return {given_.image, selection};
+    auto moved = allocate_image(device, geometry());
+    copy(moved->whole(), given_.image->whole());
+    return {std::move(moved), selection};
   }
 
   // No-data and NaN do not count. Where every line has them, the mean is NaN. A reference of one
   // line comes back as it is.
   std::vector<double> mean_line(const HostProgress& progress) const {
-    const auto on_host = copy_on(device_at(CUVIS_CUDA_DEVICE_HOST));
-    await_default_stream(on_host->whole());
     const Geometry& own = geometry();
-    const StridedView view = strided_view_of(own, on_host->start());
+    const uint64_t line_bytes = own.bytes() / own.height;
+    const uint64_t at_once = given_.file ? divide_up(kBytesAveragedAtOnce, line_bytes) : own.height;
+    std::shared_ptr<Buffer> on_host;
     const double no_data = is_averaged_ ? term_.no_data.value_or(NAN) : NAN;
     std::vector<double> sums(own.width * own.bands);
     std::vector<uint32_t> counts(sums.size());
     for (uint64_t y = 0; y < own.height; ++y) {
-      if (progress) progress(y * (own.bytes() / own.height), own.bytes());
+      if (progress) progress(y * line_bytes, own.bytes());
+      if (y % at_once == 0) {
+        Selection lines(own);
+        lines.crop = {0, y, own.width, std::min(at_once, own.height - y)};
+        on_host = fetch(lines, device_at(CUVIS_CUDA_DEVICE_HOST), {}).image;
+        await_default_stream(on_host->whole());
+      }
+      const StridedView view = strided_view_of(own, on_host->start());
       with_element_of(own.format, [&]<class Element>(Element) {
         for (uint64_t x = 0, index = 0; x < own.width; ++x) {
           for (uint64_t band = 0; band < own.bands; ++band, ++index) {
-            const auto value = to_real<double>(read_as<Element>(
-                pointer_to(view.start + y * view.line + x * view.pixel + band * view.band)));
+            const auto value = to_real<double>(read_as<Element>(pointer_to(
+                view.start + y % at_once * view.line + x * view.pixel + band * view.band)));
             if (std::isnan(value) || value == no_data) continue;
             sums[index] += value;
             ++counts[index];
@@ -126,7 +140,7 @@ class Reference {
     return sums;
   }
 
-  std::shared_ptr<Buffer> image_;
+  GivenReference given_;
   Geometry scene_;
   ReferenceTerm& term_;
   bool is_averaged_ = false;
@@ -176,9 +190,9 @@ void require_white_above_dark(const Reference& dark, const Reference& white, con
   }
   if (contrast.is_usable()) return;
   fail(CUVIS_CUDA_ERROR_ARGUMENT,
-       "the white reference exceeds {} in only {} of {} values, so the reflectance would be 0 "
+       "{} exceeds {} in only {} of {} values, so the reflectance would be 0 "
        "almost everywhere; {}",
-       dark.is_given() ? "the dark reference" : "0", grouped(contrast.brighter),
+       white.name(), dark.is_given() ? dark.name() : "0", grouped(contrast.brighter),
        grouped(contrast.values),
        contrast.darker > contrast.brighter && dark.is_given()
            ? "dark and white seem to be swapped"
@@ -210,8 +224,8 @@ void prepare_references(const GivenReferences& given, Device& device, const Imag
 // Without the source's wavelengths, the references can still be compared with each other.
 void require_references_fit(const ImageDescription& source, const Arithmetic& arithmetic) {
   const NamedWavelengths scene{"the scene", source.wavelengths()};
-  const NamedWavelengths dark{"the dark reference", arithmetic.dark.wavelengths};
-  const NamedWavelengths white{"the white reference", arithmetic.white.wavelengths};
+  const NamedWavelengths dark{arithmetic.dark.name, arithmetic.dark.wavelengths};
+  const NamedWavelengths white{arithmetic.white.name, arithmetic.white.wavelengths};
   require_same_wavelengths(dark, scene);
   require_same_wavelengths(white, scene.nanometres.empty() ? dark : scene);
 }

@@ -1,12 +1,21 @@
 #pragma once
 
 #include "convert/plan.hpp"
+#include "convert/source_file.hpp"
 
 namespace cuvis_cuda::impl {
 
+// A dark or white reference as the caller gives it: an image, a file, or neither.
+struct GivenReference {
+  std::shared_ptr<Buffer> image;
+  std::optional<SourceFile> file;
+
+  explicit operator bool() const { return image || file; }
+};
+
 struct GivenReferences {
-  std::shared_ptr<Buffer> dark;
-  std::shared_ptr<Buffer> white;
+  GivenReference dark;
+  GivenReference white;
   bool always_averages = false;
 };
 

@@ -51,14 +51,9 @@ std::string as_whole_lines(std::string comments) {
   return comments;
 }
 
-Geometry geometry_of(const cuvis_cuda_image_description_t& given) {
-  return {given.width, given.height, given.channels, given.format, given.layout};
-}
-
 std::vector<double> wavelengths_of(const cuvis_cuda_image_description_t& given) {
-  geometry_of(given).check();
   if (given.wavelengths == nullptr) return {};
-  return {given.wavelengths, given.wavelengths + given.channels};
+  return {given.wavelengths, given.wavelengths + checked_geometry_of(given).bands};
 }
 
 Metadata metadata_of(const cuvis_cuda_image_description_t& given) {
@@ -105,7 +100,7 @@ ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double>
 }
 
 ImageDescription::ImageDescription(const cuvis_cuda_image_description_t& given)
-    : ImageDescription(geometry_of(given), wavelengths_of(given), metadata_of(given),
+    : ImageDescription(checked_geometry_of(given), wavelengths_of(given), metadata_of(given),
                        given.comments == nullptr ? "" : given.comments) {}
 
 const std::string* ImageDescription::find(std::string_view key) const {

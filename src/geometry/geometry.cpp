@@ -9,7 +9,7 @@ namespace cuvis_cuda::impl {
 namespace {
 
 struct FormatFacts {
-  std::string_view name;
+  const char* name;
   uint64_t size;
 };
 
@@ -32,10 +32,10 @@ const FormatFacts& facts_of(int32_t format) {
 
 uint64_t element_size(int32_t format) { return facts_of(format).size; }
 
-std::string_view format_name(int32_t format) { return facts_of(format).name; }
+const char* format_name(int32_t format) { return facts_of(format).name; }
 
-std::string_view layout_name(int32_t layout) {
-  static constexpr std::array<std::string_view, 3> kLayouts{"bip", "bil", "bsq"};
+const char* layout_name(int32_t layout) {
+  static constexpr std::array kLayouts{"bip", "bil", "bsq"};
   if (layout < 0 || layout >= std::ssize(kLayouts)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is not a layout; use a cuvis_cuda_layout_t", layout);
   }
@@ -54,6 +54,12 @@ void Geometry::check() const {
          "an image of {} is past the limit of {} pixels a side, {} channels or 64 TiB", summary(),
          grouped(kMaxImageSide), grouped(kMaxBands));
   }
+}
+
+Geometry checked_geometry_of(const cuvis_cuda_image_description_t& given) {
+  const Geometry geometry{given.width, given.height, given.channels, given.format, given.layout};
+  geometry.check();
+  return geometry;
 }
 
 uint64_t Geometry::bytes() const { return elements() * element_size(format); }

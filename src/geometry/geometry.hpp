@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "geometry/elements.hpp"
 
@@ -12,6 +11,7 @@ constexpr uint64_t kMaxImageSide = (uint64_t{1} << 31) - 1;
 constexpr uint64_t kMaxBands = uint64_t{1} << 20;
 constexpr uint64_t kMaxImageBytes = uint64_t{1} << 46;
 
+// In bytes.
 struct Strides {
   uint64_t line = 0;
   uint64_t pixel = 0;
@@ -39,10 +39,12 @@ struct Geometry {
   std::string summary() const;
 };
 
+Geometry checked_geometry_of(const cuvis_cuda_image_description_t& given);
+
 // Each throws for an unknown number.
 uint64_t element_size(int32_t format);
-std::string_view format_name(int32_t format);
-std::string_view layout_name(int32_t layout);
+const char* format_name(int32_t format);
+const char* layout_name(int32_t layout);
 
 bool is_integer_format(int32_t format);
 // The values at which a format saturates. They are infinite for float32 and float64.

@@ -34,4 +34,10 @@ std::shared_ptr<Buffer> allocate_image(Device& device, int backend,
                     std::move(description));
 }
 
+std::shared_ptr<Buffer> allocate_image(Device& device, const Geometry& geometry) {
+  return allocate_image(
+      device, CUVIS_CUDA_IPC_BACKEND_AUTO,
+      std::make_shared<ImageDescription>(geometry, std::vector<double>{}, Metadata{}));
+}
+
 }  // namespace cuvis_cuda::impl

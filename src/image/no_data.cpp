@@ -55,11 +55,15 @@ std::optional<double> as_held_by(int32_t format, double value) {
 
 }  // namespace
 
-std::optional<double> no_data_of(const ImageDescription& image) {
+std::optional<double> first_no_data_of(const ImageDescription& image) {
   const auto stated = stated_no_data(image);
-  if (!stated) return std::nullopt;
-  require_one_value(*image.find(kNoDataKey), *stated);
-  return as_held_by(image.geometry().format, *stated);
+  return stated ? as_held_by(image.geometry().format, *stated) : std::nullopt;
+}
+
+std::optional<double> no_data_of(const ImageDescription& image) {
+  if (const auto stated = stated_no_data(image))
+    require_one_value(*image.find(kNoDataKey), *stated);
+  return first_no_data_of(image);
 }
 
 bool is_same_no_data(std::optional<double> one, std::optional<double> other) {
@@ -67,9 +71,8 @@ bool is_same_no_data(std::optional<double> one, std::optional<double> other) {
 }
 
 Metadata no_data_key_when_widened(const ImageDescription& image) {
-  const auto stated = stated_no_data(image);
-  const auto held = stated ? as_held_by(image.geometry().format, *stated) : std::nullopt;
-  if (!held || is_same_no_data(held, stated)) return {};
+  const auto held = first_no_data_of(image);
+  if (!held || is_same_no_data(held, stated_no_data(image))) return {};
   return {{std::string(kNoDataKey), format_text("{}", *held)}};
 }
 

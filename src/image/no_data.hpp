@@ -11,6 +11,8 @@ namespace cuvis_cuda::impl {
 // Nothing if there is no such key, or if an integer format lacks the value. In a float image that
 // has the key, NaN is no-data too. Throws for a list of different numbers.
 std::optional<double> no_data_of(const ImageDescription& image);
+// The same, but of a list it takes the first number.
+std::optional<double> first_no_data_of(const ImageDescription& image);
 
 // Whether two no-data values are the same. Unlike with ==, NaN is the same as NaN.
 bool is_same_no_data(std::optional<double> one, std::optional<double> other);

@@ -1,69 +1,84 @@
 #include "io/slabs.hpp"
 
 #include <algorithm>
+#include <map>
+
+#include "convert/plan.hpp"
+#include "memory/transfer/pipeline.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
 
-// A load needs this much scratch memory, not the cube's size.
 constexpr uint64_t kSlabBytes = 64 * kMiB;
 
-// Reads from equal runs that lie anywhere in the file, with one call for those that touch.
-template <class OffsetOf>
-void read_runs(const InputFile& file, uint64_t run_bytes, OffsetOf offset_of, uint64_t offset,
-               std::span<std::byte> chunk) {
-  while (!chunk.empty()) {
-    uint64_t run = offset / run_bytes;
-    const uint64_t start = offset_of(run) + offset % run_bytes;
-    uint64_t length = run_bytes - offset % run_bytes;
-    while (length < chunk.size() && offset_of(++run) == start + length) length += run_bytes;
-    length = std::min(length, chunk.size());
-    file.read(start, chunk.first(length));
-    offset += length;
-    chunk = chunk.subspan(length);
+// Cuts whole lines into slabs of whole blocks, or into pieces of a line if one is too long.
+std::vector<Crop> cut_into_slabs(const Crop& lines, uint64_t pixel_bytes, uint64_t block) {
+  const uint64_t max_pixels = kSlabBytes / pixel_bytes;
+  const uint64_t width = block == 1 ? std::min(lines.width, max_pixels) : lines.width;
+  const uint64_t height = std::max<uint64_t>(max_pixels / lines.width / block, 1) * block;
+  const uint64_t end = lines.y + lines.height;
+  std::vector<Crop> slabs;
+  for (uint64_t y = lines.y; y < end; y += slabs.back().height) {
+    for (uint64_t x = 0; x < lines.width; x += width) {
+      slabs.push_back(
+          {x, y, std::min(width, lines.width - x), std::min(height - y % block, end - y)});
+    }
   }
+  return slabs;
 }
 
 }  // namespace
 
-Slabs::Slabs(const EnviCube& cube, const Selection& selection)
-    : cube_(cube),
-      selection_(selection),
-      takes_all_bands_(selection.has_all_bands_of(cube.geometry)) {
-  const uint64_t unit = cube.geometry.layout == CUVIS_CUDA_LAYOUT_BIL ? cube.geometry.width : 1;
-  const uint64_t units = std::max<uint64_t>(kSlabBytes / geometry_of(unit).bytes(), 1);
-  pixels_in_one_ = std::min(units * unit, total_pixels());
-}
+void read_lines(const CubeReader& reader, const Selection& selection, int32_t layout,
+                const Buffer& target, const Progress& progress) {
+  const StoredCube& cube = reader.cube();
+  const Geometry file = cube.geometry();
+  // A file that keeps a pixel's bands together is read with all of them, and the kernel picks.
+  const bool is_by_pixel = file.layout == CUVIS_CUDA_LAYOUT_BIP;
+  Selection window = is_by_pixel ? Selection(file) : selection;
+  const uint64_t file_pixel_bytes = window.bands.size() * element_size(file.format);
+  const uint64_t pixel_bytes = selection.bands.size() * element_size(file.format);
+  const bool swaps_bytes = cube.big_endian && element_size(file.format) > 1;
+  const bool needs_kernel =
+      swaps_bytes || !selection.has_all_bands_of(file) || (layout != file.layout && file.bands > 1);
+  // Only in a BIP target is every slab one range of bytes.
+  const auto slabs = layout == CUVIS_CUDA_LAYOUT_BIP
+                         ? cut_into_slabs(selection.crop, file_pixel_bytes, cube.lines_per_block)
+                         : std::vector{selection.crop};
 
-Geometry Slabs::geometry_of(uint64_t pixels) const {
-  Geometry slab = cube_.geometry;
-  if (slab.layout != CUVIS_CUDA_LAYOUT_BIL) slab.width = pixels;
-  slab.height = pixels / slab.width;
-  if (have_only_selected_bands()) slab.bands = selection_.bands.size();
-  return slab;
-}
-
-void Slabs::read(uint64_t first_pixel, uint64_t pixels, uint64_t offset,
-                 std::span<std::byte> chunk) const {
-  const Geometry& file = cube_.geometry;
-  const std::vector<uint32_t>& bands = selection_.bands;
-  const uint64_t size = element_size(file.format);
-  const uint64_t pixel = selection_.crop.y * file.width + first_pixel;
-  const uint64_t start = cube_.data_offset + pixel * file.bands * size;
-  if (file.layout == CUVIS_CUDA_LAYOUT_BSQ) {
-    const auto band_at = [&](uint64_t run) {
-      return cube_.data_offset + (bands[run] * file.width * file.height + pixel) * size;
-    };
-    read_runs(cube_.data, pixels * size, band_at, offset, chunk);
-  } else if (takes_all_bands_ || !have_only_selected_bands()) {
-    cube_.data.read(start + offset, chunk);
-  } else {
-    const auto row_at = [&](uint64_t run) {
-      return start +
-             (run / bands.size() * file.bands + bands[run % bands.size()]) * file.width * size;
-    };
-    read_runs(cube_.data, file.width * size, row_at, offset, chunk);
+  Device& device = target.device();
+  std::map<std::pair<uint64_t, uint64_t>, ConversionPlan> plans;  // by a slab's width and height
+  uint64_t max_pixels = 0;
+  for (const Crop& slab : slabs) {
+    if (!needs_kernel) break;
+    window.crop = slab;
+    const Geometry as_read = window.geometry_in(file);
+    Selection picked(as_read);
+    if (is_by_pixel) picked.bands = selection.bands;
+    plans.try_emplace({slab.width, slab.height}, device, as_read, picked,
+                      picked.geometry_in(cube.description->geometry()), Arithmetic{});
+    max_pixels = std::max(max_pixels, slab.width * slab.height);
   }
+  const auto scratch = needs_kernel ? allocate_buffer(device, max_pixels * file_pixel_bytes,
+                                                      CUVIS_CUDA_IPC_BACKEND_AUTO)
+                                    : nullptr;
+
+  Uploader uploader(device);
+  uint64_t done = 0;
+  for (const Crop& slab : slabs) {
+    window.crop = slab;
+    const uint64_t size = slab.width * slab.height * file_pixel_bytes;
+    uploader.write(needs_kernel ? scratch->writable(0, size) : target.writable(done, size),
+                   reader.read(window),
+                   [&](uint64_t read) { progress(done + read / file_pixel_bytes * pixel_bytes); });
+    if (needs_kernel) {
+      plans.at({slab.width, slab.height})
+          .run(scratch->start(), target.start() + done, uploader.stream(), swaps_bytes);
+    }
+    done += slab.width * slab.height * pixel_bytes;
+  }
+  uploader.finish();
+  reader.require_unchanged();
 }
 
 }  // namespace cuvis_cuda::impl

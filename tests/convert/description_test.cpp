@@ -90,3 +90,55 @@ TEST_CASE("keys about values stay only where the values do") {
     CHECK_FALSE(keys_of({.format = other}).contains("z plot range"));
   CHECK_FALSE(keys_of({.offset = {1}}).contains("z plot range"));
 }
+
+TEST_CASE("the sizes and strides of each layout lead to every element") {
+  for (const Layout layout : kLayouts) {
+    const cc::Geometry geometry{5, 4, 3, Format::kUint16, layout};
+    const std::string bytes = pattern(120, 1);
+    const cc::Sizes sizes = cc::sizes_of(geometry);
+    CHECK(sizes.element == 2);
+    CHECK(sizes.total == 120);
+    uint16_t element = 0;
+    bytes.copy(reinterpret_cast<char*>(&element), 2,
+               3 * sizes.pixel_stride + 2 * sizes.line_stride + sizes.band_stride);
+    CHECK(element == Cube::from_bytes(geometry, bytes).at(3, 2, 1));
+  }
+  for (const Format format : kFormats) {
+    CHECK(cc::sizes_of({1, 1, 1, format}).element == facts_of(format).size);
+  }
+  CHECK_SAYS(refusal_of([] { cc::sizes_of({0, 1, 1}); }), "has no elements");
+}
+
+TEST_CASE("layouts have names, and an unknown format has none") {
+  CHECK(std::string(cc::layout_name(Layout::kBil)) == "bil");
+  const char* name = nullptr;
+  CHECK_FAILS(cuvis_cuda_format_get_name(9, &name), ARGUMENT, "9 is not a format");
+  CHECK_FAILS(cuvis_cuda_layout_get_name(0, nullptr), ARGUMENT, "o_pName");
+}
+
+TEST_CASE("a choice of bands resolves to the indices that a conversion picks") {
+  using Indices = std::vector<uint64_t>;
+  const cc::Description image{{1, 1, 4}, {700, 400, 500, 600}};
+  CHECK(cc::band_indices(image, {}) == Indices{0, 1, 2, 3});
+  CHECK(cc::band_indices(image, {.wavelengths = {690, 440, 440}}) == Indices{0, 1, 1});
+  CHECK(cc::band_indices(image, {.range = {{500, 700}}}) == Indices{0, 2, 3});
+  CHECK_SAYS(refusal_of([&] { cc::band_indices(image, {{4}}); }), "band 4 was asked for");
+
+  const cuvis_cuda_image_description_t plain{sizeof plain, 1, 1, 4, CUVIS_CUDA_FORMAT_UINT8};
+  Indices few(3, 99);
+  uint64_t count = 0;
+  REQUIRE_OK(cuvis_cuda_bands_resolve(&plain, nullptr, few.data(), 2, &count));
+  CHECK(count == 4);
+  CHECK(few == Indices{0, 1, 99});
+}
+
+TEST_CASE("a preview is thinned to its limits, and names its bands") {
+  const cc::Buffer cube = Cube{{30, 10, 6}, Numbers(1800, 1)}.image();
+  const cc::Preview picture = cc::preview(cube, 10);
+  CHECK(picture.image.device() == cc::kHostDevice);
+  CHECK(picture.bands == std::vector<uint64_t>{5, 3, 1});
+  CHECK(picture.image.size() == 10 * 4 * 3);
+  CHECK(cc::preview(cube, 0, 75).image.size() == 15 * 5 * 3);
+  const cc::Preview grey = cc::preview(Cube{{3, 1, 1}, {10, 20, 110}}.image());
+  CHECK(Cube::of(grey.image).values == Numbers{0, 26, 255});
+}

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <fstream>
 
 #include "cubes.hpp"
@@ -94,4 +95,93 @@ TEST_CASE("a float16 image is saved, and handed to the vendor's getter, as float
     CHECK(seen.geometry.format == Format::kFloat32);
     CHECK(seen.values == cube.values);
   }
+}
+
+TEST_CASE("kernels load a file through a conversion as they convert the loaded cube") {
+  const TemporaryFolder folder;
+  const TemporaryFolder dark_folder;
+  const TemporaryFolder white_folder;
+  for (const Layout layout : kLayouts) {
+    // The second white is as tall as the crop, and is averaged all the same.
+    for (const uint64_t white_lines : {9U, 4U, 1U}) {
+      CAPTURE(white_lines);
+      const std::string path = write_cube(folder, random_cube(37, 9, 7, layout), true);
+      Cube dark = random_cube(1, 3, 7, layout);
+      for (double& value : dark.values) value = std::floor(value / 1000);
+      const std::string dark_path = write_cube(dark_folder, dark, false);
+      const Cube white = Cube::from_bytes({37, white_lines, 7, Format::kUint16, layout},
+                                          pattern(37 * white_lines * 7 * 2, 2));
+      const std::string white_path = write_cube(white_folder, white, false);
+      const auto whole = [](const std::string& file) {
+        return cc::Measurement::load(file, device()).image();
+      };
+      const cc::ConversionOptions part{
+          .layout = Layout::kBsq, .crop = {5, 2, 20, 4}, .bands = {{6, 0, 1}}};
+      const std::array references{whole(dark_path), whole(white_path)};
+      cc::ConversionOptions in_memory = part;
+      in_memory.dark = &references.front();
+      in_memory.white = &references.back();
+      const cc::Buffer expected = cc::convert(whole(path), in_memory);
+
+      cc::ConversionOptions from_files = part;
+      from_files.dark_path = dark_path;
+      from_files.white_path = white_path;
+      const cc::Conversion conversion(device(), cc::file_info(path).description, from_files);
+      const cc::Buffer loaded = conversion.load(path);
+      CHECK((Cube::of(loaded).values == Cube::of(expected).values));
+      CHECK(loaded.description().wavelengths == Numbers{460, 400, 410});
+      CHECK(conversion.describe_file(path).description.metadata == expected.description().metadata);
+      const cc::Buffer target = cc::allocate_image(device(), conversion.description());
+      conversion.load_into(path, target);
+      CHECK((Cube::of(target).values == Cube::of(expected).values));
+    }
+  }
+}
+
+TEST_CASE("a conversion reads only its lines and bands of a file and of a full-size dark") {
+  const TemporaryFolder folder;
+  const Cube cube = random_cube(200, 200, 50, Layout::kBsq);
+  const std::string path = write_cube(folder, cube, false);
+  const cc::ConversionOptions part{.crop = {.y = 10, .height = 20}, .bands = {{3, 40}}};
+  const cc::Description planned = cc::file_info(path).description;
+  const cc::Buffer plain = cc::Conversion(device(), planned, part).load(path);
+  CHECK(Cube::of(plain).at(7, 1, 1) == cube.at(7, 11, 40));
+
+  cc::ConversionOptions less_itself = part;
+  less_itself.dark_path = path;
+  const uint64_t before = bytes_read_so_far();
+  const cc::Buffer zeros = cc::Conversion(device(), planned, less_itself).load(path);
+  CHECK(bytes_read_so_far() - before < cube.bytes().size() / 20);
+  CHECK((Cube::of(zeros).values == Numbers(200 * 20 * 2, 0)));
+}
+
+TEST_CASE("a conversion refuses a file, a reference or a target that does not fit, and names it") {
+  const TemporaryFolder folder;
+  const TemporaryFolder other_folder;
+  const std::string path = write_cube(folder, random_cube(5, 4, 3, Layout::kBil), false);
+  const std::string other = write_cube(other_folder, random_cube(6, 4, 3, Layout::kBil), false);
+  cc::Description planned = cc::file_info(path).description;
+  const cc::Conversion conversion(device(), planned, {});
+  CHECK_SAYS(refusal_of([&] { conversion.load(other); }), other + ": the cube is 6 x 4 x 3");
+  CHECK_SAYS(refusal_of([&] { cc::Conversion(device(), planned, {.white_path = other}); }),
+             "the white reference " + other + " is 6 x 4 x 3");
+  const cc::Buffer image = conversion.load(path);
+  CHECK_SAYS(
+      refusal_of([&] { cc::Conversion(device(), planned, {.dark = &image, .dark_path = path}); }),
+      "dark and dark_path are both set");
+
+  planned.wavelengths = {900, 910, 920};
+  CHECK_SAYS(refusal_of([&] { conversion.describe_file(path, &planned); }), "the target has");
+  CHECK_SAYS(refusal_of([&] { cc::Conversion(device(), planned, {}).describe_file(path); }),
+             path + ": the wavelengths differ");
+}
+
+TEST_CASE("a load through a conversion can be cancelled") {
+  const TemporaryFolder folder;
+  const std::string path = write_cube(folder, random_cube(5, 4, 3, Layout::kBil), false);
+  bool goes_on = true;
+  const cc::Conversion conversion(device(), cc::file_info(path).description,
+                                  {.progress = [&](uint64_t, uint64_t) { return goes_on; }});
+  goes_on = false;
+  CHECK_SAYS(refusal_of([&] { conversion.load(path); }), "cancelled");
 }

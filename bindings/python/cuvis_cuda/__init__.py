@@ -11,7 +11,7 @@ them. Without a GPU all of it runs on the host.
 from . import _core
 from ._base import log as _log
 from ._buffer import Buffer
-from ._conversion import Conversion, convert
+from ._conversion import Conversion, band_indices, convert
 from ._devices import (
     Counters,
     DeviceProperties,
@@ -120,6 +120,7 @@ __all__ = [
     "allocate_from",
     "allocate_pinned",
     "as_image",
+    "band_indices",
     "available_memory",
     "backend_available",
     "can_access_peer",

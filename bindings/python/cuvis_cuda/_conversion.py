@@ -1,5 +1,6 @@
 """From a raw cube to a model's input in one kernel."""
 
+import os
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -8,9 +9,10 @@ from numpy.typing import NDArray
 from . import _core
 from ._base import Backend, Closing, backend_number, choice
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
+from ._file_info import FileInfo, file_info_of
 from ._geometry import LAYOUTS, ElementType, Geometry, Layout, format_of
-from ._image import Image
-from ._operands import reference_on, source_on, target_of
+from ._image import Image, PathLike
+from ._operands import path_of, reference_on, source_on, target_of
 from ._selection import Indices, Interval, Numbers, bands_of, ends_of, numbers_in, span_of
 from ._sources import source_of
 
@@ -18,7 +20,9 @@ _Out = TypeVar("_Out")
 
 
 def _described(like: object) -> tuple[_core.Description, int | None]:
-    """With the device that it suggests; an array on the host suggests none."""
+    """With the device that it suggests; a file or an array on the host suggests none."""
+    if (path := path_of(like)) is not None:
+        return _core.file_info(path)[0], None
     if isinstance(like, _core.Memory):
         return like._description(), like._device()
     source = source_of(like)
@@ -26,8 +30,23 @@ def _described(like: object) -> tuple[_core.Description, int | None]:
     return description, None if source.device == HOST else source.device
 
 
+def band_indices(
+    cube: object,
+    bands: Indices | None = None,
+    *,
+    wavelengths: Numbers | None = None,
+    wavelength_range: Interval | None = None,
+) -> list[int]:
+    """The bands of an image, file, array or tensor that `load` and `convert` would pick."""
+    description, _ = _described(cube)
+    count = Geometry(*description.geometry).channels
+    return _core.band_indices(
+        description, bands_of(bands, wavelengths, wavelength_range, lambda: count)
+    )
+
+
 class Conversion(Closing):
-    """Plans how to convert cubes that are `like` an image, array or tensor. Call it on each.
+    """Plans how to convert cubes that are `like` an image, file, array or tensor. Call it on each.
 
     In this order, and in one kernel, it
     - crops to the slices `lines` and `columns`;
@@ -92,6 +111,8 @@ class Conversion(Closing):
             offset=numbers_in("offset", offset),
             clamp=ends_of("clamp", clamp),
             backend=backend_number(backend),
+            dark_path=path_of(dark),
+            white_path=path_of(white),
         )
         self._description = self._plan.description()
         self._result = Geometry(*self._description.geometry)
@@ -107,10 +128,11 @@ class Conversion(Closing):
     def __call__(
         self, source: object, *, out: object = None, stream: "StreamLike | None" = None
     ) -> object:
-        """Converts an image, array or tensor into a new image, or into `out`, and returns that.
+        """Converts an image, file, array or tensor into a new image or `out`, and returns that.
 
         `out` is an image, a publisher's slot, or a writable array or tensor without gaps, on the
-        conversion's device. A source on the host is uploaded first.
+        conversion's device. A source on the host is uploaded first. Of a file, only the chosen
+        lines and bands are loaded, and the result is complete on return even with a `stream`.
 
         The result has the source's own header keys; other wavelengths than planned are refused. An
         array or tensor has the planned wavelengths and keys about bands and values, but no place or
@@ -122,8 +144,16 @@ class Conversion(Closing):
         """
         on = self._plan.stream() if stream is None else _core.stream_address(stream)
         target = None if out is None else target_of(out, self._result, on)
-        result = self._plan.run(source_on(self._ordinal, source, self._source, on), target, stream)
+        if (path := path_of(source)) is not None:
+            result = self._plan.load(path, target)
+        else:
+            operand = source_on(self._ordinal, source, self._source, on)
+            result = self._plan.run(operand, target, stream)
         return out if result is None else Image(result)
+
+    def info(self, path: PathLike) -> FileInfo:
+        """Describes the result for a file from its header alone, or refuses it as a call would."""
+        return file_info_of(self._plan.describe_file(os.fsencode(path)))
 
     @property
     def shape(self) -> tuple[int, ...]:

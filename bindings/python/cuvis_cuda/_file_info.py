@@ -42,7 +42,11 @@ def info(path: PathLike) -> FileInfo:
 
     It uses no device, but warns and fails as `load` would: missing or short data is an error.
     """
-    cube, header, data, interleave, big_endian, companions = _core.file_info(os.fsencode(path))
+    return file_info_of(_core.file_info(os.fsencode(path)))
+
+
+def file_info_of(described: "_core._FileInfo") -> FileInfo:
+    cube, header, data, interleave, big_endian, companions = described
     form = Geometry(*cube.geometry)
     nanometres = cube.wavelengths
     return FileInfo(
@@ -51,7 +55,7 @@ def info(path: PathLike) -> FileInfo:
         width=form.width,
         height=form.height,
         channels=form.channels,
-        nbytes=form.nbytes,
+        nbytes=cube.nbytes,
         wavelengths=np.array(nanometres) if nanometres else None,
         metadata=dict(cube.metadata),
         comments=cube.comments,

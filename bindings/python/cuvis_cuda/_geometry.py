@@ -1,7 +1,6 @@
 """Shapes, element types and descriptions, between NumPy's terms and the library's."""
 
 import itertools
-import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
@@ -20,8 +19,8 @@ ElementType: TypeAlias = DTypeLike | Any
 # Values are text, numbers, or lists of those.
 Metadata: TypeAlias = Mapping[str, object]
 
-# In the order of cuvis_cuda_format_t, which starts at 1.
-_FORMATS = ("uint8", "uint16", "uint32", "float32", "int16", "int32", "float64", "float16")
+# Formats count from 1, and the library calls the first number past them unknown.
+_FORMATS = tuple(itertools.takewhile("unknown".__ne__, map(_core.format_name, itertools.count(1))))
 _DTYPES = tuple(np.dtype(name) for name in _FORMATS)
 _AXES = {"bip": "hwc", "bil": "hcw", "bsq": "chw"}
 
@@ -42,7 +41,7 @@ def dtype_of(dtype: ElementType) -> np.dtype[Any]:
     return _DTYPES[format_of(dtype) - 1]
 
 
-def _spelled(key: str, value: object) -> str:
+def _header_value(key: str, value: object) -> str:
     """A value as an ENVI header has it."""
     plain = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(plain, str | bytes | Mapping) or not isinstance(plain, Iterable):
@@ -94,10 +93,6 @@ class Geometry(NamedTuple):
     def dtype(self) -> np.dtype[Any]:
         return _DTYPES[self.format - 1]
 
-    @property
-    def nbytes(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
-
     def described(
         self,
         wavelengths: Iterable[float] | None,
@@ -105,7 +100,7 @@ class Geometry(NamedTuple):
         comments: str | None = None,
     ) -> _core.Description:
         nanometres = [] if wavelengths is None else [float(each) for each in wavelengths]
-        entries = [(key, _spelled(key, value)) for key, value in (metadata or {}).items()]
+        entries = [(key, _header_value(key, value)) for key, value in (metadata or {}).items()]
         return _core.Description(*self, nanometres, entries, comments or "")
 
     def __str__(self) -> str:

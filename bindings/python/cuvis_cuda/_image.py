@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _picture
-from ._base import Backend, backend_number
+from ._base import Backend, backend_number, unsigned
 from ._buffer import Buffer
 from ._devices import Device, ordinal_of
 from ._errors import ArgumentError
@@ -33,6 +33,11 @@ class Image(Buffer):
     def shape(self) -> tuple[int, ...]:
         """In the order of the memory: (height, width, channels) in the usual layout, "bip"."""
         return self._form.shape
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """Bytes from one element to the next along each axis of `shape`."""
+        return tuple(stride * self.dtype.itemsize for stride in self._strides())
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -82,6 +87,15 @@ class Image(Buffer):
         copy.copy_from(self)
         return copy
 
+    def preview(self, max_side: int | None = None) -> NDArray[np.uint8]:
+        """An RGB picture as (height, width, 3), thinned to at most `max_side` pixels a side.
+
+        It shows true colours if the image has them, else the header's `default bands`, else three
+        that are spread out. Each is stretched over its own values, and no-data is black.
+        """
+        picture = Image(_core.preview(self, unsigned("max_side", max_side or 0)))
+        return np.repeat(picture.numpy(), 3 // picture.channels, axis=2)
+
     def save(self, path: PathLike, *, progress: Progress | None = None) -> None:
         """Writes an ENVI header and data file. A failure leaves the folder as it was."""
         holder = _core.create_measurement()
@@ -121,11 +135,4 @@ class Image(Buffer):
         return f"{self._form} on {self.device}{span}"
 
     def _repr_png_(self) -> bytes | None:
-        if self.closed:
-            return None
-        bands = _picture.bands_to_show(
-            self.channels, self.wavelengths, self._header_value("default bands")
-        )
-        colours = _picture.sample(self._form, bands, self.download)
-        no_data = _picture.no_data_value(self._header_value("data ignore value"), self.dtype)
-        return _picture.png(np.where(colours == no_data, np.nan, colours))
+        return None if self.closed else _picture.png(self.preview(512))

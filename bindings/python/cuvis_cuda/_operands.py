@@ -9,7 +9,6 @@ from ._base import backend_number
 from ._buffer import Buffer
 from ._devices import HOST, name_of
 from ._errors import ArgumentError
-from ._files import load
 from ._geometry import Geometry, is_element_type
 from ._making import copied, seen
 from ._sources import Source, host_array, is_jax_array, is_tensor, source_of
@@ -70,11 +69,16 @@ def _shape_as_image(shape: tuple[int, ...], scene: Geometry) -> tuple[int, ...]:
     return scene._replace(width=width, height=1, channels=channels).shape
 
 
+def path_of(data: object) -> bytes | None:
+    return os.fsencode(data) if isinstance(data, str | bytes | os.PathLike) else None
+
+
 def reference_on(device: int, data: object, scene: Geometry) -> _core.Memory | None:
+    """None for a file too, which the library reads itself."""
     if data is None or isinstance(data, _core.Memory):
         return data
-    if isinstance(data, str | bytes | os.PathLike):
-        return load(data, device)
+    if path_of(data) is not None:
+        return None
     if isinstance(data, np.ndarray) or not is_tensor(data):
         array = host_array(data)
         if array.dtype.kind in "biu" and not is_element_type(array.dtype):

@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,6 +54,9 @@ class Held {
   const char* what_;
   std::shared_ptr<Object> object_;
 };
+
+// Runs the call without the GIL, logs the header's warnings, and gives what _file_info.py takes.
+nb::tuple describe_file(const std::function<FileInfo()>& describe);
 
 // Takes a number, or a stream of this package, PyTorch, CuPy or cuda.core. None gives nothing.
 std::optional<void*> stream_of(nb::handle stream);

@@ -44,7 +44,8 @@ bool answer_signals_now_and_then(uint64_t done, uint64_t /*total*/) {
 HeldPlan plan(int device, const Description& source, std::optional<int> format,
               std::optional<int> layout, Span lines, Span columns, Bands bands, const Memory* dark,
               const Memory* white, bool average_references, std::vector<double> scale,
-              std::vector<double> offset, Interval clamp, int backend) {
+              std::vector<double> offset, Interval clamp, int backend,
+              std::optional<std::string> dark_path, std::optional<std::string> white_path) {
   const auto dark_image = settled(dark);
   const auto white_image = settled(white);
   ConversionOptions options{.crop = {columns.first, lines.first, columns.second, lines.second},
@@ -57,11 +58,15 @@ HeldPlan plan(int device, const Description& source, std::optional<int> format,
                             .minimum = clamp.first,
                             .maximum = clamp.second,
                             .backend = Backend{backend},
-                            .progress = answer_signals_now_and_then};
+                            .progress = answer_signals_now_and_then,
+                            .dark_path = std::move(dark_path),
+                            .white_path = std::move(white_path)};
   if (format) options.format = Format{*format};
   if (layout) options.layout = Layout{*layout};
-  const GilReleased released;
-  return {"conversion", Plan{Conversion(device, source, options), Stream(device)}};
+  Plan planned =
+      without_gil([&] { return Plan{Conversion(device, source, options), Stream(device)}; });
+  run_deferred();  // the warnings of the references' headers
+  return {"conversion", std::move(planned)};
 }
 
 // Without a named stream it has finished on return, since no framework would wait for it before
@@ -88,6 +93,26 @@ std::optional<Memory> run(const HeldPlan& self, Memory& source, Memory* target, 
   return result;
 }
 
+// It gives no memory if there is a target.
+std::optional<Memory> load_file(const HeldPlan& self, const std::string& path,
+                                const Memory* target) {
+  const auto planned = self.get();
+  if (target != nullptr) target->require_writable();
+  const auto into = settled(target);
+  auto result = without_gil([&]() -> std::optional<Memory> {
+    if (!into) return Memory(planned->conversion.load(path));
+    planned->conversion.load_into(path, *into);
+    return std::nullopt;
+  });
+  run_deferred();  // the header's warnings
+  return result;
+}
+
+Memory preview_of(const Memory& memory, uint64_t max_side) {
+  const auto image = settled(&memory);
+  return Memory(without_gil([&] { return preview(*image, max_side).image; }));
+}
+
 }  // namespace
 
 void bind_conversion(nb::module_& module) {
@@ -100,10 +125,19 @@ void bind_conversion(nb::module_& module) {
            [](const HeldPlan& self) {
              return reinterpret_cast<uintptr_t>(self.get()->stream.get());
            })
+      .def("describe_file",
+           [](const HeldPlan& self, const std::string& path) {
+             return describe_file(
+                 [&, planned = self.get()] { return planned->conversion.describe_file(path); });
+           })
+      .def("load", load_file, "path"_a, "target"_a.none())
       .def("run", run, "source"_a, "target"_a.none(), "stream"_a.none());
   module.def("plan_conversion", plan, "device"_a, "source"_a, "format"_a.none(), "layout"_a.none(),
              "lines"_a, "columns"_a, "bands"_a, "dark"_a.none(), "white"_a.none(),
-             "average_references"_a, "scale"_a, "offset"_a, "clamp"_a, "backend"_a);
+             "average_references"_a, "scale"_a, "offset"_a, "clamp"_a, "backend"_a,
+             "dark_path"_a.none(), "white_path"_a.none());
+  module.def("band_indices", band_indices);
+  module.def("preview", preview_of);
 }
 
 }  // namespace cuvis_cuda::python

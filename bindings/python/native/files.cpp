@@ -48,14 +48,6 @@ HeldMeasurement load(const std::string& path, int device, int backend, nb::handl
   return {"measurement", std::move(loaded)};
 }
 
-nb::tuple describe_file(const std::string& path) {
-  const FileInfo info = without_gil([&] { return file_info(path); });
-  run_deferred();  // the header's warnings
-  const auto as_bytes = [](const std::string& name) { return nb::bytes(name.data(), name.size()); };
-  return nb::make_tuple(info.description, as_bytes(info.header_path), as_bytes(info.data_path),
-                        static_cast<int>(info.interleave), info.big_endian, info.companions);
-}
-
 // An empty key stands for all the images.
 void save(const HeldMeasurement& self, const std::string& path, const std::string& key,
           nb::handle progress) {
@@ -79,6 +71,14 @@ Memory image_in_sdk_form(const HeldMeasurement& self, const std::string& key) {
 
 }  // namespace
 
+nb::tuple describe_file(const std::function<FileInfo()>& describe) {
+  const FileInfo info = without_gil(describe);
+  run_deferred();  // the header's warnings
+  const auto as_bytes = [](const std::string& name) { return nb::bytes(name.data(), name.size()); };
+  return nb::make_tuple(info.description, as_bytes(info.header_path), as_bytes(info.data_path),
+                        static_cast<int>(info.interleave), info.big_endian, info.companions);
+}
+
 void bind_files(nb::module_& module) {
   HeldMeasurement::bind(module, "Measurement")
       .def("keys", [](const HeldMeasurement& self) { return self.get()->keys(); })
@@ -92,7 +92,9 @@ void bind_files(nb::module_& module) {
              [] { return HeldMeasurement("measurement", Measurement::create()); });
   module.def("load", load, "path"_a, "device"_a, "backend"_a, "progress"_a.none(), "bands"_a,
              "first_line"_a, "lines"_a, "cube_only"_a);
-  module.def("file_info", describe_file);
+  module.def("file_info", [](const std::string& path) {
+    return describe_file([&] { return file_info(path); });
+  });
   module.def("would_replace", would_replace, nb::call_guard<GilReleased>());
 }
 

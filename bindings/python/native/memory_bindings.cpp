@@ -1,3 +1,4 @@
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
@@ -80,9 +81,11 @@ void bind_description(nb::module_& module) {
                                     std::move(comments)};
            })
       .def_prop_ro("geometry", [](const Description& self) { return as_tuple(self.geometry); })
+      .def_prop_ro("nbytes", [](const Description& self) { return sizes_of(self.geometry).total; })
       .def_ro("wavelengths", &Description::wavelengths)
       .def_ro("metadata", &Description::metadata)
       .def_ro("comments", &Description::comments);
+  module.def("format_name", [](int format) { return format_name(Format{format}); });
 }
 
 void bind_facts(nb::class_<Memory>& type) {
@@ -103,8 +106,7 @@ void bind_facts(nb::class_<Memory>& type) {
            })
       .def("_geometry", [](const Memory& self) { return as_tuple(self.get()->geometry()); })
       .def("_description", [](const Memory& self) { return self.get()->description(); })
-      .def("_header_value",
-           [](const Memory& self, const std::string& key) { return self.get()->metadata(key); })
+      .def("_strides", [](const Memory& self) { return elements_of(self).strides; })
       .def("_frame_info", [](const Memory& self) {
         const FrameInfo info = frame_info(*self.get());
         return nb::make_tuple(info.sequence, info.missed, info.timestamp_ns, info.published_ns,

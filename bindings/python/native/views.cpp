@@ -1,5 +1,6 @@
 #include "views.hpp"
 
+#include <map>
 #include <tuple>
 
 #include "protection.hpp"
@@ -7,27 +8,15 @@
 namespace cuvis_cuda::python {
 namespace {
 
-std::tuple<uint8_t, uint8_t, const char*> codes_of(Format format) {
+// DLPack's type code and the struct module's letter.
+std::pair<uint8_t, const char*> codes_of(Format format) {
   enum : uint8_t { kSigned, kUnsigned, kFloat };
-  switch (format) {
-    case Format::kUint8:
-      return {kUnsigned, 8, "B"};
-    case Format::kUint16:
-      return {kUnsigned, 16, "H"};
-    case Format::kUint32:
-      return {kUnsigned, 32, "I"};
-    case Format::kFloat32:
-      return {kFloat, 32, "f"};
-    case Format::kInt16:
-      return {kSigned, 16, "h"};
-    case Format::kInt32:
-      return {kSigned, 32, "i"};
-    case Format::kFloat64:
-      return {kFloat, 64, "d"};
-    case Format::kFloat16:
-      return {kFloat, 16, "e"};
-  }
-  fail(ErrorKind::kUnsupported, "the image's element type is unknown to this package");
+  static const std::map<Format, std::pair<uint8_t, const char*>> kCodes{
+      {Format::kUint8, {kUnsigned, "B"}},  {Format::kUint16, {kUnsigned, "H"}},
+      {Format::kUint32, {kUnsigned, "I"}}, {Format::kFloat32, {kFloat, "f"}},
+      {Format::kInt16, {kSigned, "h"}},    {Format::kInt32, {kSigned, "i"}},
+      {Format::kFloat64, {kFloat, "d"}},   {Format::kFloat16, {kFloat, "e"}}};
+  return kCodes.at(format);
 }
 
 // Memory itself has no buffer protocol, since torch.asarray would then read it as flat float32.
@@ -74,15 +63,20 @@ Elements::Elements(const Buffer& buffer) : device(buffer.device()), info(buffer.
     return;
   }
   const Geometry geometry = buffer.geometry();
-  const auto width = static_cast<int64_t>(geometry.width);
-  const auto height = static_cast<int64_t>(geometry.height);
-  const auto channels = static_cast<int64_t>(geometry.channels);
+  const Sizes sizes = sizes_of(geometry);
+  const std::pair line{geometry.height, sizes.line_stride};
+  const std::pair pixel{geometry.width, sizes.pixel_stride};
+  const std::pair band{geometry.channels, sizes.band_stride};
+  std::array axes{line, pixel, band};
+  if (geometry.layout == Layout::kBil) axes = {line, band, pixel};
+  if (geometry.layout == Layout::kBsq) axes = {band, line, pixel};
   dimensions = 3;
-  shape = {height, width, channels};
-  if (geometry.layout == Layout::kBil) shape = {height, channels, width};
-  if (geometry.layout == Layout::kBsq) shape = {channels, height, width};
-  strides = {shape[1] * shape[2], shape[2], 1};
-  std::tie(dlpack_code, bits, struct_code) = codes_of(geometry.format);
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    shape[axis] = static_cast<int64_t>(axes[axis].first);
+    strides[axis] = static_cast<int64_t>(axes[axis].second / sizes.element);
+  }
+  bits = static_cast<uint8_t>(8 * sizes.element);
+  std::tie(dlpack_code, struct_code) = codes_of(geometry.format);
 }
 
 nb::tuple as_tuple(const Geometry& geometry) {

@@ -1,21 +1,18 @@
+#include "io/envi/open.hpp"
+
 #include <algorithm>
-#include <set>
 
 #include "base/error.hpp"
-#include "base/log.hpp"
 #include "geometry/keys/values.hpp"
 #include "geometry/keys/wavelengths.hpp"
-#include "image/measurement.hpp"
-#include "io/envi/companions.hpp"
 #include "io/envi/encoding.hpp"
-#include "io/envi/envi.hpp"
 #include "io/envi/file_names.hpp"
 #include "io/envi/header.hpp"
 #include "io/envi/metadata.hpp"
 #include "io/envi/pairing.hpp"
+#include "io/envi/reader.hpp"
 
-namespace cuvis_cuda::impl {
-namespace envi {
+namespace cuvis_cuda::impl::envi {
 namespace {
 
 constexpr std::string_view kIsNoFile = "is a broken link, a folder or a device, not a file";
@@ -113,40 +110,9 @@ void warn_of_unknown_container(Header& header, const Metadata& metadata, const I
       data.name(), excerpt(type->value), grouped(data.size()), grouped(encoding.file_size())));
 }
 
-// Otherwise a save in between would pair the old header with new files.
-void require_same_header(const std::string& path, const std::optional<FileFacts>& as_read) {
-  if (examine_file(path) != as_read) fail_as_changed(path);
-}
-
-void check_companion_keys(const EnviCube& cube) {
-  if (cube.companion_keys.size() > kMaxCompanions) {
-    fail(CUVIS_CUDA_ERROR_LIMIT, "{} is past the limit of {} companion images", cube.header_path,
-         kMaxCompanions);
-  }
-  std::set<std::string_view> keys{kCubeKey};
-  for (const std::string& key : cube.companion_keys) {
-    const bool is_key = !key.empty() && key.size() < CUVIS_MAXBUF && key.find('\0') == kNowhere;
-    if (is_key && keys.insert(key).second) continue;
-    fail(CUVIS_CUDA_ERROR_DAMAGED, "{} lists the companion image {}, {}; remove that line",
-         cube.header_path, excerpt(key), is_key ? "whose key is taken" : "which is no valid key");
-  }
-}
-
 }  // namespace
-}  // namespace envi
 
-void EnviCube::require_unchanged() const {
-  data.require_unchanged();
-  const auto header = examine_file(header_path);
-  // Another file under that name is a later save's, which leaves the open data as it was.
-  if (header && header_as_read && header->is_same_file(*header_as_read) &&
-      header != header_as_read) {
-    fail_as_changed(header_path);
-  }
-}
-
-EnviCube open_envi_quietly(const std::string& path) {
-  using namespace envi;
+std::unique_ptr<CubeReader> open_reader(const std::string& path) {
   const std::string header_path = names_header(path) ? path : header_of_data(path);
   const auto header_as_read = examine_file(header_path);
   Header header = read_header(header_path);
@@ -180,41 +146,17 @@ EnviCube open_envi_quietly(const std::string& path) {
   Geometry by_pixel = encoding.geometry;
   by_pixel.layout = CUVIS_CUDA_LAYOUT_BIP;
   auto warnings = take_warnings(header, wavelengths);
-  return {.geometry = encoding.geometry,
-          .description = std::make_shared<const ImageDescription>(
-              by_pixel, std::move(wavelengths.nanometres), std::move(metadata),
-              std::move(header.comments)),
-          .header_path = header_path,
-          .header_as_read = header_as_read,
-          .data = std::move(data),
-          .data_offset = encoding.offset,
-          .big_endian = encoding.big_endian,
-          .companion_keys = std::move(header.notes.companions),
-          .warnings = std::move(warnings)};
+  StoredCube cube{.description = std::make_shared<const ImageDescription>(
+                      by_pixel, std::move(wavelengths.nanometres), std::move(metadata),
+                      std::move(header.comments)),
+                  .layout = encoding.geometry.layout,
+                  .big_endian = encoding.big_endian,
+                  .header_path = header_path,
+                  .data_path = data_path,
+                  .companion_keys = std::move(header.notes.companions),
+                  .warnings = std::move(warnings)};
+  return std::make_unique<Reader>(std::move(cube), header_as_read, std::move(data),
+                                  encoding.offset);
 }
 
-EnviCube open_envi(const std::string& path) {
-  EnviCube cube = open_envi_quietly(path);
-  for (const std::string& warning : cube.warnings) log_warning(warning);
-  return cube;
-}
-
-std::vector<EnviCube> open_companions(const EnviCube& cube) {
-  using namespace envi;
-  if (cube.companion_keys.empty()) return {};
-  check_companion_keys(cube);
-  std::vector<EnviCube> companions;
-  for (const std::string& header : companion_headers(cube.header_path, cube.companion_keys)) {
-    try {
-      companions.push_back(open_envi(header));
-    } catch (const Error& error) {
-      require_same_header(cube.header_path, cube.header_as_read);
-      fail(error.kind(), "{} lists the companion image {}: {}; the cube can still be loaded alone",
-           cube.header_path, excerpt(cube.companion_keys[companions.size()]), error.what());
-    }
-  }
-  require_same_header(cube.header_path, cube.header_as_read);
-  return companions;
-}
-
-}  // namespace cuvis_cuda::impl
+}  // namespace cuvis_cuda::impl::envi

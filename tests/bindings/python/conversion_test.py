@@ -350,3 +350,23 @@ def test_ctrl_c_ends_a_conversion_on_the_host_before_it_is_complete():
             print(out[0, 0, 0], out[-1, -1, -1])
     """
     assert output_of(python(code)) == "1.0 0.0"
+
+
+def test_a_file_is_converted_as_its_loaded_cube_is(tmp_path):
+    path = write_cube(tmp_path / "a.hdr", "acquisition time = noon\n")
+    options = {"lines": slice(1, 3), "bands": [2, 0], "scale": 2, "layout": "bsq"}
+    expected = cuvis_cuda.convert(cuvis_cuda.load(path, DEVICE), **options)
+    conversion = cuvis_cuda.Conversion(path, DEVICE, **options)
+    out = cuvis_cuda.empty(conversion.shape, conversion.dtype, DEVICE, layout="bsq")
+    assert conversion(path, out=out) is out
+    for result in (cuvis_cuda.convert(path, DEVICE, **options), out):
+        assert np.array_equal(result.copy("host").numpy(), expected.copy("host").numpy())
+    described = conversion.info(path)
+    assert (described.shape, described.metadata) == (expected.shape, expected.metadata)
+
+
+def test_a_choice_of_bands_resolves_to_indices():
+    cube = cuvis_cuda.image(np.zeros((1, 1, 3), np.uint8), DEVICE, wavelengths=[400, 500, 600])
+    assert cuvis_cuda.band_indices(cube, wavelengths=[590, 410]) == [2, 0]
+    assert cuvis_cuda.band_indices(cube, wavelength_range=(450, None)) == [1, 2]
+    assert cuvis_cuda.band_indices(cube, -1) == [2]

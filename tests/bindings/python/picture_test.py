@@ -65,3 +65,16 @@ def test_no_data_is_black_and_does_not_wash_the_picture_out(dtype, no_data):
     metadata = {"data ignore value": no_data}
     picture = picture_of(np.array([[no_data, 1, 2, 3]], dtype), metadata=metadata)
     assert np.array_equal(picture, picture_of(np.float32([[np.nan, 1, 2, 3]])))
+
+
+def test_a_preview_is_rgb_also_for_one_band_and_keeps_its_size():
+    preview = cuvis_cuda.image(np.uint16([[10, 20, 110]]), DEVICE).preview()
+    assert preview.dtype == np.uint8 and preview.tolist() == [[[0] * 3, [26] * 3, [255] * 3]]
+
+
+def test_a_preview_of_a_cube_larger_than_one_download_shows_the_right_pixels():
+    levels = np.random.default_rng(1).integers(0, 2, (300, 500, 3), np.uint16)
+    for layout, axes in {"bip": (0, 1, 2), "bil": (0, 2, 1), "bsq": (2, 0, 1)}.items():
+        image = cuvis_cuda.image(levels.transpose(axes), DEVICE, layout=layout)
+        assert np.array_equal(image.preview(250), levels[::2, ::2, ::-1] * 255)
+        assert image.strides == np.ascontiguousarray(levels.transpose(axes)).strides

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -38,8 +39,11 @@ struct ConversionOptions {
   double minimum = -std::numeric_limits<double>::infinity();  ///< The least result.
   double maximum = std::numeric_limits<double>::infinity();   ///< The greatest result.
   Backend backend = Backend::kAuto;  ///< Of the buffers that Conversion::run() makes.
-  /** Optional. Hears of the work on the references, and of each run on the host device. */
+  /** Optional. Hears of the work on the references, of loads, and of each run on the host device.
+   */
   ProgressCallback progress = {};
+  std::optional<std::string> dark_path = {};   ///< In place of `dark`, a file.
+  std::optional<std::string> white_path = {};  ///< In place of `white`, a file.
 };
 
 /** A conversion that is planned once and run for each frame. */
@@ -65,6 +69,8 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
     given.bands = &bands;
     given.dark = reference(options.dark);
     given.white = reference(options.white);
+    if (options.dark_path) given.dark_path = detail::c_text("Conversion", *options.dark_path);
+    if (options.white_path) given.white_path = detail::c_text("Conversion", *options.white_path);
     given.scale = options.scale.empty() ? nullptr : options.scale.data();
     given.scale_count = options.scale.size();
     given.offset = options.offset.empty() ? nullptr : options.offset.data();
@@ -104,6 +110,41 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
     reporting_to(progress_, [&] {
       return cuvis_cuda_conversion_run_into(get(), source.get(), target.get(), stream);
     });
+  }
+
+  /** Loads only the chosen lines and bands of a file, and converts them. It waits for the result.
+   */
+  Buffer load(const std::string& path) const {
+    const char* name = detail::c_text("Conversion::load", path);
+    CUVIS_CUDA_MEM result = 0;
+    reporting_to(progress_, [&] { return cuvis_cuda_conversion_load(get(), name, &result); });
+    return Buffer::adopt(result);
+  }
+
+  /** As load(), but into memory that is there. */
+  void load_into(const std::string& path, const Buffer& target) const {
+    const char* name = detail::c_text("Conversion::load_into", path);
+    reporting_to(progress_,
+                 [&] { return cuvis_cuda_conversion_load_into(get(), name, target.get()); });
+  }
+
+  /**
+   * Describes what load() would give, from the header alone. With a @p target, it also throws if
+   * load_into() would refuse an image of that description.
+   */
+  FileInfo describe_file(const std::string& path, const Description* target = nullptr) const {
+    const char* name = detail::c_text("Conversion::describe_file", path);
+    CUVIS_CUDA_FILE file = 0;
+    const auto describe = [&](const cuvis_cuda_image_description_t* given) {
+      check(cuvis_cuda_conversion_describe_file(get(), name, given, &file));
+    };
+    if (target == nullptr) {
+      describe(nullptr);
+    } else {
+      detail::with_c_description("Conversion::describe_file", *target,
+                                 [&](const auto& given) { describe(&given); });
+    }
+    return detail::take_file_info(file);
   }
 
  private:
@@ -146,6 +187,22 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
 /** Plans a conversion, runs it once on the default stream, and frees it. */
 inline Buffer convert(const Buffer& image, const ConversionOptions& options) {
   return Conversion(image.device(), image.description(), options).run(image);
+}
+
+/** A picture of a cube; see cuvis_cuda_image_preview(). */
+struct Preview {
+  Buffer image;                 ///< uint8 and BIP, on the host device.
+  std::vector<uint64_t> bands;  ///< The cube's bands in red, green and blue, or one in grey.
+};
+
+/** Draws an image for the eye, thinned to fit the limits; 0 sets no limit. */
+inline Preview preview(const Buffer& image, uint64_t max_side = 0, uint64_t max_pixels = 0) {
+  Preview result{{}, std::vector<uint64_t>(3)};
+  CUVIS_CUDA_MEM picture = 0;
+  check(cuvis_cuda_image_preview(image.get(), max_side, max_pixels, result.bands.data(), &picture));
+  result.image = Buffer::adopt(picture);
+  result.bands.resize(result.image.geometry().channels);
+  return result;
 }
 
 }  // namespace cuvis_cuda

@@ -75,26 +75,17 @@ constexpr std::optional<Format> format_of() noexcept {
 }
 
 /** A format's name as NumPy spells it, such as "uint16". */
-constexpr const char* format_name(Format format) noexcept {
-  switch (format) {
-    case Format::kUint8:
-      return "uint8";
-    case Format::kUint16:
-      return "uint16";
-    case Format::kUint32:
-      return "uint32";
-    case Format::kFloat32:
-      return "float32";
-    case Format::kInt16:
-      return "int16";
-    case Format::kInt32:
-      return "int32";
-    case Format::kFloat64:
-      return "float64";
-    case Format::kFloat16:
-      return "float16";
-  }
-  return "unknown";
+inline const char* format_name(Format format) noexcept {
+  const char* name = "unknown";
+  cuvis_cuda_format_get_name(static_cast<int>(format), &name);
+  return name;
+}
+
+/** A layout's name: "bip", "bil" or "bsq". */
+inline const char* layout_name(Layout layout) noexcept {
+  const char* name = "unknown";
+  cuvis_cuda_layout_get_name(static_cast<int>(layout), &name);
+  return name;
 }
 
 /// @cond
@@ -115,6 +106,16 @@ inline Description from_c(const cuvis_cuda_image_description_t& given) {
   }
   if (given.comments != nullptr) copy.comments = given.comments;
   return copy;
+}
+
+inline cuvis_cuda_image_description_t for_c(const Geometry& geometry) {
+  auto given = sized<cuvis_cuda_image_description_t>();
+  given.width = geometry.width;
+  given.height = geometry.height;
+  given.channels = geometry.channels;
+  given.format = static_cast<int32_t>(geometry.format);
+  given.layout = static_cast<int32_t>(geometry.layout);
+  return given;
 }
 
 // It points into the choice.
@@ -146,12 +147,7 @@ void with_c_description(const char* operation, const Description& description, U
   for (const auto& [key, value] : metadata) {
     entries.push_back({c_text(operation, key), c_text(operation, value)});
   }
-  auto given = sized<cuvis_cuda_image_description_t>();
-  given.width = geometry.width;
-  given.height = geometry.height;
-  given.channels = geometry.channels;
-  given.format = static_cast<int32_t>(geometry.format);
-  given.layout = static_cast<int32_t>(geometry.layout);
+  auto given = for_c(geometry);
   given.wavelengths = wavelengths.empty() ? nullptr : wavelengths.data();
   given.metadata = entries.data();
   given.metadata_count = entries.size();
@@ -161,5 +157,29 @@ void with_c_description(const char* operation, const Description& description, U
 
 }  // namespace detail
 /// @endcond
+
+/** The sizes and strides of an image, in bytes. */
+using Sizes = cuvis_cuda_sizes_t;
+
+/** Throws for a geometry that no image can have. */
+inline Sizes sizes_of(const Geometry& geometry) {
+  const auto given = detail::for_c(geometry);
+  auto sizes = detail::sized<Sizes>();
+  check(cuvis_cuda_description_get_sizes(&given, &sizes));
+  return sizes;
+}
+
+/** The indices of a choice of bands, as a load or a conversion would pick them. */
+inline std::vector<uint64_t> band_indices(const Description& image, const Bands& bands) {
+  const auto choice = detail::for_c("band_indices", bands);
+  std::vector<uint64_t> indices;
+  detail::with_c_description("band_indices", image, [&](const auto& given) {
+    uint64_t count = 0;
+    check(cuvis_cuda_bands_resolve(&given, &choice, nullptr, 0, &count));
+    indices.resize(count);
+    check(cuvis_cuda_bands_resolve(&given, &choice, indices.data(), count, &count));
+  });
+  return indices;
+}
 
 }  // namespace cuvis_cuda

@@ -67,22 +67,33 @@ struct FileInfo {
   std::vector<std::string> companions = {};  ///< The keys of the images saved with the cube.
 };
 
-/** Describes an ENVI file from its header alone. It warns and fails as a load would. */
-inline FileInfo file_info(const std::string& path) {
+/// @cond
+namespace detail {
+
+// Frees the handle.
+inline FileInfo take_file_info(CUVIS_CUDA_FILE handle) {
   struct File : Owner<File, cuvis_cuda_file_free> {};
-  CUVIS_CUDA_FILE handle = 0;
-  check(cuvis_cuda_file_describe(detail::c_text("file_info", path), &handle));
   const File file = File::adopt(handle);
-  auto description = detail::sized<cuvis_cuda_image_description_t>();
+  auto description = sized<cuvis_cuda_image_description_t>();
   check(cuvis_cuda_file_get_description(file.get(), &description));
-  auto info = detail::sized<cuvis_cuda_file_info_t>();
+  auto info = sized<cuvis_cuda_file_info_t>();
   check(cuvis_cuda_file_get_info(file.get(), &info));
-  return {detail::from_c(description),
+  return {from_c(description),
           info.header_path,
           info.data_path,
           static_cast<Layout>(info.interleave),
           info.big_endian != 0,
           std::vector<std::string>(info.companions, info.companions + info.companion_count)};
+}
+
+}  // namespace detail
+/// @endcond
+
+/** Describes an ENVI file from its header alone. It warns and fails as a load would. */
+inline FileInfo file_info(const std::string& path) {
+  CUVIS_CUDA_FILE file = 0;
+  check(cuvis_cuda_file_describe(detail::c_text("file_info", path), &file));
+  return detail::take_file_info(file);
 }
 
 /** Whether a save to one path could replace or remove a file of the cube at another. */

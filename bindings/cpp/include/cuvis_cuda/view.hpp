@@ -34,14 +34,13 @@ class View {
       detail::refuse("View", "the buffer is read-only; view it as const", ErrorKind::kPermission);
     }
     if (info.is_image && !detail::kIsByte<T>) {
-      const Geometry geometry = buffer.geometry();
-      detail::require_format<T>("View", geometry.format);
-      width_ = geometry.width;
-      height_ = geometry.height;
-      channels_ = geometry.channels;
-      layout_ = geometry.layout;
+      geometry_ = buffer.geometry();
+      detail::require_format<T>("View", geometry_.format);
+      sizes_ = sizes_of(geometry_);
     } else {
-      width_ = detail::elements_in<T>("View", buffer.size());
+      geometry_ = {detail::elements_in<T>("View", buffer.size()), 1, 1};
+      sizes_.line_stride = buffer.size();
+      sizes_.pixel_stride = sizes_.band_stride = sizeof(T);
     }
     const void* first = buffer.data();
     if (reinterpret_cast<uintptr_t>(first) % alignof(T) != 0) {
@@ -56,32 +55,32 @@ class View {
   /** The first element, valid on device(). */
   T* data() const noexcept { return data_; }
   /** The number of elements. */
-  uint64_t size() const noexcept { return width_ * height_ * channels_; }
+  uint64_t size() const noexcept { return geometry_.width * geometry_.height * geometry_.channels; }
   /** The device on which data() is valid. */
   int device() const noexcept { return device_; }
   /** Pixels in a line. */
-  uint64_t width() const noexcept { return width_; }
+  uint64_t width() const noexcept { return geometry_.width; }
   /** Lines. */
-  uint64_t height() const noexcept { return height_; }
+  uint64_t height() const noexcept { return geometry_.height; }
   /** Bands. */
-  uint64_t channels() const noexcept { return channels_; }
+  uint64_t channels() const noexcept { return geometry_.channels; }
   /** The order of the elements. */
-  Layout layout() const noexcept { return layout_; }
+  Layout layout() const noexcept { return geometry_.layout; }
 
   /** Where a channel of a pixel lies, in elements from data(). Nothing is checked. */
   uint64_t index(uint64_t x, uint64_t y, uint64_t channel) const noexcept {
-    if (layout_ == Layout::kBsq) return (channel * height_ + y) * width_ + x;
-    if (layout_ == Layout::kBil) return (y * channels_ + channel) * width_ + x;
-    return (y * width_ + x) * channels_ + channel;
+    return (y * sizes_.line_stride + x * sizes_.pixel_stride + channel * sizes_.band_stride) /
+           sizeof(T);
   }
 
   /** A channel of a pixel. Throws outside the image, and on a GPU. */
   T& at(uint64_t x, uint64_t y, uint64_t channel) const {
-    if (x >= width_ || y >= height_ || channel >= channels_) {
+    if (x >= geometry_.width || y >= geometry_.height || channel >= geometry_.channels) {
       using std::to_string;
       detail::refuse("View", "(" + to_string(x) + ", " + to_string(y) + ", " + to_string(channel) +
-                                 ") is outside " + to_string(width_) + " x " + to_string(height_) +
-                                 " x " + to_string(channels_));
+                                 ") is outside " + to_string(geometry_.width) + " x " +
+                                 to_string(geometry_.height) + " x " +
+                                 to_string(geometry_.channels));
     }
     return begin()[index(x, y, channel)];
   }
@@ -99,10 +98,8 @@ class View {
 
  private:
   T* data_ = nullptr;
-  uint64_t width_ = 0;
-  uint64_t height_ = 1;
-  uint64_t channels_ = 1;
-  Layout layout_ = Layout::kBip;
+  Geometry geometry_;
+  Sizes sizes_{};
   int device_;
 };
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "convert/cpu/cpu_kernel.hpp"
+#include "image/selection.hpp"
+#include "memory/buffer.hpp"
+
+namespace cuvis_cuda::impl {
+
+// Some lines and bands of a cube in memory, and where a selection lies within them.
+struct LoadedPart {
+  std::shared_ptr<Buffer> image;
+  Selection selection;
+};
+
+// A cube in a file, as a conversion sees it: a description, and a way to load only what it needs.
+struct SourceFile {
+  std::string path;
+  std::shared_ptr<const ImageDescription> description;
+  // Loads whole lines of some bands, interleaved by pixel. The target is complete on return.
+  std::function<void(const Selection& lines, const Buffer& target, const HostProgress& progress)>
+      read;
+
+  // Loads the lines and bands of a selection. The progress counts the bytes that are loaded.
+  LoadedPart load(Selection wanted, Device& device, const HostProgress& progress) const;
+};
+
+}  // namespace cuvis_cuda::impl

@@ -1,0 +1,82 @@
+#include "io/envi/writer.hpp"
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "io/envi/file_names.hpp"
+#include "io/envi/header_writer.hpp"
+#include "io/envi/save_plan.hpp"
+
+namespace cuvis_cuda::impl::envi {
+namespace {
+
+// Adds one image's files with its headers written, and returns its data file.
+const OutputFile& add_image(std::list<OutputFile>& files, const Destination& destination,
+                            const ImageDescription& description, Notes notes) {
+  const auto add_header = [&](const std::string& path, std::string_view data_extension) {
+    notes.data_extension = data_extension.empty() ? "none" : data_extension;
+    const std::string header = format_header(description, notes);
+    files.emplace_back(path, header.size()).write(0, std::as_bytes(std::span(header)));
+  };
+  // In this order no crash leaves a wrong pair: x.raw never lacks the x.raw.hdr that keeps it from
+  // another cube's x.hdr, and our x.hdr never lacks the x.raw that keeps it from another file.
+  if (destination.own_header) add_header(*destination.own_header, "");
+  const OutputFile& data = files.emplace_back(destination.data, description.geometry().bytes());
+  if (destination.shared_header) {
+    add_header(*destination.shared_header, extension_of(destination.data));
+  }
+  for (const auto& sidecar : destination.stale_sidecars) {
+    files.emplace_back(sidecar, OutputFile::Removal{});
+  }
+  return data;
+}
+
+void add_removal(std::list<OutputFile>& files, const Destination& former) {
+  for (const std::string& path : former.paths()) {
+    if (!examine_file(path)) continue;
+    require_not_write_protected(path);
+    files.emplace_back(path, OutputFile::Removal{});
+  }
+}
+
+}  // namespace
+
+Writer::Writer(const std::string& path, std::span<const ImageToSave> images, StaleCompanions stale,
+               WhileWaiting while_waiting)
+    : while_waiting_(std::move(while_waiting)), data_(images.size()) {
+  std::vector<std::string> keys;
+  for (const ImageToSave& companion : images.subspan(1)) keys.push_back(companion.key);
+  const auto add = [&](size_t index, const Destination& destination, const Notes& notes) {
+    const ImageDescription& image = *images[index].description;
+    data_[index] = {&add_image(files_, destination, image, notes), image.geometry().bytes()};
+  };
+
+  // In the middle of another save's renames, its data would look like a stranger's, and the former
+  // files' permissions would be out of sight.
+  FileDescriptor lock = lock_out_other_saves(path, while_waiting_);
+  const SavePlan plan = plan_save(path, keys);
+  for (const Destination& former : plan.stale_companions) {
+    if (stale == StaleCompanions::kRemove) add_removal(files_, former);
+    warnings_.push_back(
+        format_text("the save of {} {} {}, a companion of the cube that it replaced", path,
+                    stale == StaleCompanions::kRemove ? "removed" : "no longer lists",
+                    former.headers().back()));
+  }
+  for (size_t index = 1; index < images.size(); ++index) {
+    add(index, plan.companions[index - 1], {.is_companion = true});
+  }
+  // The cube comes last, so its header never lists a companion that is missing or another save's.
+  add(0, plan.cube, {.companions = keys});
+  lock = {};
+  for (const ImageFile& data : data_) data.file->reserve_space();
+}
+
+void Writer::write(size_t image, const ImageSource& source) {
+  source(0, data_[image].size, std::bind_front(&OutputFile::write, data_[image].file));
+}
+
+void Writer::commit() {
+  OutputFile::publish(files_, while_waiting_);
+  for (const std::string& warning : warnings_) log_warning(warning);
+}
+
+}  // namespace cuvis_cuda::impl::envi

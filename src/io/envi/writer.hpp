@@ -1,0 +1,31 @@
+#pragma once
+
+#include <list>
+
+#include "io/format.hpp"
+#include "os/output_file.hpp"
+
+namespace cuvis_cuda::impl::envi {
+
+// A save of a cube and its companions, each as a header and a data file.
+class Writer : public CubeWriter {
+ public:
+  Writer(const std::string& path, std::span<const ImageToSave> images, StaleCompanions stale,
+         WhileWaiting while_waiting);
+
+  void write(size_t image, const ImageSource& source) override;
+  void commit() override;
+
+ private:
+  struct ImageFile {
+    const OutputFile* file;
+    uint64_t size;
+  };
+
+  WhileWaiting while_waiting_;
+  std::list<OutputFile> files_;  // in the order in which they appear
+  std::vector<ImageFile> data_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace cuvis_cuda::impl::envi

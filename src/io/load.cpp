@@ -1,0 +1,83 @@
+#include "io/load.hpp"
+
+#include "image/header_keys.hpp"
+#include "image/image.hpp"
+#include "io/slabs.hpp"
+
+namespace cuvis_cuda::impl {
+namespace {
+
+// What to load of one file, and the description of the image that it becomes.
+struct FilePart {
+  const CubeReader* reader;
+  Selection selection;
+  std::shared_ptr<const ImageDescription> description;
+};
+
+FilePart part_of_cube(const CubeReader& reader, const std::string& path,
+                      const LoadRequest& request) try {
+  auto description = reader.cube().description;
+  const Geometry whole = description->geometry();
+  Selection selection(*description, request.lines, request.bands);
+  if (selection.crop.height != whole.height || !selection.has_all_bands_of(whole)) {
+    description = describe_part(*description, selection, selection.geometry_in(whole), true);
+  }
+  return {&reader, std::move(selection), std::move(description)};
+} catch (const Error& error) {
+  fail(error.kind(), "{}: {}", path, error.what());
+}
+
+// A companion keeps the layout that it was saved in, unless its bytes must be swapped.
+FilePart whole_companion(const CubeReader& reader) {
+  const StoredCube& cube = reader.cube();
+  const ImageDescription& by_pixel = *cube.description;
+  return {&reader, Selection(by_pixel.geometry()),
+          std::make_shared<const ImageDescription>(
+              cube.big_endian ? by_pixel.geometry() : cube.geometry(), by_pixel.wavelengths(),
+              by_pixel.metadata(), by_pixel.comments())};
+}
+
+}  // namespace
+
+std::vector<KeyedImage> load_images(const std::string& path, Device& device,
+                                    const LoadRequest& request, const FileProgress& progress) {
+  const auto reader = open_cube(path);
+  std::vector<FilePart> parts{part_of_cube(*reader, path, request)};
+  std::vector<std::unique_ptr<CubeReader>> companions;
+  if (!request.cube_only) companions = reader->open_companions();
+  for (const auto& companion : companions) {
+    log_warnings_of(*companion);
+    parts.push_back(whole_companion(*companion));
+  }
+
+  std::vector<KeyedImage> images;
+  for (const FilePart& part : parts) {
+    std::string key = images.empty() ? kCubeKey : reader->cube().companion_keys[images.size() - 1];
+    images.push_back({std::move(key), allocate_image(device, request.backend, part.description)});
+  }
+  TotalProgress total(images, progress);
+  total.report();
+  for (size_t index = 0; index < parts.size(); ++index) {
+    const FilePart& part = parts[index];
+    const Buffer& image = *images[index].image;
+    total.track(image.size(), [&](const Progress& report) {
+      read_lines(*part.reader, part.selection, part.description->geometry().layout, image, report);
+    });
+  }
+  total.report();
+  return images;
+}
+
+SourceFile open_source_file(const std::string& path) {
+  const std::shared_ptr<const CubeReader> reader = open_cube(path);
+  return {path, reader->cube().description,
+          [reader](const Selection& lines, const Buffer& target, const HostProgress& progress) {
+            const auto report = [&](uint64_t done) {
+              if (progress) progress(done, target.size());
+            };
+            report(0);
+            read_lines(*reader, lines, CUVIS_CUDA_LAYOUT_BIP, target, report);
+          }};
+}
+
+}  // namespace cuvis_cuda::impl

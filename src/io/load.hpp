@@ -1,0 +1,24 @@
+#pragma once
+
+#include "convert/source_file.hpp"
+#include "io/format.hpp"
+#include "io/progress.hpp"
+
+namespace cuvis_cuda::impl {
+
+// What to load of a file. The lines and bands are the cube's; companions are loaded whole.
+struct LoadRequest {
+  int backend;
+  Crop lines;
+  cuvis_cuda_bands_t bands;
+  bool cube_only;
+};
+
+// Loads a cube, interleaved by pixel, and then its companions. All are complete on return.
+std::vector<KeyedImage> load_images(const std::string& path, Device& device,
+                                    const LoadRequest& request, const FileProgress& progress);
+
+// Opens a file for a conversion, which reads the parts that it needs.
+SourceFile open_source_file(const std::string& path);
+
+}  // namespace cuvis_cuda::impl
