@@ -1,9 +1,12 @@
 """The manual's own text. tests/bindings/examples runs the README's C example."""
 
+import os
 import re
 import shlex
+import sys
 
 import numpy as np
+import pytest
 
 import cuvis_cuda
 from support import (
@@ -19,9 +22,21 @@ from support import (
     sample,
 )
 
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+FENCED = r"(?ms)^```{}\n(.*?)^```$"
 
-def readme_blocks(language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / "README.md").read_text())
+
+def blocks(page, language):
+    return re.findall(FENCED.format(language), (ROOT / page).read_text())
+
+
+def prose_of(page):
+    return re.sub(FENCED.format(r"\w*"), "", page.read_text())
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_the_readmes_python_runs_beside_the_command_in_its_comment(torch, tmp_path):
@@ -32,7 +47,7 @@ def test_the_readmes_python_runs_beside_the_command_in_its_comment(torch, tmp_pa
     variables |= {"CUDA_VISIBLE_DEVICES": ""} if TARGET == "host" else {}
     place = {"cwd": tmp_path, "environment": variables}
 
-    (code,) = readme_blocks("python")
+    (code,) = blocks("README.md", "python")
     (arguments,) = re.findall(r"#.* cuvis-cuda (.*)", code)
     command = f"exec {shlex.quote(str(built('bin/cuvis-cuda')))} {arguments}"
     code += "np.savez('results', tensor.cpu().numpy(), same.numpy(), model_input.numpy())"
@@ -49,17 +64,54 @@ def test_the_readmes_python_runs_beside_the_command_in_its_comment(torch, tmp_pa
 
 
 @only_on("host")
-def test_each_shell_command_of_the_readme_has_its_counterpart_in_ci():
+def test_each_command_that_installs_has_its_counterpart_in_ci():
     """They install and build, which is too much for a test."""
     steps, installer = (ROOT / ".ci/run").read_text(), (ROOT / "scripts/common.sh").read_text()
-    for line in "".join(readme_blocks("sh")).splitlines():
+    commands = [*blocks("README.md", "sh"), blocks("docs/tutorial.md", "sh")[0]]
+    for line in "".join(commands).splitlines():
         match shlex.split(line, comments=True):
             case ["sudo", "apt-get", "install", *packages]:
                 assert set(packages) <= set(re.findall(r"\bneed (\S+)", installer))
-            case ["pip", "install", "."]:
+            case ["pip", "install", ".", *_]:
                 assert "tests/bindings/python/install" in steps
+            case ["pip", "install", *_, "-r", requirements]:
+                assert requirements in installer
+            case ["python3", "-m", "venv", _] | ["source", _]:
+                pass
             case [script, *_]:
                 assert script.startswith("scripts/") and f" {script}" in steps
+
+
+@only_on("host")
+@pytest.mark.parametrize("page", ["conversion", "files", "formats", "sharing"])
+def test_a_pages_opening_python_runs_on_the_tutorials_files(page, tmp_path):
+    output_of(running(sys.executable, ROOT / "examples/python/make_sample.py", tmp_path))
+    code = blocks(f"docs/{page}.md", "python")[0]
+    place = {"cwd": tmp_path, "environment": {"CUDA_VISIBLE_DEVICES": ""}}
+    assert output_of(running(sys.executable, "-c", code, **place), quiet=False)
+
+
+@only_on("host")
+def test_the_manuals_c_compiles(tmp_path):
+    """Code that needs the cuvis SDK's own header is left out."""
+    flags = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT}/include"]
+    for page in ROOT.glob("docs/*.md"):
+        for number, code in enumerate(blocks(page, "c")):
+            if "<cuvis.h>" not in code:
+                source = tmp_path / f"{page.stem}-{number}.c"
+                source.write_text(code)
+                output_of(running(os.environ.get("CC", "cc"), *flags, source))
+
+
+@only_on("host")
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
 
 
 @only_on("host")
