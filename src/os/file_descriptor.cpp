@@ -78,6 +78,11 @@ void FileDescriptor::lend(const std::function<void(int)>& borrower) const {
   }
 }
 
+FileDescriptor FileDescriptor::open(const std::string& path, int flags, unsigned mode) {
+  return from(
+      [&] { return uninterrupted([&] { return ::open(path.c_str(), flags | O_CLOEXEC, mode); }); });
+}
+
 FileDescriptor FileDescriptor::duplicate(int number) {
   auto copy = from([&] { return fcntl(number, F_DUPFD_CLOEXEC, 0); });
   if (!copy) fail_system("cannot use file descriptor {}", number);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <shared_mutex>
+#include <string>
 #include <utility>
 
 namespace cuvis_cuda::impl {
@@ -26,12 +27,14 @@ class FileDescriptor {
   ~FileDescriptor();
 
   // Owns what a call returns that does not block for long.
-  template <class Open>
-  static FileDescriptor from(Open open) {
+  template <class Create>
+  static FileDescriptor from(Create create) {
     const auto barrier = hold_off_forks();
-    return {open(), barrier};
+    return {create(), barrier};
   }
 
+  // Opens a path close-on-exec. On failure the result is empty and errno is set.
+  static FileDescriptor open(const std::string& path, int flags, unsigned mode = 0);
   static FileDescriptor duplicate(int number);
   // Needs the right to trace that process.
   static FileDescriptor take_from_process(uint64_t pid, int number);

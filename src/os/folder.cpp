@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,23 +21,6 @@ std::optional<FileFacts> facts_in(const struct stat& status) {
   return FileFacts{status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
                    status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
-
-FileDescriptor open_and_lock_folder_of(const std::string& path, bool (*try_lock)(int folder),
-                                       const WhileWaiting& while_waiting) {
-  const std::string name = folder_of(path);
-  auto folder = FileDescriptor::from([&] {
-    return uninterrupted([&] { return open(name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); });
-  });
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
-  while (folder && !try_lock(folder.get()) && std::chrono::steady_clock::now() < deadline) {
-    while_waiting();
-    // Two that have backed off from each other must not try again in step.
-    usleep(500 + read_as<uint16_t>(random_id().data()) % 1000U);
-  }
-  return folder;
-}
-
-bool try_flock(int folder) { return flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 // Scripts take a folder's flock() for their own ends, so saves lock one byte that no one else has a
 // reason to name. A folder can have only shared locks of that kind: so a save takes one, looks for
@@ -70,6 +52,11 @@ std::optional<FileFacts> examine_file(const std::string& path) {
 std::optional<FileFacts> examine_file(const FileDescriptor& file) {
   struct stat status{};
   return fstat(file.get(), &status) == 0 ? facts_in(status) : std::nullopt;
+}
+
+void fail_as_no_file(const std::string& path, unsigned mode) {
+  fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is {}, not a file", path,
+       S_ISDIR(mode) ? "a folder" : "a device, pipe or socket");
 }
 
 bool name_is_taken(const std::string& path) {
@@ -104,12 +91,15 @@ std::vector<std::string> paths_starting_with(const std::string& prefix) {
   return paths;
 }
 
-FileDescriptor lock_folder_of(const std::string& path) {
-  return open_and_lock_folder_of(path, try_flock, [] {});
-}
-
 FileDescriptor lock_out_other_saves(const std::string& path, const WhileWaiting& while_waiting) {
-  return open_and_lock_folder_of(path, try_save_lock, while_waiting);
+  auto folder = FileDescriptor::open(folder_of(path), O_RDONLY | O_DIRECTORY);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  while (folder && !try_save_lock(folder.get()) && std::chrono::steady_clock::now() < deadline) {
+    while_waiting();
+    // The delay is random, so that two saves that backed off from each other do not collide again.
+    usleep(500 + read_as<uint16_t>(random_id().data()) % 1000U);
+  }
+  return folder;
 }
 
 }  // namespace cuvis_cuda::impl

@@ -29,6 +29,8 @@ struct FileFacts {
 std::optional<FileFacts> examine_file(const std::string& path);
 // The same for an open file.
 std::optional<FileFacts> examine_file(const FileDescriptor& file);
+// Throws for a path whose st_mode is not that of a regular file.
+[[noreturn]] void fail_as_no_file(const std::string& path, unsigned mode);
 // Whether anything has this name, be it a link that leads nowhere.
 bool name_is_taken(const std::string& path);
 
@@ -39,13 +41,6 @@ std::string folder_of(std::string_view path);
 
 // The paths in the prefix's folder that start with it, sorted. No file is examined.
 std::vector<std::string> paths_starting_with(const std::string& prefix);
-
-// Both locks open the path's folder, and last while it is open. They give an empty descriptor if
-// the folder cannot be read, and go on without the lock after five seconds: its holder may be
-// stopped.
-
-// The flock() of a folder of sockets.
-FileDescriptor lock_folder_of(const std::string& path);
 
 // Runs about once a millisecond, and ends the wait by throwing.
 using WhileWaiting = std::function<void()>;

@@ -11,9 +11,7 @@ namespace {
 
 FileDescriptor open_for_reading(const std::string& path) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  auto descriptor = FileDescriptor::from([&] {
-    return uninterrupted([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); });
-  });
+  auto descriptor = FileDescriptor::open(path, O_RDONLY | O_NONBLOCK);
   if (!descriptor) fail_system("cannot open {}", path);
   return descriptor;
 }
@@ -30,8 +28,7 @@ InputFile::InputFile(FileDescriptor descriptor, std::string name)
   }
   struct stat status{};
   if (fstat(descriptor_.get(), &status) != 0) fail_system("cannot examine {}", name_);
-  fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is {}, not a file", name_,
-       S_ISDIR(status.st_mode) ? "a folder" : "a device, pipe or socket");
+  fail_as_no_file(name_, status.st_mode);
 }
 
 void InputFile::read(uint64_t offset, std::span<std::byte> target) const {

@@ -15,8 +15,7 @@ std::string path_in_proc(std::string_view name) {
 }
 
 std::optional<std::string> read_kernel_table(std::string_view name) {
-  const std::string path = path_in_proc(name);
-  const auto file = FileDescriptor::from([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC); });
+  const auto file = FileDescriptor::open(path_in_proc(name), O_RDONLY);
   if (!file) return std::nullopt;
   std::string table;
   for (std::array<char, 4096> piece{};;) {

@@ -41,8 +41,7 @@ int attach(int (*call)(int, const sockaddr*, socklen_t), const FileDescriptor& s
     path.front() = '\0';
   } else if (path.size() >= sizeof native.sun_path) {
     // An address holds 107 bytes, which the path of a container's volume can exceed.
-    folder = FileDescriptor::from(
-        [&] { return open(address.folder->c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC); });
+    folder = FileDescriptor::open(*address.folder, O_PATH | O_DIRECTORY);
     if (!folder) return errno;
     const std::string through_folder = format_text("fd/{}/{}", folder.get(), address.name);
     path = path_in_proc(through_folder);

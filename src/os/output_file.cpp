@@ -19,11 +19,6 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-FileDescriptor open_path(const std::string& path, int flags, mode_t mode = 0) {
-  return FileDescriptor::from(
-      [&] { return uninterrupted([&] { return open(path.c_str(), flags | O_CLOEXEC, mode); }); });
-}
-
 std::string hidden_path_beside(const std::string& path, std::string_view extension) {
   return format_text("{}.cuvis_cuda-{:016x}.{}", folder_of(path),
                      read_as<uint64_t>(random_id().data()), extension);
@@ -65,10 +60,7 @@ OutputFile::OutputFile(std::string path, uint64_t size) : path_(std::move(path))
     if (errno != ENOENT) fail_system("cannot write {}", path_);
     create(0666);
   } else {
-    if (!S_ISREG(former.st_mode)) {
-      fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is {}, not a file", path_,
-           S_ISDIR(former.st_mode) ? "a folder" : "a device, pipe or socket");
-    }
+    if (!S_ISREG(former.st_mode)) fail_as_no_file(path_, former.st_mode);
     require_not_write_protected(path_);
     create(0600);
     // Only root may give a file away, and some file systems have neither owners nor modes.
@@ -92,10 +84,10 @@ void OutputFile::reserve_space() const {
 // A file without a name vanishes even if the process is killed, but not every file system has
 // them, and naming one later takes /proc.
 void OutputFile::create(unsigned mode) {
-  descriptor_ = open_path(folder_of(path_), O_TMPFILE | O_WRONLY, mode);
+  descriptor_ = FileDescriptor::open(folder_of(path_), O_TMPFILE | O_WRONLY, mode);
   if (descriptor_ && access(path_of(descriptor_).c_str(), F_OK) == 0) return;
   std::string draft = hidden_path_beside(path_, "new");
-  auto created = open_path(draft, O_CREAT | O_EXCL | O_WRONLY, mode);
+  auto created = FileDescriptor::open(draft, O_CREAT | O_EXCL | O_WRONLY, mode);
   if (!created) fail_system("cannot create {}", path_);
   descriptor_ = std::move(created);
   draft_.path = std::move(draft);

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "channel/protocol/control_blocks.hpp"
+#include "memory/backends/host_allocation.hpp"
 #include "memory/storage.hpp"
 
 namespace cuvis_cuda::impl {
@@ -27,12 +28,10 @@ class PublisherControlBlock : public ControlBlockView, Immovable {
   void fence_contexts() { storage_.fence_contexts(); }
 
  private:
-  class Memory;
-
-  PublisherControlBlock(Gpu* gpu, uint32_t slots, std::unique_ptr<Memory> memory);
+  PublisherControlBlock(Gpu* gpu, uint32_t slots, std::unique_ptr<HostAllocation> memory);
 
   Gpu* gpu_;
-  Address start_on_gpu_;
+  Address start_on_gpu_ = 0;
   mutable Storage storage_;
 };
 

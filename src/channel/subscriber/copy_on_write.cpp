@@ -34,11 +34,10 @@ CopyOnWriteMapping::CopyOnWriteMapping(const FileDescriptor& memory, uint64_t of
 CopyOnWriteMapping::~CopyOnWriteMapping() { munmap(pages_, mapped_bytes()); }
 
 bool CopyOnWriteMapping::may_have_been_written() const {
-  const std::string path = path_in_proc("pagemap");
-  const auto table = FileDescriptor::from([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC); });
+  const auto table = FileDescriptor::open(path_in_proc("pagemap"), O_RDONLY);
   if (!table) return true;
   const uint64_t first = address_of(pages_) / page_size();
-  const uint64_t end = first + round_up(mapped_bytes(), page_size()) / page_size();
+  const uint64_t end = first + divide_up(mapped_bytes(), page_size());
   std::array<uint64_t, 1024> buffer{};
   for (uint64_t page = first; page < end; page += buffer.size()) {
     const std::span entries(buffer.data(), std::min<uint64_t>(buffer.size(), end - page));

@@ -33,6 +33,36 @@ class Allocation : Immovable {
   virtual NativeHandle share_in_place_of(Allocation& /*unused*/) { return share(); }
 };
 
+// An allocation on a GPU at a known range. A subclass says how it is exported, and frees it if it
+// owns it.
+class GpuAllocation : public Allocation {
+ public:
+  GpuAllocation(Gpu& gpu, AddressRange range) : gpu_(gpu), range_(range) {}
+
+  AddressRange range() const final { return range_; }
+  NativeHandle share() final {
+    const ContextGuard guard(gpu_);
+    return export_handle(gpu_.context());
+  }
+
+ private:
+  // Called with the GPU's primary context current.
+  virtual NativeHandle export_handle(CUcontext context) = 0;
+
+  Gpu& gpu_;
+  AddressRange range_;
+};
+
+// Exports a VMM allocation or a pool as a file descriptor, through the driver's call for that kind.
+template <class Call, class Handle>
+std::shared_ptr<const FileDescriptor> export_as_file(const Call& call, Handle handle) {
+  return std::make_shared<FileDescriptor>(FileDescriptor::from([&] {
+    int fd = -1;
+    call(&fd, handle, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+    return fd;
+  }));
+}
+
 // Where an import lies and how it is mapped. Both GPUs are null on the host device.
 struct ImportTarget {
   Gpu* home = nullptr;

@@ -1,46 +1,9 @@
-#include "cuda/owned.hpp"
-#include "memory/backends/backend.hpp"
+#include "memory/backends/host_allocation.hpp"
 #include "memory/backends/private_allocation.hpp"
 #include "os/process.hpp"
-#include "os/shared_memory.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
-
-class HostAllocation : public Allocation {
- public:
-  HostAllocation(NativeHandle handle, bool writable)
-      : handle_(std::move(handle)), mapping_(*handle_.file, handle_.size, writable) {}
-  explicit HostAllocation(uint64_t size)
-      : HostAllocation(
-            {.file = std::make_shared<FileDescriptor>(create_shared_memory(size)), .size = size},
-            true) {}
-
-  AddressRange range() const override { return {address_of(mapping_.data()), handle_.size}; }
-  NativeHandle share() override { return handle_; }
-  bool drop_file() override { return std::exchange(handle_.file, nullptr) != nullptr; }
-
- protected:
-  std::byte* data() const { return mapping_.data(); }
-
- private:
-  NativeHandle handle_;
-  SharedMapping mapping_;
-};
-
-// Registered rather than allocated by the driver, so that it can be shared like other host memory.
-// It has its file from the start, since pages cannot move while a GPU may be using them.
-class PinnedAllocation : public HostAllocation {
- public:
-  PinnedAllocation(Gpu& gpu, uint64_t size) : HostAllocation(size), registration_(gpu.context()) {
-    const ContextGuard guard(gpu);
-    driver().cuMemHostRegister(data(), size, CU_MEMHOSTREGISTER_PORTABLE);
-    *registration_.out() = data();
-  }
-
- private:
-  Owned<void*, &Driver::cuMemHostUnregister> registration_;
-};
 
 class HostBackend : public Backend {
  public:
@@ -51,7 +14,7 @@ class HostBackend : public Backend {
   uint64_t granularity(Gpu* /*gpu*/) const override { return page_size(); }
 
   std::unique_ptr<Allocation> allocate(Gpu* /*gpu*/, uint64_t size) const override {
-    return std::make_unique<HostAllocation>(size);
+    return std::make_unique<HostAllocation>(create_shared_memory(size), size);
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
@@ -70,7 +33,9 @@ class PrivateHostBackend : public HostBackend {
 class PinnedBackend : public HostBackend {
  public:
   std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {
-    return std::make_unique<PinnedAllocation>(*gpu, size);
+    auto allocation = std::make_unique<HostAllocation>(create_shared_memory(size), size);
+    allocation->pin(*gpu);
+    return allocation;
   }
 };
 

@@ -10,22 +10,16 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-class BorrowedLegacy : public Allocation {
+class BorrowedLegacy : public GpuAllocation {
  public:
-  BorrowedLegacy(Gpu& gpu, AddressRange range) : gpu_(gpu), range_(range) {}
-
-  AddressRange range() const override { return range_; }
-
-  NativeHandle share() override {
-    const ContextGuard guard(gpu_);
-    CUipcMemHandle handle{};
-    driver().cuIpcGetMemHandle(&handle, range_.start);
-    return {.opaque = std::bit_cast<decltype(NativeHandle::opaque)>(handle), .size = range_.size};
-  }
+  using GpuAllocation::GpuAllocation;
 
  private:
-  Gpu& gpu_;
-  AddressRange range_;
+  NativeHandle export_handle(CUcontext /*context*/) override {
+    CUipcMemHandle handle{};
+    driver().cuIpcGetMemHandle(&handle, range().start);
+    return {.opaque = std::bit_cast<decltype(NativeHandle::opaque)>(handle), .size = range().size};
+  }
 };
 
 class OwnLegacy : public BorrowedLegacy {

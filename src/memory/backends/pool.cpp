@@ -1,20 +1,8 @@
 #include "memory/backends/pool.hpp"
 
+#include "memory/backends/backend.hpp"
+
 namespace cuvis_cuda::impl {
-namespace {
-
-// If a pool's first export finds no file descriptor free, every later one fails too, and the driver
-// crashes when the pool is destroyed.
-std::shared_ptr<const FileDescriptor> export_at_risk(CUmemoryPool pool) {
-  return std::make_shared<FileDescriptor>(FileDescriptor::from([&] {
-    int number = -1;
-    driver().cuMemPoolExportToShareableHandle(&number, pool,
-                                              CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
-    return number;
-  }));
-}
-
-}  // namespace
 
 Pool::Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file)
     : home_(home),
@@ -66,6 +54,8 @@ void Pool::free(Address address) noexcept {
   driver().cuStreamSynchronize.attempt(stream_.get());
 }
 
+// If a pool's first export finds no free file descriptor, every later export fails too, and the
+// driver crashes when the pool is destroyed. So this and export_pool() check for descriptors first.
 std::shared_ptr<Pool> create_pool(Gpu& gpu) {
   blame_descriptors_if_short("a shareable pool cannot be made");
   const ContextGuard guard(gpu);
@@ -76,7 +66,7 @@ std::shared_ptr<Pool> create_pool(Gpu& gpu) {
   driver().cuMemPoolCreate(handle.out(), &properties);
   std::shared_ptr<const FileDescriptor> file;
   try {
-    file = export_at_risk(handle.get());
+    file = export_as_file(driver().cuMemPoolExportToShareableHandle, handle.get());
   } catch (const Error& error) {
     // Another thread has taken the last descriptors since. The pool is empty, so little is lost.
     if (error.kind() == CUVIS_CUDA_ERROR_SYSTEM) *handle.out() = nullptr;
@@ -87,7 +77,7 @@ std::shared_ptr<Pool> create_pool(Gpu& gpu) {
 
 std::shared_ptr<const FileDescriptor> export_pool(CUmemoryPool pool) {
   blame_descriptors_if_short("the memory's pool cannot be exported");
-  return export_at_risk(pool);
+  return export_as_file(driver().cuMemPoolExportToShareableHandle, pool);
 }
 
 }  // namespace cuvis_cuda::impl

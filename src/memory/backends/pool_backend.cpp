@@ -22,40 +22,30 @@ std::shared_ptr<Pool> own_pool(Gpu& gpu) {
   return pools.insert(&gpu, create_pool(gpu));
 }
 
-class OwnFromPool : public Allocation {
+class OwnFromPool : public GpuAllocation {
  public:
-  OwnFromPool(Gpu& gpu, uint64_t size)
-      : gpu_(gpu), pool_(own_pool(gpu)), range_{pool_->allocate(size), size} {}
-  ~OwnFromPool() override { pool_->free(range_.start); }
-
-  AddressRange range() const override { return range_; }
-
-  NativeHandle share() override {
-    const ContextGuard guard(gpu_);
-    return share_pointer(range_, pool_->file());
-  }
+  OwnFromPool(Gpu& gpu, const std::shared_ptr<Pool>& pool, uint64_t size)
+      : GpuAllocation(gpu, {pool->allocate(size), size}), pool_(pool) {}
+  ~OwnFromPool() override { pool_->free(range().start); }
 
  private:
-  Gpu& gpu_;
+  NativeHandle export_handle(CUcontext /*context*/) override {
+    return share_pointer(range(), pool_->file());
+  }
+
   std::shared_ptr<Pool> pool_;
-  AddressRange range_;
 };
 
-class BorrowedFromPool : public Allocation {
+class BorrowedFromPool : public GpuAllocation {
  public:
   BorrowedFromPool(Gpu& gpu, AddressRange range, CUmemoryPool pool)
-      : gpu_(gpu), range_(range), pool_(pool) {}
-
-  AddressRange range() const override { return range_; }
-
-  NativeHandle share() override {
-    const ContextGuard guard(gpu_);
-    return share_pointer(range_, export_pool(pool_));
-  }
+      : GpuAllocation(gpu, range), pool_(pool) {}
 
  private:
-  Gpu& gpu_;
-  AddressRange range_;
+  NativeHandle export_handle(CUcontext /*context*/) override {
+    return share_pointer(range(), export_pool(pool_));
+  }
+
   CUmemoryPool pool_;
 };
 
@@ -151,7 +141,7 @@ class PoolBackend : public Backend {
   }
 
   std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {
-    return std::make_unique<OwnFromPool>(*gpu, size);
+    return std::make_unique<OwnFromPool>(*gpu, own_pool(*gpu), size);
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,

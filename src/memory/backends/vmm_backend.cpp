@@ -18,12 +18,7 @@ CUmemAllocationProp properties_for(const Gpu& gpu) {
 
 std::shared_ptr<const FileDescriptor> export_file(const PhysicalMemory& memory) {
   const ContextGuard guard(memory.context());
-  return std::make_shared<FileDescriptor>(FileDescriptor::from([&] {
-    int number = -1;
-    driver().cuMemExportToShareableHandle(&number, memory.get(),
-                                          CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
-    return number;
-  }));
+  return export_as_file(driver().cuMemExportToShareableHandle, memory.get());
 }
 
 class Reservation : Immovable {
@@ -94,22 +89,16 @@ class VmmAllocation : public Allocation {
   std::optional<PeerSubscription> peers_;
 };
 
-class BorrowedVmm : public Allocation {
+class BorrowedVmm : public GpuAllocation {
  public:
-  BorrowedVmm(Gpu& gpu, AddressRange range) : gpu_(gpu), range_(range) {}
-
-  AddressRange range() const override { return range_; }
-
-  NativeHandle share() override {
-    const ContextGuard guard(gpu_);
-    PhysicalMemory memory(gpu_.context());
-    driver().cuMemRetainAllocationHandle(memory.out(), pointer_to(range_.start));
-    return {.file = export_file(memory), .size = range_.size};
-  }
+  using GpuAllocation::GpuAllocation;
 
  private:
-  Gpu& gpu_;
-  AddressRange range_;
+  NativeHandle export_handle(CUcontext context) override {
+    PhysicalMemory memory(context);
+    driver().cuMemRetainAllocationHandle(memory.out(), pointer_to(range().start));
+    return {.file = export_file(memory), .size = range().size};
+  }
 };
 
 class VmmBackend : public Backend {
