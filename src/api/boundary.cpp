@@ -11,9 +11,10 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr uint64_t kLargestStruct = 4096;
+constexpr uint64_t kMaxStructSize = 4096;
 
-// With no destructor, so that it still works in calls made while a thread or the process ends.
+// A thread's last error. It has no destructor, so that it still works in calls made while the
+// thread or the process exits.
 struct LastError {
   ErrorKind kind = CUVIS_CUDA_ERROR_NONE;
   std::array<char, 16 * kKiB> message{};
@@ -59,7 +60,7 @@ ErrorKind last_error_kind() { return last_error.kind; }
 
 uint64_t checked_struct_size(const void* given, uint64_t first_size, const char* name) {
   const auto size = read_as<uint64_t>(non_null(given, name));
-  if (size < first_size || size > kLargestStruct) {
+  if (size < first_size || size > kMaxStructSize) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{}->struct_size is {}; set it to the struct's sizeof", name,
          size);
   }

@@ -8,10 +8,10 @@
 #include "cuvis_cuda.h"
 #include "os/thread.hpp"
 
-// What every entry point does with its arguments and its errors.
+// The helpers with which every C entry point checks its arguments and reports its errors.
 namespace cuvis_cuda::impl {
 
-// A failure whose status someone else chose.
+// An error that carries its own status code, such as the one that an SDK's resolver returned.
 class StatusError : public Error {
  public:
   StatusError(cuvis_status_t status, ErrorKind kind, const std::string& message)
@@ -22,14 +22,15 @@ class StatusError : public Error {
   cuvis_status_t status_;
 };
 
-// Makes the exception in flight this thread's last error.
+// Stores the current exception as this thread's last error, and returns its status code.
 cuvis_status_t record_failure(const char* function);
 const char* last_error_message();
 ErrorKind last_error_kind();
 
+// Runs the body of an entry point, and turns any exception into a status code.
 template <class Body>
 cuvis_status_t guarded(const char* function, Body body) {
-  const CancellationHeld held;
+  const CancellationDisabled held;
   try {
     body();
     return status_ok;
@@ -58,7 +59,8 @@ uint64_t checked_size_of(const Struct* given, const char* name) {
   return checked_struct_size(given, kFirstSize<Struct>, name);
 }
 
-// Reads a struct of any version; fields that the caller's lacks are zero.
+// Reads a caller's struct, which may be of an older or newer version. Fields that the caller's
+// version lacks are zero.
 template <class Struct>
 Struct read_sized(const Struct* given, const char* name) {
   const uint64_t size = checked_size_of(given, name);
@@ -73,7 +75,8 @@ Struct read_options(const Struct* given, const char* name = "i_pOptions") {
   return given == nullptr ? Struct{} : read_sized(given, name);
 }
 
-// Fills a struct of any version; fields that this library lacks become zero.
+// Writes a caller's struct, which may be of an older or newer version. Fields that this library
+// does not know become zero.
 template <class Struct>
 void write_sized(Struct* target, const char* name, Struct value) {
   value.struct_size = checked_size_of(target, name);

@@ -10,8 +10,9 @@ namespace {
 
 constexpr size_t kMaxSpareNodes = 1024;
 
-// It outlasts a fork, so the child does not give out its parent's numbers. It starts at a random
-// point, so neither does a second copy of this library that an SDK has embedded.
+// The counter survives a fork, so a child does not reuse its parent's handles. It starts at a
+// random value, so that a second copy of this library, embedded in an SDK, is unlikely to issue the
+// same ones.
 CUVIS_HANDLE next_number(uint32_t numbers) {
   static std::atomic<uint32_t> counter = read_as<uint32_t>(random_id().data());
   return CUVIS_CUDA_FIRST_HANDLE + static_cast<CUVIS_HANDLE>(counter++ & (numbers - 1));

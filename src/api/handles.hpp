@@ -21,6 +21,8 @@ class Subscriber;
 struct Export;
 struct Texture;
 
+// How error messages name each type of object. The constant's address also serves as the type's
+// tag.
 template <class Object>
 constexpr std::string_view kHandleKind{};
 template <>
@@ -42,10 +44,11 @@ inline constexpr std::string_view kHandleKind<Subscriber> = "a subscriber";
 template <>
 inline constexpr std::string_view kHandleKind<Conversion> = "a conversion";
 
-// The objects that callers hold, by number. A stale number, or one of another kind, is an error.
+// The handle table, which maps the numbers that callers hold to objects. Using a freed handle, or
+// one of the wrong type, throws.
 class Handles {
  public:
-  // It goes round that many numbers, which is a power of two.
+  // Handles cycle through `numbers` values, which must be a power of two.
   explicit Handles(uint32_t numbers = CUVIS_CUDA_FIRST_HANDLE);
 
   template <class Object>
@@ -59,7 +62,8 @@ class Handles {
     return std::static_pointer_cast<Object>(find(handle, &kHandleKind<Object>)->second.object);
   }
 
-  // Sets the handle to 0. For 0 it gives null.
+  // Removes the entry, sets the handle to 0 and returns the object. Returns null if the handle is
+  // already 0.
   template <class Object>
   std::shared_ptr<Object> take(CUVIS_HANDLE& handle) {
     return std::static_pointer_cast<Object>(take_entry(handle, &kHandleKind<Object>));
@@ -84,7 +88,7 @@ class Handles {
 
 Handles& handles();
 
-// Frees a handle through which GPU work may have been enqueued.
+// Frees a handle whose memory may be in use by enqueued GPU work, and fences that work first.
 template <class Object>
 void free_fenced(CUVIS_HANDLE& handle) {
   if (const auto object = handles().take<Object>(handle)) object->fence_contexts();

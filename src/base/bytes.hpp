@@ -10,7 +10,8 @@
 
 namespace cuvis_cuda::impl {
 
-// Payloads, messages and saved cubes are written straight from memory.
+// Payloads, messages and saved cubes are written as raw memory, so their formats assume a
+// little-endian 64-bit machine.
 static_assert(std::endian::native == std::endian::little && sizeof(void*) == 8);
 
 constexpr uint64_t kKiB = 1024;
@@ -42,7 +43,8 @@ T read_as(const void* bytes) {
   return value;
 }
 
-// The driver gives addresses as integers, and one address space holds the host's and every GPU's.
+// An address as the CUDA driver takes it. With unified addressing, one address space covers the
+// host and every GPU.
 using Address = unsigned long long;
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }

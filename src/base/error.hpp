@@ -11,7 +11,8 @@ namespace cuvis_cuda::impl {
 
 using ErrorKind = cuvis_cuda_error_kind_t;
 
-// The message names the object, the cause and the way out; the C boundary adds the operation.
+// The exception that the library throws. Its message names the object, the cause and the remedy;
+// guarded() prefixes the name of the C function.
 class Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

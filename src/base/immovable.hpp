@@ -2,7 +2,8 @@
 
 namespace cuvis_cuda::impl {
 
-// The base of classes that own something and are known by their address.
+// A base class that forbids copies and moves, for objects that own a resource and whose address
+// must stay valid.
 class Immovable {
  public:
   Immovable(const Immovable&) = delete;

@@ -8,6 +8,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+// The log callback that the program has registered.
 struct Sink {
   std::mutex mutex;
   cuvis_cuda_log_callback_t callback = nullptr;
@@ -15,7 +16,8 @@ struct Sink {
 };
 constinit Sink sink;
 
-// Messages quote files and peers, and most callbacks write them to a terminal as they are.
+// Escapes control characters, since messages quote text from files and other processes, and most
+// callbacks print them to a terminal unchanged.
 void write(cuvis_cuda_log_level_t level, const std::string& message) {
   const std::lock_guard lock(sink.mutex);
   if (sink.callback != nullptr) sink.callback(level, printable(message).c_str(), sink.user);

@@ -6,6 +6,7 @@
 
 namespace cuvis_cuda::impl {
 
+// A scope guard that runs an action when it is destroyed.
 template <class Action>
 class ScopeExit : Immovable {
  public:

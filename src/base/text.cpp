@@ -23,7 +23,8 @@ std::string ascii_lowercase(std::string_view original) {
   return lowered;
 }
 
-// fmt's debug format does the work, but would also add quotes, and escape those that are there.
+// fmt's debug format does the escaping. It also adds quotes and escapes quotes and backslashes, so
+// the text is formatted in pieces between those.
 std::string printable(std::string_view original) {
   std::string shown;
   while (!original.empty()) {

@@ -6,7 +6,8 @@
 
 namespace cuvis_cuda::impl {
 
-// Finds objects while others keep them alive. No object is destroyed under its lock.
+// A thread-safe map of weak pointers: it finds objects without keeping them alive. No object's
+// destructor runs under its lock.
 template <class Key, class Value>
 class WeakMap {
  public:
@@ -16,12 +17,12 @@ class WeakMap {
     return entry == entries_.end() ? nullptr : entry->second.lock();
   }
 
-  // Returns the object that already lives under the key, if another thread was first.
+  // Returns `value`, or the live object that another thread has already inserted under the key.
   std::shared_ptr<Value> insert(const Key& key, const std::shared_ptr<Value>& value) {
     const std::lock_guard lock(mutex_);
     if (entries_.size() >= sweep_at_) {
       std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
-      sweep_at_ = 2 * entries_.size() + kFewest;
+      sweep_at_ = 2 * entries_.size() + kMinSweepSize;
     }
     auto& entry = entries_[key];
     if (auto earlier = entry.lock()) return earlier;
@@ -30,11 +31,11 @@ class WeakMap {
   }
 
  private:
-  static constexpr size_t kFewest = 32;
+  static constexpr size_t kMinSweepSize = 32;
 
   mutable std::mutex mutex_;
   std::map<Key, std::weak_ptr<Value>> entries_;
-  size_t sweep_at_ = kFewest;
+  size_t sweep_at_ = kMinSweepSize;
 };
 
 }  // namespace cuvis_cuda::impl

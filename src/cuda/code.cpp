@@ -41,7 +41,8 @@ void check_cubin(std::string_view code) {
   for (uint64_t index = 0; index < header.e_shnum; ++index) {
     const auto section =
         part_of<Elf64_Shdr>(code, "cubin", header.e_shoff + index * header.e_shentsize);
-    // NVIDIA's own types include some that, like NOBITS, take no room in the file.
+    // Processor-specific sections are skipped, since some of NVIDIA's, like NOBITS, have no bytes
+    // in the file.
     if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC) {
       require(code, "cubin", section.sh_offset, section.sh_size);
     }

@@ -9,8 +9,8 @@ namespace cuvis_cuda::impl {
 
 constexpr uint64_t kMaxCodeBytes = kGiB;
 
-// The driver takes no length, and would read past the end of code that is cut short. This gives a
-// copy that it can read safely.
+// Checks that a cubin, fatbin or PTX text is complete, and returns a null-terminated copy. The
+// driver takes no length, and would read past the end of truncated code.
 std::string checked_code(std::string_view code);
 
 }  // namespace cuvis_cuda::impl

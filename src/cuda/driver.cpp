@@ -21,19 +21,21 @@ constinit std::atomic<bool> started_here_or_before_fork = false;
 
 using RetryClock = std::chrono::steady_clock;
 
-// Why the driver did not start. It is given again, with no new attempt, while its causes hold.
-struct Refusal {
+// A cached failure to start the driver. It is thrown again without a new attempt until `retry_at`,
+// unless a driver gets loaded or CUDA_VISIBLE_DEVICES changes.
+struct StartFailure {
   std::string message;
   bool was_resolved;
   std::optional<std::string> visible_devices;
   RetryClock::time_point retry_at;
 };
 
-struct Start {
+// Whether this process has started the driver, and if not, why.
+struct DriverState {
   std::mutex mutex;
   std::atomic<bool> done = false;
-  std::optional<Refusal> refusal;
-  // The count of loads at which the process was last seen to have no usable driver.
+  std::optional<StartFailure> failure;
+  // The library_load_count() at which the process was last found to have no usable driver.
   std::atomic<uint64_t> absent_at_loads = 0;
 };
 
@@ -41,7 +43,7 @@ template <class Pointer>
 void resolve(PFN_cuGetProcAddress_v12000 lookup, DriverCall<Pointer>& call, int version,
              bool required) {
   void* address = nullptr;
-  // A missing call is answered with success and a null pointer.
+  // For a missing function, the lookup returns success and a null pointer.
   lookup(call.name, &address, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
   if (address == nullptr && required)
     fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE, "it lacks {}", call.name);
@@ -58,15 +60,16 @@ void resolve_calls() try {
   CUVIS_CUDA_OPTIONAL_DRIVER_CALLS(CUVIS_CUDA_TRY)
   is_resolved = true;
 } catch (const Error& error) {
-  blame_descriptors_if_short(format_text("the CUDA driver does not load ({})", error.what()));
+  fail_if_out_of_descriptors(format_text("the CUDA driver does not load ({})", error.what()));
   fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
        "there is no usable CUDA driver ({}); install NVIDIA's driver for CUDA 12.0 or later, or "
        "use the host device{}",
        error.what(), memory_limits_clause());
 }
 
-// These last as long as the process does. Another failure may pass, as while the machine boots.
-bool is_lasting(CUresult result) {
+// These failures hold for the life of the process. Others may be temporary, for example while the
+// machine boots.
+bool is_permanent(CUresult result) {
   return result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY ||
          result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH ||
          result == CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE;
@@ -78,7 +81,7 @@ std::string reason_for_no_start(CUresult result) {
            "spawn the process instead, or fork before the first CUDA call";
   }
   const std::string failure = "the CUDA driver does not start: " + describe(result);
-  blame_descriptors_if_short(failure);
+  fail_if_out_of_descriptors(failure);
   return failure +
          (result == CUDA_ERROR_NO_DEVICE ? "; check CUDA_VISIBLE_DEVICES" : memory_limits_clause());
 }
@@ -87,16 +90,17 @@ std::optional<std::string> visible_devices() {
   return environment_variable("CUDA_VISIBLE_DEVICES");
 }
 
-bool still_holds(const Refusal& refusal) {
-  return refusal.was_resolved == is_resolved && refusal.visible_devices == visible_devices() &&
-         RetryClock::now() < refusal.retry_at;
+bool still_applies(const StartFailure& failure) {
+  return failure.was_resolved == is_resolved && failure.visible_devices == visible_devices() &&
+         RetryClock::now() < failure.retry_at;
 }
 
-// A failure that may pass is tried again at once, and from then on once a second.
-[[noreturn]] void refuse_start(Start& start, const std::string& message, bool lasts) {
-  const auto retry_at = lasts ? RetryClock::time_point::max()
-                              : RetryClock::now() + std::chrono::seconds(start.refusal ? 1 : 0);
-  start.refusal = {message, is_resolved, visible_devices(), retry_at};
+// Caches the failure and throws it. A temporary one is retried on the next call, and after that at
+// most once a second.
+[[noreturn]] void fail_start(DriverState& start, const std::string& message, bool permanent) {
+  const auto retry_at = permanent ? RetryClock::time_point::max()
+                                  : RetryClock::now() + std::chrono::seconds(start.failure ? 1 : 0);
+  start.failure = {message, is_resolved, visible_devices(), retry_at};
   throw Error(CUVIS_CUDA_ERROR_NOT_AVAILABLE, message);
 }
 
@@ -126,7 +130,7 @@ std::string describe(CUresult result) {
   return format_text("{} ({})", name, meaning);
 }
 
-void blame_descriptors_if_short(const std::string& failure) {
+void fail_if_out_of_descriptors(const std::string& failure) {
   if (!are_descriptors_running_out()) return;
   fail(CUVIS_CUDA_ERROR_SYSTEM,
        "{}, and this process is running out of file descriptors; raise the limit with ulimit -n",
@@ -135,34 +139,34 @@ void blame_descriptors_if_short(const std::string& failure) {
 
 void fail_driver(const char* call, CUresult result) {
   const std::string failure = format_text("the driver's {} failed with {}", call, describe(result));
-  blame_descriptors_if_short(failure);
+  fail_if_out_of_descriptors(failure);
   throw Error(kind_of(result),
               result == CUDA_ERROR_OUT_OF_MEMORY ? failure + memory_limits_clause() : failure);
 }
 
 void start_driver() {
-  auto& start = per_process<Start>();
+  auto& start = per_process<DriverState>();
   if (start.done) return;
   std::unique_lock lock(start.mutex);
-  if (start.refusal && !is_resolved) {
-    // The program may have loaded a driver itself since, from a folder of its own.
+  if (start.failure && !is_resolved) {
+    // The program may have loaded a driver from its own path since the failure.
     lock.unlock();
     driver_is_present();
     lock.lock();
   }
   if (start.done) return;
-  if (start.refusal && still_holds(*start.refusal)) {
-    throw Error(CUVIS_CUDA_ERROR_NOT_AVAILABLE, start.refusal->message);
+  if (start.failure && still_applies(*start.failure)) {
+    throw Error(CUVIS_CUDA_ERROR_NOT_AVAILABLE, start.failure->message);
   }
   try {
     resolve_calls();
   } catch (const Error& error) {
     if (error.kind() != CUVIS_CUDA_ERROR_NOT_AVAILABLE) throw;
-    refuse_start(start, error.what(), true);
+    fail_start(start, error.what(), true);
   }
   const CUresult result =
       started_here_or_before_fork ? CUDA_ERROR_NOT_INITIALIZED : calls.cuInit.attempt(0);
-  if (result != CUDA_SUCCESS) refuse_start(start, reason_for_no_start(result), is_lasting(result));
+  if (result != CUDA_SUCCESS) fail_start(start, reason_for_no_start(result), is_permanent(result));
   started_here_or_before_fork = true;
   start.done = true;
 }
@@ -171,8 +175,8 @@ const Driver& driver() noexcept { return calls; }
 
 bool driver_is_present() {
   if (is_resolved) return true;
-  auto& start = per_process<Start>();
-  const uint64_t loads = count_of_loads();
+  auto& start = per_process<DriverState>();
+  const uint64_t loads = library_load_count();
   if (start.absent_at_loads == loads) return false;
   if (is_loaded(kLibrary)) {
     const std::lock_guard lock(start.mutex);

@@ -17,17 +17,18 @@ using PFN_cuCtxRecordEvent_v12050 = CUresult (*)(CUcontext, CUevent);
 
 namespace cuvis_cuda::impl {
 
-// "CUDA_ERROR_OUT_OF_MEMORY (out of memory)"
+// Formats a result as in "CUDA_ERROR_OUT_OF_MEMORY (out of memory)".
 std::string describe(CUresult result);
 [[noreturn]] void fail_driver(const char* call, CUresult result);
-// Throws if file descriptors are running out. The driver has no error for that, and its own would
-// pass for a missing GPU or backend.
-void blame_descriptors_if_short(const std::string& failure);
+// Throws `failure` with the real cause if the process is running out of file descriptors. The
+// driver has no error code for that, and the codes it returns suggest a missing GPU or backend.
+void fail_if_out_of_descriptors(const std::string& failure);
 
 template <class Pointer>
 struct DriverCall;
 
-// Calling it throws on failure; attempt() returns the result.
+// A function of the CUDA driver, resolved at run time. Calling it throws on failure, while
+// attempt() returns the result.
 template <class... Args>
 struct DriverCall<CUresult (*)(Args...)> {
   const char* name;
@@ -44,6 +45,7 @@ struct DriverCall<CUresult (*)(Args...)> {
   bool exists() const { return pointer != nullptr; }
 };
 
+// The table of all driver functions that the library uses.
 struct Driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name of a member
 #define CUVIS_CUDA_MEMBER(call, version) DriverCall<PFN_##call##_v##version> call{#call};
@@ -52,15 +54,16 @@ struct Driver {
 #undef CUVIS_CUDA_MEMBER
 };
 
-// Loads and starts the driver at first need, or throws why that cannot be done. A failure is
-// remembered, so that a process without a GPU does not search for the driver at each call.
+// Loads and initializes the driver on first use, or throws why it cannot. A failure is cached, so
+// that a process without a GPU does not search for the driver on every call.
 void start_driver();
 
-// The driver's calls. Whoever has a Gpu, or anything made with one, may use them.
+// The table is filled once the driver is loaded, which holding a Gpu, or anything made from one,
+// guarantees.
 const Driver& driver() noexcept;
 
-// Whether driver() may be used, because some code in this process has loaded the driver. This does
-// not start it, which would keep the process from forking.
+// Whether any code in this process has loaded the driver, so that driver() may be used. It does not
+// call cuInit, after which forked children could not use CUDA.
 bool driver_is_present();
 
 }  // namespace cuvis_cuda::impl

@@ -6,7 +6,8 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// Apart from a capture, which will end, a failure means that the context runs nothing any more.
+// Synchronizes the context, and returns whether its work has ended. During a graph capture the call
+// fails and must be tried later. Any other failure means that the context runs nothing more.
 bool drain_current_context() {
   const CUresult result = driver().cuCtxSynchronize.attempt();
   return result != CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
@@ -58,8 +59,8 @@ void Fences::add_event(CUstream stream, CUcontext primary) {
   events_.push_back(std::move(event));
 }
 
-// Unlike a host function or a stream's write, a stream callback also runs if the context has
-// failed.
+// Uses cuStreamAddCallback because, unlike cuLaunchHostFunc and cuStreamWriteValue32, it also fires
+// if the context has failed.
 void Fences::add_flag(CUstream stream) {
   forget_set_flags();
   flags_.reserve(flags_.size() + 1);
@@ -81,7 +82,7 @@ void Fences::forget_set_flags() {
   std::erase_if(flags_, [](const Flag& flag) { return flag->load(); });
 }
 
-bool Fences::lacks_event() const {
+bool Fences::needs_context_sync() const {
   return std::ranges::any_of(events_, [](const Event& event) { return event.get() == nullptr; });
 }
 

@@ -8,23 +8,26 @@
 
 namespace cuvis_cuda::impl {
 
-// Points in the GPUs' work that must have passed before some memory is reused or unmapped.
+// A set of fences: points in the GPUs' queued work that must be passed before some memory is reused
+// or unmapped.
 //
-// A fence is an event only in a primary context, which the library retains for good. A caller may
-// destroy any other context at any time, and its events with it. There the stream sets a flag in
-// host memory instead, so that the library keeps nothing of that context.
+// In a primary context, which the library never releases, a fence is a CUDA event. The caller may
+// destroy any other context at any time, and its events with it. So there a stream callback sets a
+// flag in host memory, and the library holds nothing that belongs to the context.
 class Fences {
  public:
-  // After all that a primary context has enqueued. A free cannot fail, and so neither can this.
+  // Adds a fence after all work enqueued so far in a primary context. It reports no driver error,
+  // since frees call it and cannot fail.
   void add_context(CUcontext context);
-  // After all that is on the stream; refuses one that is capturing a graph.
+  // Adds a fence after the work enqueued so far on the stream. Throws if the stream is capturing a
+  // graph.
   void add_stream(CUstream stream, CUcontext context);
 
-  // Does not wait, unless the driver has refused an event.
+  // Whether all fences have passed. It blocks only if an event could not be recorded or queried.
   bool passed();
   bool is_empty() const { return events_.empty() && flags_.empty(); }
-  // Whether passed() would wait for a context, which invalidates a graph's capture.
-  bool lacks_event() const;
+  // Whether passed() would synchronize a context, which invalidates any graph capture in progress.
+  bool needs_context_sync() const;
 
  private:
   using Flag = std::shared_ptr<std::atomic<bool>>;
@@ -33,7 +36,7 @@ class Fences {
   void add_flag(CUstream stream);
   void forget_set_flags();
 
-  // One without an event stands for all of its context's work.
+  // An entry with a null event means that its whole context has to be synchronized.
   std::vector<Event> events_;
   std::vector<Flag> flags_;
 };

@@ -5,7 +5,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// A kernel that wants more shared memory than this has to ask for it.
+// A kernel must opt in to more shared memory than this.
 constexpr uint64_t kDefaultSharedBytes = 48 * kKiB;
 
 cuvis_cuda_function_attributes_t attributes_of(CUfunction function) {
@@ -49,26 +49,25 @@ Function::Function(std::shared_ptr<Module> module, const char* name)
   const auto limit = [&](CUdevice_attribute which) {
     return static_cast<uint32_t>(module_->gpu().attribute(which));
   };
-  largest_grid_ = {limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
-                   limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
-                   limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
-  largest_block_ = {limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
-                    limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
-                    limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
-  most_shared_bytes_ =
+  max_grid_ = {limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+               limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
+  max_block_ = {limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
+  max_shared_bytes_ =
       limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - attributes_.shared_bytes;
 }
 
 void Function::check_shape(const Extents& grid, const Extents& block, uint64_t shared_bytes) const {
   for (size_t axis = 0; axis < grid.size(); ++axis) {
     const char letter = std::string_view("xyz")[axis];
-    if (grid[axis] > largest_grid_[axis]) {
+    if (grid[axis] > max_grid_[axis]) {
       fail(CUVIS_CUDA_ERROR_LIMIT, "the grid has {} blocks in {}, and this GPU's limit is {}",
-           grouped(grid[axis]), letter, grouped(largest_grid_[axis]));
+           grouped(grid[axis]), letter, grouped(max_grid_[axis]));
     }
-    if (block[axis] > largest_block_[axis]) {
+    if (block[axis] > max_block_[axis]) {
       fail(CUVIS_CUDA_ERROR_LIMIT, "the block has {} threads in {}, and this GPU's limit is {}",
-           grouped(block[axis]), letter, grouped(largest_block_[axis]));
+           grouped(block[axis]), letter, grouped(max_block_[axis]));
     }
   }
   const int64_t threads = int64_t{block[0]} * block[1] * block[2];
@@ -76,9 +75,9 @@ void Function::check_shape(const Extents& grid, const Extents& block, uint64_t s
     fail(CUVIS_CUDA_ERROR_LIMIT, "the block has {} threads, and {} runs with at most {}", threads,
          name_, attributes_.max_threads_per_block);
   }
-  if (shared_bytes > most_shared_bytes_) {
+  if (shared_bytes > max_shared_bytes_) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "{} bytes of shared memory are more than the {} left for {}",
-         grouped(shared_bytes), grouped(most_shared_bytes_), name_);
+         grouped(shared_bytes), grouped(max_shared_bytes_), name_);
   }
 }
 
@@ -102,7 +101,7 @@ void Function::launch(const cuvis_cuda_launch_t& launch,
   const ContextGuard guard(module_->gpu());
   if (launch.shared_bytes + attributes_.shared_bytes > kDefaultSharedBytes) {
     driver().cuFuncSetAttribute(handle_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                static_cast<int>(most_shared_bytes_));
+                                static_cast<int>(max_shared_bytes_));
   }
   driver().cuLaunchKernel(handle_, grid[0], grid[1], grid[2], block[0], block[1], block[2],
                           static_cast<unsigned>(launch.shared_bytes),

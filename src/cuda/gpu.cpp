@@ -16,8 +16,9 @@ struct GpuList {
   std::vector<std::unique_ptr<Gpu>> gpus;
 };
 
-// A free has no one to tell, and without its context it would leak or skip its wait for the GPU.
-CUresult push_insistently(CUcontext context) {
+// Retries once. A free cannot report a failure, and without its context it would leak or skip its
+// wait for the GPU.
+CUresult push_with_retry(CUcontext context) {
   const CUresult first = driver().cuCtxPushCurrent.attempt(context);
   return first == CUDA_SUCCESS ? first : driver().cuCtxPushCurrent.attempt(context);
 }
@@ -142,7 +143,7 @@ bool is_primary(CUcontext context) {
 }
 
 ContextGuard::ContextGuard(CUcontext context, std::nothrow_t /*tag*/) noexcept
-    : pushed_(push_insistently(context)),
+    : pushed_(push_with_retry(context)),
       exchanged_(driver().cuThreadExchangeStreamCaptureMode.attempt(&mode_) == CUDA_SUCCESS) {}
 
 ContextGuard::ContextGuard(CUcontext context) : ContextGuard(context, std::nothrow) {

@@ -14,8 +14,10 @@
 namespace cuvis_cuda::impl {
 
 using Uuid = std::array<uint8_t, 16>;
+// Formats a UUID as nvidia-smi does: "GPU-8fa0d673-...".
 std::string spell(const Uuid& uuid);
 
+// A CUDA device and its primary context. There is one object per GPU, which is never destroyed.
 class Gpu : Immovable {
  public:
   explicit Gpu(int ordinal);
@@ -30,12 +32,13 @@ class Gpu : Immovable {
   int compute_capability() const;
   CUmemLocation location() const { return {CU_MEM_LOCATION_TYPE_DEVICE, ordinal_}; }
 
-  // The primary context, which PyTorch, CuPy and the CUDA runtime share. It is retained at first
-  // need and never released.
+  // The primary context, which PyTorch, CuPy and the CUDA runtime share. It is retained on first
+  // use and never released.
   CUcontext context();
-  // Null until then.
+  // Null unless this library has already retained the context.
   CUcontext context_if_started() const { return context_; }
-  // Null unless someone in the process has started it.
+  // Retains the context only if some code in the process has already started it, and otherwise
+  // returns null.
   CUcontext context_if_active() noexcept;
 
  private:
@@ -46,29 +49,32 @@ class Gpu : Immovable {
   std::atomic<CUcontext> context_ = nullptr;
 };
 
-// 0 where there is no usable driver.
+// The number of GPUs, or 0 if there is no usable driver.
 int usable_gpus();
 
-// Each starts the driver, and throws if there is no such GPU.
+// These start the driver, and throw if there is no such GPU.
 const std::vector<std::unique_ptr<Gpu>>& all_gpus();
 Gpu& gpu_at(int ordinal);
 Gpu& gpu_with(const Uuid& uuid);
 
 using Contexts = std::pmr::vector<CUcontext>;
 
-// The primary contexts that anyone in the process has started. Any of them may be using a buffer:
-// as a peer, in a copy, or because it is pinned.
+// The primary contexts that any code in the process has started. Any of them may be using a given
+// buffer: through peer access, in a copy, or as pinned host memory.
 Contexts active_contexts();
-// Whether it is one of those, and not a green context or one from cuCtxCreate.
+// Whether the context is a primary one that this library has retained, rather than a green context
+// or one from cuCtxCreate.
 bool is_primary(CUcontext context);
 
-// Makes a context current, and keeps this thread's calls from invalidating a graph capture
-// elsewhere in the process. The caller's context and capture mode come back at the end.
+// A scope guard that makes a context current. It also sets the relaxed capture mode, so that this
+// thread's calls do not invalidate a graph capture elsewhere in the process. It restores the
+// caller's context and mode.
 class ContextGuard : Immovable {
  public:
   explicit ContextGuard(CUcontext context);
   explicit ContextGuard(Gpu& gpu) : ContextGuard(gpu.context()) {}
-  // For destructors, which try their calls whether or not the context can be had.
+  // Does not throw. For destructors, which attempt their calls even if the context cannot be made
+  // current.
   ContextGuard(CUcontext context, std::nothrow_t /*tag*/) noexcept;
   ~ContextGuard();
 

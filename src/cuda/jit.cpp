@@ -10,7 +10,8 @@ namespace {
 constexpr uint32_t kHighestOptimization = 4;
 constexpr size_t kLogBytes = 256 * kKiB;
 
-// The driver takes each value in the place of a pointer, and writes results to the same places.
+// The two option arrays of cuModuleLoadDataEx. Each value is passed as a void*, and the driver
+// overwrites some of them with results.
 struct OptionList {
   std::vector<CUjit_option> names;
   std::vector<void*> values;

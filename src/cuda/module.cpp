@@ -28,11 +28,11 @@ void check_texture_memory(const Gpu& gpu, AddressRange memory, uint64_t texel_by
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} bytes are no whole number of texels of {} bytes",
          grouped(memory.size), texel_bytes);
   }
-  const auto most =
+  const auto max =
       static_cast<uint64_t>(gpu.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH));
-  if (memory.size / texel_bytes > most) {
+  if (memory.size / texel_bytes > max) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "the buffer holds {} texels, and this GPU's limit is {}",
-         grouped(memory.size / texel_bytes), grouped(most));
+         grouped(memory.size / texel_bytes), grouped(max));
   }
 }
 
@@ -76,7 +76,8 @@ void Module::bind(CUtexref texture, AddressRange memory, Texels texels,
   driver().cuTexRefSetFormat(texture, texels.format, texels.channels);
   driver().cuTexRefSetFlags(texture, CU_TRSF_READ_AS_INTEGER);
   driver().cuTexRefSetAddress(&offset, texture, memory.start, memory.size);
-  // The former owner leaves with the argument, after the lock.
+  // The swap leaves the previous owner in the parameter, which is destroyed after the lock is
+  // released.
   std::swap(bound_[texture], owner);
 }
 

@@ -11,6 +11,7 @@
 
 namespace cuvis_cuda::impl {
 
+// A CUDA module loaded on one GPU, and the buffers that are bound to its texture references.
 class Module : Immovable {
  public:
   Module(Gpu& gpu, std::string_view code, const cuvis_cuda_jit_options_t& options);
@@ -24,23 +25,26 @@ class Module : Immovable {
   AddressRange global(const char* name) const;
   CUtexref texture(const char* name) const;
 
+  // The format of a texture's elements, and the size of one.
   struct Texels {
     CUarray_format format;
     int channels;
     uint64_t bytes;
   };
-  // Keeps `owner` until the reference is bound anew or the module is unloaded.
+  // Binds memory to a texture reference, and keeps `owner` alive until the reference is rebound or
+  // the module is unloaded.
   void bind(CUtexref texture, AddressRange memory, Texels texels, std::shared_ptr<void> owner);
 
  private:
   Gpu& gpu_;
   std::mutex mutex_;
   std::map<CUtexref, std::shared_ptr<void>> bound_;
-  // The driver loads kernels lazily, and may read the code then.
+  // Kept because the driver loads kernels lazily, and may read the code again then.
   std::string code_;
   LoadedCode loaded_;
 };
 
+// A texture reference, which keeps its module loaded.
 struct Texture {
   std::shared_ptr<Module> module;
   CUtexref reference;

@@ -10,13 +10,16 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+// The state of peer access from one GPU to another.
 struct Link {
   unsigned grants = 0;
   bool enabled_by_caller = false;
-  // If other code in the process enabled the contexts, it is theirs to disable them.
+  // Whether this library's cuCtxEnablePeerAccess enabled the access. If other code did, disabling
+  // it is left to that code.
   bool contexts_enabled_here = false;
 };
 
+// The peer access of the whole process.
 struct Peers {
   std::mutex mutex;
   std::map<std::pair<Gpu*, const Gpu*>, Link> links;
@@ -25,7 +28,7 @@ struct Peers {
   Link& link(Gpu& accessor, const Gpu& owner) { return links[{&accessor, &owner}]; }
   void grant(Gpu& accessor, Gpu& owner);
   void revoke(Gpu& accessor, Gpu& owner);
-  void close(Gpu& accessor, Gpu& owner);
+  void remove_access(Gpu& accessor, Gpu& owner);
 };
 
 void Peers::grant(Gpu& accessor, Gpu& owner) {
@@ -42,7 +45,7 @@ void Peers::grant(Gpu& accessor, Gpu& owner) {
         if (&subscription->owner() == &owner) subscription->set_access(accessor, true);
       }
     } catch (...) {
-      close(accessor, owner);
+      remove_access(accessor, owner);
       if (result == CUDA_SUCCESS) driver().cuCtxDisablePeerAccess.attempt(owner.context());
       throw;
     }
@@ -52,10 +55,10 @@ void Peers::grant(Gpu& accessor, Gpu& owner) {
 }
 
 void Peers::revoke(Gpu& accessor, Gpu& owner) {
-  if (--link(accessor, owner).grants == 0) close(accessor, owner);
+  if (--link(accessor, owner).grants == 0) remove_access(accessor, owner);
 }
 
-void Peers::close(Gpu& accessor, Gpu& owner) {
+void Peers::remove_access(Gpu& accessor, Gpu& owner) {
   const ContextGuard guard(accessor.context_if_started(), std::nothrow);
   for (const auto* subscription : subscriptions) {
     try {
@@ -101,7 +104,8 @@ void disable_peer(Gpu& accessor, Gpu& owner) {
   const std::lock_guard lock(peers.mutex);
   Link& between = peers.link(accessor, owner);
   if (std::exchange(between.enabled_by_caller, false)) peers.revoke(accessor, owner);
-  // Only on request: the driver's switch has no count, and other code may have come to rely on it.
+  // Only this explicit call disables the access in the driver, and the end of a PeerGrant does not.
+  // The driver does not count enables, and other code may have come to rely on the access.
   if (between.grants == 0 && std::exchange(between.contexts_enabled_here, false)) {
     const ContextGuard guard(accessor.context_if_started(), std::nothrow);
     driver().cuCtxDisablePeerAccess.attempt(owner.context_if_started());

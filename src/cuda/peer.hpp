@@ -9,11 +9,11 @@ namespace cuvis_cuda::impl {
 bool can_access_peer(const Gpu& accessor, const Gpu& owner);
 void require_peers(const Gpu& accessor, const Gpu& owner);
 
-// The caller's own switch, beside any PeerGrant.
+// Peer access as the public API switches it. It counts as one grant, independent of any PeerGrant.
 void enable_peer(Gpu& accessor, Gpu& owner);
 void disable_peer(Gpu& accessor, Gpu& owner);
 
-// Lets one GPU reach all memory of another while it lives.
+// A counted grant of peer access: while it lives, `accessor` can access all memory of `owner`.
 class PeerGrant : Immovable {
  public:
   PeerGrant(Gpu& accessor, Gpu& owner);
@@ -24,8 +24,9 @@ class PeerGrant : Immovable {
   Gpu& owner_;
 };
 
-// The driver's switch leaves out pools and VMM, so each of those subscribes to follow it. The
-// function is called at once for the GPUs that have access now.
+// Registers a callback for changes of peer access to one GPU. cuCtxEnablePeerAccess does not cover
+// pools and VMM mappings, so each of those sets its own access from such a callback. The
+// constructor calls it for every GPU that already has access.
 class PeerSubscription : Immovable {
  public:
   using SetAccess = std::function<void(const Gpu& accessor, bool allowed)>;

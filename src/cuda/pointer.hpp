@@ -5,8 +5,8 @@
 
 namespace cuvis_cuda::impl {
 
-// What the driver knows of an address.
-struct PointerFacts {
+// The driver's attributes of a pointer.
+struct PointerInfo {
   enum class Kind : uint8_t { kPageable, kPinned, kDevice, kManaged };
 
   Kind kind = Kind::kPageable;
@@ -22,15 +22,16 @@ struct PointerFacts {
   }
 };
 
-// Where CUDA has not started every address is pageable, and it is not started to ask.
-PointerFacts examine(Address address);
+// If CUDA is not initialized, reports every address as pageable rather than initialize it.
+PointerInfo query_pointer(Address address);
 
 struct AddressRange {
   Address start = 0;
   size_t size = 0;
 };
 
-// The allocation, or for VMM the one mapping, that holds an address. Needs a current context.
+// Returns the allocation that contains the address, or for VMM the single mapping. Needs a current
+// context.
 AddressRange allocation_around(Address address);
 
 }  // namespace cuvis_cuda::impl

@@ -1,28 +1,30 @@
 #pragma once
 
-#include "cuda/owned.hpp"
+#include "cuda/driver_handle.hpp"
 
 namespace cuvis_cuda::impl {
 
-using Stream = Owned<CUstream, &Driver::cuStreamDestroy>;
-using Event = Owned<CUevent, &Driver::cuEventDestroy>;
+using Stream = DriverHandle<CUstream, &Driver::cuStreamDestroy>;
+using Event = DriverHandle<CUevent, &Driver::cuEventDestroy>;
 
-// The stream does not wait for the default stream.
+// Creates a non-blocking stream, which does not synchronize with the default stream.
 Stream create_stream(CUcontext context);
 Event create_event(CUcontext context);
 
 void synchronize(Gpu& gpu, CUstream stream);
-// Whether its work goes into a graph. Needs a current context.
+// Whether the stream is capturing a graph. Needs a current context.
 bool is_capturing(CUstream stream);
 void synchronize_all(Gpu& gpu);
-// Orders the stream's later work after all that is now in the GPU's context.
+// Makes later work on the stream wait for all work enqueued so far in the GPU's context.
 void follow_all(Gpu& gpu, CUstream stream);
 
-// The stream's context. A default stream stands for that of every active primary context, and of
-// the calling thread's current context. The result is valid only during the caller's call.
+// Returns the stream's context. For a default stream it returns every active primary context and
+// the calling thread's current one. The program may destroy its contexts, so do not keep the result
+// beyond the current API call.
 Contexts contexts_of(CUstream stream);
 
-// Streams that a caller owns. They are kept by address, so that a stale one is an error.
+// Streams for the public API. They are registered by address, so that freeing an unknown or freed
+// stream is an error and not a crash.
 CUstream create_callers_stream(Gpu& gpu);
 void free_callers_stream(CUstream stream);
 

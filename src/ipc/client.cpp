@@ -14,7 +14,7 @@ Socket::Result send_grant(const Socket& socket, uint64_t lease, const Terms& ter
   const Answer answer{lease, kGranted, in_file ? 1U : 0U, terms};
   std::string bytes(bytes_of(answer));
   std::vector<int> files;
-  if (const auto file = exporters_file(terms.descriptor)) files.push_back(*file);
+  if (const auto file = exporter_fd(terms.descriptor)) files.push_back(*file);
   FileDescriptor description_file;
   if (in_file) {
     description_file = create_shared_memory(description);
@@ -25,20 +25,20 @@ Socket::Result send_grant(const Socket& socket, uint64_t lease, const Terms& ter
   return socket.send(bytes, files);
 }
 
-// The last reference to memory may wait for the GPU or run a caller's callback, and the server
-// does neither.
-void let_go(std::shared_ptr<void> reference) {
+// Dropping the last reference to memory may wait for the GPU or run a user's callback, and the
+// server thread must do neither.
+void release_in_background(std::shared_ptr<void> reference) {
   defer([reference = std::move(reference)] { return true; });
 }
 
 }  // namespace
 
-void Client::serve(unsigned most_requests) {
+void Client::serve(unsigned max_requests) {
   try {
     Socket::Message message;
-    for (; most_requests > 0 && !gone_; --most_requests) {
+    for (; max_requests > 0 && !gone_; --max_requests) {
       const Socket::Result result = socket_.receive(message);
-      if (result == Socket::Result::kNotNow) return;
+      if (result == Socket::Result::kWouldBlock) return;
       if (result == Socket::Result::kClosed) {
         drop();
       } else {
@@ -73,16 +73,17 @@ void Client::open(const Request& request) {
     socket_.send(bytes_of(Answer{request.lease, kEnded}));
     return;
   }
-  // The lease begins before the importer can know of it.
+  // Start the lease before replying, so that the importer never has the memory without one.
   const auto lease = leases_.emplace(request.lease, granted->storage).first;
   lease->second->begin_lease();
   const Terms terms = granted->terms;
   const std::string description = granted->description;
-  // Once the importer has its answer, the exporter's next free must be able to end the export. The
-  // lease keeps all that goes with it, except what a snapshot was taken from.
+  // Drop the Export before replying: once the importer has its answer, the exporter's next free
+  // must be the one that ends the export. That is safe on this thread because the lease holds the
+  // storage. It does not hold a snapshot's source buffer, which is released in the background.
   auto original = granted->is_snapshot() ? granted->buffer : nullptr;
   granted.reset();
-  if (original) let_go(std::move(original));
+  if (original) release_in_background(std::move(original));
   try {
     if (send_grant(socket_, request.lease, terms, description) == Socket::Result::kDone) return;
   } catch (const Error& error) {
@@ -94,11 +95,11 @@ void Client::open(const Request& request) {
 void Client::end_lease(Leases::iterator lease, bool reusable) {
   if (!reusable) lease->second->forbid_reuse();
   lease->second->end_lease();
-  let_go(std::move(lease->second));
+  release_in_background(std::move(lease->second));
   leases_.erase(lease);
 }
 
-// A process that hangs up may have left kernels running on the memory.
+// The memory is not recycled, since a process that hangs up may have left kernels running on it.
 void Client::drop() {
   gone_ = true;
   socket_.hang_up();

@@ -9,16 +9,17 @@
 
 namespace cuvis_cuda::impl {
 
-// An importer as its exporter sees it: a connection, and the leases that end with it.
+// The exporter's side of a connection to one importer, with that importer's leases. The leases end
+// when the connection does.
 class Client : Immovable {
  public:
   explicit Client(Socket socket) : socket_(std::move(socket)) {}
 
-  int number() const { return socket_.number(); }
+  int fd() const { return socket_.fd(); }
   bool is_gone() const { return gone_; }
-  // Answers up to that many waiting requests, and never blocks. A client that hangs up or sends
-  // nonsense is gone afterwards.
-  void serve(unsigned most_requests);
+  // Handles pending requests without blocking. If the importer has hung up or sent a malformed
+  // message, is_gone() is true afterwards.
+  void serve(unsigned max_requests);
 
  private:
   using Leases = std::unordered_map<uint64_t, std::shared_ptr<Storage>>;

@@ -14,10 +14,10 @@ namespace cuvis_cuda::impl {
 namespace {
 
 constexpr size_t kMaxIdle = 8;
-// Waking from sleep would take as long again as the answer does.
+// How long to spin for an answer before sleeping. Waking up would about double the usual wait.
 constexpr std::chrono::microseconds kUsualAnswerTime{250};
 
-[[noreturn]] void fail_as_late() {
+[[noreturn]] void fail_as_timeout() {
   fail(CUVIS_CUDA_ERROR_TIMEOUT,
        "the exporter did not answer in time; it may be stopped, or out of file descriptors");
 }
@@ -32,7 +32,7 @@ Socket::Message receive(const Socket& socket, Deadline deadline) {
     if (std::chrono::steady_clock::now() < awake_until) {
       std::this_thread::yield();
     } else if (!socket.wait_for_message(deadline)) {
-      fail_as_late();
+      fail_as_timeout();
     }
     const Socket::Result result = socket.receive(message);
     if (result == Socket::Result::kClosed) fail_as_gone();
@@ -47,7 +47,7 @@ Socket connect_and_greet(const RandomId& process, Deadline deadline) {
     fail(CUVIS_CUDA_ERROR_UNREACHABLE,
          "no one listens on {}: the exporter has exited{}, or is in another container; there, set "
          "{} in both processes to a folder that they share",
-         address.spelled(),
+         address.to_string(),
          address.folder ? ", has lost its socket file and not exported since" : "",
          kSocketFolderVariable);
   }
@@ -56,6 +56,7 @@ Socket connect_and_greet(const RandomId& process, Deadline deadline) {
   return std::move(*socket);
 }
 
+// This process's connection to one exporter.
 struct Connection {
   explicit Connection(Socket greeted) : socket(std::move(greeted)) {}
 
@@ -64,6 +65,8 @@ struct Connection {
   uint64_t leases_asked = 0;
 };
 
+// The connections to all exporters. Leases keep them open, and the most recent few stay open
+// without one.
 class Connections {
  public:
   std::shared_ptr<Connection> to(const RandomId& process, Deadline deadline) {
@@ -88,6 +91,8 @@ class Connections {
   std::deque<std::shared_ptr<Connection>> recent_;
 };
 
+// A lease on another process's export. Destroying it sends the release, from the background thread
+// if the socket is full.
 class Lease : public KeepAlive {
  public:
   Lease(std::shared_ptr<Connection> connection, uint64_t number)
@@ -96,7 +101,7 @@ class Lease : public KeepAlive {
   ~Lease() override {
     auto send = [connection = connection_, release = release_] {
       try {
-        return connection->socket.send(bytes_of(release)) != Socket::Result::kNotNow;
+        return connection->socket.send(bytes_of(release)) != Socket::Result::kWouldBlock;
       } catch (const Error&) {
         return false;
       }
@@ -116,17 +121,17 @@ void send(const Socket& socket, const Request& request, Deadline deadline) {
     const Socket::Result result = socket.send(bytes_of(request));
     if (result == Socket::Result::kDone) return;
     if (result == Socket::Result::kClosed) fail_as_gone();
-    if (!socket.wait_for_room(deadline)) fail_as_late();
+    if (!socket.wait_for_room(deadline)) fail_as_timeout();
   }
 }
 
-// Answers to requests that timed out may come first.
+// Skips late answers to earlier requests that timed out.
 Socket::Message receive_answer(const Socket& socket, uint64_t lease, Deadline deadline) {
   for (;;) {
     Socket::Message message = receive(socket, deadline);
-    if (message.bytes.size() < sizeof(Answer)) fail_as_nonsense(kExportProtocol);
+    if (message.bytes.size() < sizeof(Answer)) fail_as_malformed(kExportProtocol);
     if (read_as<Answer>(message.bytes.data()).lease == lease) return message;
-    if (std::chrono::steady_clock::now() > deadline) fail_as_late();
+    if (std::chrono::steady_clock::now() > deadline) fail_as_timeout();
   }
 }
 
@@ -136,12 +141,12 @@ void read_answer(Socket::Message message, Grant& grant) {
   if (answer.verdict == kEnded) fail_as_ended();
   if (answer.verdict == kFailed) fail(CUVIS_CUDA_ERROR_SYSTEM, "the exporter failed: {}", rest);
   if (answer.verdict != kGranted || answer.description_in_file > 1)
-    fail_as_nonsense(kExportProtocol);
+    fail_as_malformed(kExportProtocol);
   check_descriptor(answer.terms.descriptor);
-  const size_t memory_files = exporters_file(answer.terms.descriptor) ? 1 : 0;
+  const size_t memory_files = exporter_fd(answer.terms.descriptor) ? 1 : 0;
   auto& files = message.descriptors;
   if (files.size() != memory_files + answer.description_in_file) {
-    if (!message.lost_descriptors) fail_as_nonsense(kExportProtocol);
+    if (!message.lost_descriptors) fail_as_malformed(kExportProtocol);
     fail(CUVIS_CUDA_ERROR_SYSTEM,
          "this process has no file descriptor left for the export; raise the limit with ulimit -n");
   }
@@ -158,9 +163,10 @@ void read_answer(Socket::Message message, Grant& grant) {
 Grant request_grant(const Ticket& ticket, std::chrono::milliseconds timeout) {
   const Deadline deadline = std::chrono::steady_clock::now() + timeout;
   const auto connection = per_process<Connections>().to(ticket.process, deadline);
-  // By the system clock, since ThreadSanitizer does not see a lock taken by the steady one.
+  // The timeout uses the system clock, since ThreadSanitizer does not see a timed lock on the
+  // steady clock.
   const std::unique_lock lock(connection->exchange, std::chrono::system_clock::now() + timeout);
-  if (!lock) fail_as_late();
+  if (!lock) fail_as_timeout();
   const uint64_t lease = ++connection->leases_asked;
   send(connection->socket, {.kind = kOpen, .lease = lease, .export_id = ticket.export_id},
        deadline);

@@ -9,7 +9,7 @@
 
 namespace cuvis_cuda::impl {
 
-// The right to map an export, and what that takes.
+// What an exporter grants an importer: a lease, and everything needed to map the export.
 struct Grant {
   std::unique_ptr<KeepAlive> keep_alive;  // first, so that it outlives the file
   Terms terms;
@@ -17,10 +17,10 @@ struct Grant {
   std::string description;
 };
 
-// Asks another process for an export, over this process's one connection to it.
+// Asks another process for an export. All requests to one process share a connection.
 Grant request_grant(const Ticket& ticket, std::chrono::milliseconds timeout);
 
-// A few connections stay open without a lease, for the next open.
+// Closes the connections that hold no lease. A few are otherwise kept for later opens.
 void close_idle_connections();
 
 [[noreturn]] void fail_as_ended();

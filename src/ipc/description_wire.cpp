@@ -5,8 +5,9 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// The wavelengths follow, and then each key and each value with a closing NUL. Comments, if there
-// are any, come last in the same form, where a reader that does not know them stops.
+// The start of a serialized description. The wavelengths follow, and then each key and value as a
+// null-terminated string. Comments, if any, are one more such string at the end, which older
+// readers ignore.
 struct Header {
   Geometry geometry;
   uint64_t wavelengths;

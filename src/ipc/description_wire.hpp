@@ -8,7 +8,7 @@
 
 namespace cuvis_cuda::impl {
 
-// A description as bytes for another process. No description is no bytes.
+// Serializes a description for another process. A null description gives an empty string.
 std::string encode(const ImageDescription* description);
 std::shared_ptr<const ImageDescription> decode_description(std::string_view bytes);
 

@@ -11,6 +11,7 @@ namespace {
 constexpr uint32_t kTicketVersion = 1;
 constexpr std::array<char, 8> kTicketMagic{'C', 'U', 'V', 'I', 'S', 'T', 'K', 'T'};
 
+// A Ticket as it is laid out in a descriptor.
 struct StoredTicket {
   std::array<char, 8> magic = kTicketMagic;
   uint32_t version = kTicketVersion;
@@ -20,7 +21,7 @@ struct StoredTicket {
 constexpr size_t kTicketOffset = 16;
 static_assert(kTicketOffset + sizeof(StoredTicket) == CUVIS_CUDA_IPC_BLOB_MAX);
 
-// FNV-1a. Without it, a damaged id would be reported as an exporter that has gone.
+// FNV-1a. Without a checksum, a corrupt id would be reported as an exporter that has exited.
 uint32_t checksum_of(const Ticket& ticket) {
   uint32_t hash = 2166136261U;
   for (const char byte : bytes_of(ticket)) hash = (hash ^ static_cast<uint8_t>(byte)) * 16777619U;
@@ -114,7 +115,8 @@ std::optional<Ticket> read_ticket(const Descriptor& descriptor) {
          stored.version, kTicketVersion);
   }
   if (has_magic && has_checksum) return stored.ticket;
-  // Half a ticket must not pass for none, which would open the memory without a lease.
+  // A partly intact ticket must not count as absent, since the memory would then be opened without
+  // a lease.
   if (has_magic || has_checksum || descriptor.backend == CUVIS_CUDA_IPC_BACKEND_HOST) {
     fail(CUVIS_CUDA_ERROR_DAMAGED,
          "the descriptor is damaged: its ticket has been changed; pass on all {} bytes",
@@ -123,12 +125,12 @@ std::optional<Ticket> read_ticket(const Descriptor& descriptor) {
   return std::nullopt;
 }
 
-std::optional<int> exporters_file(const Descriptor& descriptor) {
+std::optional<int> exporter_fd(const Descriptor& descriptor) {
   if (is_legacy(descriptor)) return std::nullopt;
-  uint64_t number = 0;
-  std::memcpy(&number, descriptor.blob, descriptor.blob_len);
-  expect(number <= INT_MAX, "file descriptor", number);
-  return static_cast<int>(number);
+  uint64_t fd = 0;
+  std::memcpy(&fd, descriptor.blob, descriptor.blob_len);
+  expect(fd <= INT_MAX, "file descriptor", fd);
+  return static_cast<int>(fd);
 }
 
 NativeHandle read_handle(const Descriptor& descriptor, std::shared_ptr<const FileDescriptor> file) {

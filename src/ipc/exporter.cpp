@@ -18,10 +18,13 @@ const Backend& choose_backend(const Buffer& buffer, int requested) {
   return backends.choose(requested, buffer.size());
 }
 
+// Returns a copy of the buffer in the key's backend. While an earlier snapshot is in use, it is
+// returned again.
 std::shared_ptr<Storage> snapshot_of(const Buffer& buffer, const ExportKey& key) {
   auto& snapshots = per_process<WeakMap<ExportKey, Storage>>();
   if (snapshots.find(key)) {
-    // An importer that has said it is done must not be what keeps old contents on offer.
+    // Process pending releases first, so that an importer that has finished does not keep the stale
+    // snapshot alive.
     settle_leases();
     finish_deferred();
   }
@@ -54,10 +57,10 @@ std::shared_ptr<Export> export_buffer(const std::shared_ptr<Buffer>& buffer, int
                     storage);
 
   const Ticket ticket{this_process_id(), random_id()};
-  const DescriptorFields fields{key.second, memory.home->ordinal(),
+  const DescriptorFields fields{key.second, memory.owner->ordinal(),
                                 in_place ? buffer->parts().offset : 0, buffer->size()};
   const Terms terms{.descriptor = write_descriptor(fields, memory.handle, ticket),
-                    .gpu = memory.home->gpu() == nullptr ? Uuid{} : memory.home->gpu()->uuid(),
+                    .gpu = memory.owner->gpu() == nullptr ? Uuid{} : memory.owner->gpu()->uuid(),
                     .memory_id = memory.id,
                     .read_only = in_place && buffer->parts().read_only ? 1U : 0U};
   const auto fresh =

@@ -4,7 +4,8 @@
 
 namespace cuvis_cuda::impl {
 
-// Importers are handed the description as it is.
+// Exports a buffer, or returns its live export for that backend. A buffer that the backend cannot
+// share in place is exported as a snapshot. Importers receive `description` unchanged.
 std::shared_ptr<Export> export_buffer(const std::shared_ptr<Buffer>& buffer, int backend,
                                       std::string description);
 

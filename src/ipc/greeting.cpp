@@ -7,8 +7,9 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-std::string caveat_on(uint32_t user) {
-  return names_one_user(user) ? "" : ", which admits every user from outside this user namespace";
+std::string unmapped_user_note(uint32_t user) {
+  return is_unambiguous_user(user) ? ""
+                                   : ", which admits every user from outside this user namespace";
 }
 
 }  // namespace
@@ -20,9 +21,9 @@ std::optional<Socket> accept_and_greet(const Listener& listener, const TrustedUs
   const uint32_t user = socket->peer_user();
   const bool admitted = trusted.contains(user);
   if (!admitted) {
-    log_warning(
-        format_text("refused {} of user {}, since this is user {}; to admit it, list it in {}{}",
-                    protocol.client, user, this_user(), kTrustedUsersVariable, caveat_on(user)));
+    log_warning(format_text(
+        "refused {} of user {}, since this is user {}; to admit it, list it in {}{}",
+        protocol.client, user, this_user(), kTrustedUsersVariable, unmapped_user_note(user)));
   }
   socket->send(bytes_of(Greeting{protocol.magic, protocol.version, admitted ? 1U : 0U}));
   if (!admitted) socket.reset();
@@ -34,14 +35,14 @@ void check_server(const Socket& socket, const TrustedUsers& trusted, const Proto
   if (!trusted.contains(user)) {
     fail(CUVIS_CUDA_ERROR_PERMISSION,
          "{} runs as user {}, whom this process of user {} does not trust; add {} to {}{}",
-         protocol.server, user, this_user(), user, kTrustedUsersVariable, caveat_on(user));
+         protocol.server, user, this_user(), user, kTrustedUsersVariable, unmapped_user_note(user));
   }
 }
 
 void check_greeting(const Socket& socket, std::string_view bytes, const ProtocolId& protocol) {
   const auto greeting =
       bytes.size() < sizeof(Greeting) ? Greeting{} : read_as<Greeting>(bytes.data());
-  if (greeting.magic != protocol.magic) fail_as_nonsense(protocol);
+  if (greeting.magic != protocol.magic) fail_as_malformed(protocol);
   if (greeting.version != protocol.version) {
     fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
          "{} speaks protocol version {}, and this library version {}; update the older",
@@ -54,7 +55,7 @@ void check_greeting(const Socket& socket, std::string_view bytes, const Protocol
   }
 }
 
-void fail_as_nonsense(const ProtocolId& protocol) {
+void fail_as_malformed(const ProtocolId& protocol) {
   fail(CUVIS_CUDA_ERROR_DAMAGED, "{} sent a message that makes no sense", protocol.server);
 }
 

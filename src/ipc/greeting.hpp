@@ -5,10 +5,11 @@
 
 #include "ipc/rendezvous.hpp"
 
-// How every connection begins: each end checks the other's user, and the server names its version.
+// The handshake that starts every connection: each end checks the other's user, and the server
+// sends its protocol version.
 namespace cuvis_cuda::impl {
 
-// A protocol, and what its messages of failure call the two ends.
+// Identifies a protocol, and names its two ends for error messages.
 struct ProtocolId {
   uint32_t magic;
   uint32_t version;
@@ -16,20 +17,21 @@ struct ProtocolId {
   std::string_view client;  // "an importer"
 };
 
-// The server's first message, whose layout no version changes.
+// The server's first message. Its layout is the same in all versions.
 struct Greeting {
   uint32_t magic = 0;
   uint32_t version = 0;
   uint32_t admitted = 0;
 };
 
-// Nothing if no one is waiting, or a user who is not trusted.
+// Returns nullopt if no connection is pending, or if the peer's user is not trusted.
 std::optional<Socket> accept_and_greet(const Listener& listener, const TrustedUsers& trusted,
                                        const ProtocolId& protocol);
 
+// Throws unless the server runs as a trusted user.
 void check_server(const Socket& socket, const TrustedUsers& trusted, const ProtocolId& protocol);
 void check_greeting(const Socket& socket, std::string_view bytes, const ProtocolId& protocol);
 
-[[noreturn]] void fail_as_nonsense(const ProtocolId& protocol);
+[[noreturn]] void fail_as_malformed(const ProtocolId& protocol);
 
 }  // namespace cuvis_cuda::impl

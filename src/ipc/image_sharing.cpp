@@ -18,9 +18,10 @@ Payload payload_for(const ImageDescription* description, const Descriptor& descr
           .descriptor = descriptor};
 }
 
-// The description came from outside, so a misfit is damage rather than the caller's mistake.
+// Reports any error as CUVIS_CUDA_ERROR_DAMAGED. The description came from another process, so a
+// mismatch is corrupt input and not the caller's mistake.
 template <class Make>
-std::shared_ptr<Buffer> unless_damaged(const char* what, Make make) {
+std::shared_ptr<Buffer> report_as_damaged(const char* what, Make make) {
   try {
     return make();
   } catch (const Error& error) {
@@ -30,11 +31,12 @@ std::shared_ptr<Buffer> unless_damaged(const char* what, Make make) {
 
 std::shared_ptr<Buffer> image_of(Import import) {
   auto description = decode_description(import.description);
-  return unless_damaged("export", [&] { return make_image(std::move(import.parts), description); });
+  return report_as_damaged("export",
+                           [&] { return make_image(std::move(import.parts), description); });
 }
 
-std::shared_ptr<Buffer> vendors_image(const Payload& payload, Buffer::Parts memory) {
-  return unless_damaged("payload", [&] {
+std::shared_ptr<Buffer> image_from_vendor_sdk(const Payload& payload, Buffer::Parts memory) {
+  return report_as_damaged("payload", [&] {
     const Geometry geometry{payload.width, payload.height, payload.channels,
                             static_cast<int32_t>(payload.format)};
     if (!is_vendor_format(geometry.format)) {
@@ -80,7 +82,7 @@ Payload read_payload(std::string_view bytes) {
 }
 
 std::shared_ptr<Buffer> image_of_payload(const Payload& payload, Import import) {
-  if (import.is_vendors) return vendors_image(payload, std::move(import.parts));
+  if (import.from_vendor_sdk) return image_from_vendor_sdk(payload, std::move(import.parts));
   auto image = image_of(std::move(import));
   if (const Payload expected = payload_for(image->description(), payload.descriptor);
       bytes_of(expected) != bytes_of(payload)) {

@@ -12,7 +12,7 @@ std::shared_ptr<Export> export_image(const std::shared_ptr<Buffer>& buffer, int 
 std::shared_ptr<Buffer> open_image(const Descriptor& descriptor,
                                    const cuvis_cuda_open_options_t& options);
 
-// The vendor's message for an image.
+// The vendor's wire format for sharing an image: its geometry and a descriptor.
 struct Payload {
   std::array<char, 4> magic{'C', 'V', 'I', 'P'};
   uint32_t version = 1;

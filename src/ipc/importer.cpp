@@ -21,7 +21,7 @@ void check_options(const cuvis_cuda_open_options_t& options) {
   }
 }
 
-Grant grant_by(const Ticket& ticket, std::chrono::milliseconds timeout) {
+Grant grant_for_ticket(const Ticket& ticket, std::chrono::milliseconds timeout) {
   if (ticket.process != this_process_id()) return request_grant(ticket, timeout);
   const auto granted = live_exports().find(ticket.export_id);
   if (!granted) fail_as_ended();
@@ -29,18 +29,19 @@ Grant grant_by(const Ticket& ticket, std::chrono::milliseconds timeout) {
           granted->storage->share().handle.file, granted->description};
 }
 
-// The vendor's SDK has no server, so there is no lease, and nothing but the descriptor to go by.
-Grant grant_vendors(const Descriptor& descriptor, const cuvis_cuda_open_options_t& options) {
+// The vendor's SDK runs no server, so there is no lease, and the descriptor is the only source of
+// information.
+Grant grant_for_vendor_sdk(const Descriptor& descriptor, const cuvis_cuda_open_options_t& options) {
   Grant grant{.terms = {descriptor, gpu_at(descriptor.device_ordinal).uuid(), random_id()}};
-  const auto number = exporters_file(descriptor);
-  if (!number) return grant;
+  const auto fd = exporter_fd(descriptor);
+  if (!fd) return grant;
   if (has(options, CUVIS_CUDA_OPEN_FD_SET)) {
     grant.file = std::make_shared<FileDescriptor>(FileDescriptor::duplicate(options.fd));
     return grant;
   }
   try {
     grant.file = std::make_shared<FileDescriptor>(
-        FileDescriptor::take_from_process(descriptor.exporter_pid, *number));
+        FileDescriptor::take_from_process(descriptor.exporter_pid, *fd));
   } catch (const Error& error) {
     fail(error.kind() == CUVIS_CUDA_ERROR_PERMISSION ? error.kind() : CUVIS_CUDA_ERROR_UNREACHABLE,
          "{}; the descriptor is the cuvis SDK's, so pass its file descriptor in the options, or "
@@ -50,20 +51,21 @@ Grant grant_vendors(const Descriptor& descriptor, const cuvis_cuda_open_options_
   return grant;
 }
 
-Device& device_to_map_onto(Device& home, const cuvis_cuda_open_options_t& options) {
-  if (!has(options, CUVIS_CUDA_OPEN_DEVICE_SET) || options.device == home.ordinal()) return home;
-  Device& onto = device_at(options.device);
-  if (onto.gpu() == nullptr || home.gpu() == nullptr) {
+Device& device_to_map_onto(Device& owner, const cuvis_cuda_open_options_t& options) {
+  if (!has(options, CUVIS_CUDA_OPEN_DEVICE_SET) || options.device == owner.ordinal()) return owner;
+  Device& accessor = device_at(options.device);
+  if (accessor.gpu() == nullptr || owner.gpu() == nullptr) {
     fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
          "the buffer is on {}, and cannot be mapped onto {}; open it there and copy it",
-         home.label(), onto.label());
+         owner.label(), accessor.label());
   }
-  require_peers(*onto.gpu(), *home.gpu());
-  return onto;
+  require_peers(*accessor.gpu(), *owner.gpu());
+  return accessor;
 }
 
-// The driver does not open a LEGACY handle where it was made, and POOL has no need to: a peer uses
-// the same addresses.
+// An import of this process's own memory onto a peer GPU, which uses the original's addresses. The
+// driver cannot open a LEGACY handle in the process that exported it, and POOL memory needs no
+// second mapping.
 class Alias : public Allocation {
  public:
   Alias(std::shared_ptr<Storage> original, Gpu& accessor)
@@ -77,44 +79,46 @@ class Alias : public Allocation {
   PeerGrant access_;
 };
 
-// An import needs its file only to be exported onwards. Half of the process's are left for its
-// other work, however many imports it holds.
-void spare_descriptors(Allocation& import, NativeHandle& handle) {
+// An import needs its file descriptor only to be exported again. Close it once half of the
+// process's descriptors are in use, so that the rest stay available however many imports there are.
+void close_file_if_short(Allocation& import, NativeHandle& handle) {
   if (handle.file && handle.file->get() >= descriptor_limit() / 2 && import.drop_file()) {
     handle.file.reset();
   }
 }
 
-// Where the memory is mapped already, the grant's lease is not needed and ends with the grant.
+// Maps the granted memory. If it is already mapped, the new lease is not needed and ends with the
+// grant.
 std::shared_ptr<Storage> storage_for(Grant& grant, const RandomId& exporter,
                                      const cuvis_cuda_open_options_t& options, bool read_only) {
   const Descriptor& descriptor = grant.terms.descriptor;
   const Backend& backend = backend_with(descriptor.backend);
-  Device& home =
+  Device& owner =
       device_at(backend.id() == CUVIS_CUDA_IPC_BACKEND_HOST ? CUVIS_CUDA_DEVICE_HOST
                                                             : gpu_with(grant.terms.gpu).ordinal());
-  Device& onto = device_to_map_onto(home, options);
-  const ImportTarget placement{home.gpu(), onto.gpu(), read_only && backend.can_write_protect()};
-  // This process's own memory needs no lease, even if it comes back by way of another.
+  Device& accessor = device_to_map_onto(owner, options);
+  const ImportTarget target{owner.gpu(), accessor.gpu(), read_only && backend.can_write_protect()};
+  // This process's own memory needs no lease, even if another process has imported it and exported
+  // it back.
   auto original =
-      mappings().find({grant.terms.memory_id, this_process_id(), home.ordinal(), false});
+      mappings().find({grant.terms.memory_id, this_process_id(), owner.ordinal(), false});
   const bool is_own = original && original->traits().origin != CUVIS_CUDA_MEM_IMPORTED;
   if (is_own) grant.keep_alive = std::make_unique<LocalKeepAlive>(original);
-  const MappingKey key{grant.terms.memory_id, is_own ? this_process_id() : exporter, onto.ordinal(),
-                       placement.write_protected};
+  const MappingKey key{grant.terms.memory_id, is_own ? this_process_id() : exporter,
+                       accessor.ordinal(), target.write_protected};
   if (auto mapped = mappings().find(key)) return mapped;
 
   const bool is_alias = is_own && !backend.can_write_protect();
   Block block{.keep_alive = std::move(grant.keep_alive), .backend = &backend};
   block.allocation = is_alias
-                         ? std::make_unique<Alias>(std::move(original), *onto.gpu())
-                         : backend.open(read_handle(descriptor, std::move(grant.file)), placement);
-  SharedMemory memory{grant.terms.memory_id, &home, block.allocation->share()};
-  if (!is_own) spare_descriptors(*block.allocation, memory.handle);
+                         ? std::make_unique<Alias>(std::move(original), *accessor.gpu())
+                         : backend.open(read_handle(descriptor, std::move(grant.file)), target);
+  SharedMemory memory{grant.terms.memory_id, &owner, block.allocation->share()};
+  if (!is_own) close_file_if_short(*block.allocation, memory.handle);
   const Storage::Traits traits{.origin = CUVIS_CUDA_MEM_IMPORTED,
-                               .write_protected = placement.write_protected};
+                               .write_protected = target.write_protected};
   return mappings().insert(
-      key, std::make_shared<Storage>(onto, std::move(block), traits, std::move(memory)));
+      key, std::make_shared<Storage>(accessor, std::move(block), traits, std::move(memory)));
 }
 
 }  // namespace
@@ -125,7 +129,8 @@ Import open_descriptor(const Descriptor& descriptor, const cuvis_cuda_open_optio
   const auto ticket = read_ticket(descriptor);
   const std::chrono::milliseconds timeout(options.timeout_ms == 0 ? uint32_t{kDefaultTimeoutMs}
                                                                   : options.timeout_ms);
-  Grant grant = ticket ? grant_by(*ticket, timeout) : grant_vendors(descriptor, options);
+  Grant grant =
+      ticket ? grant_for_ticket(*ticket, timeout) : grant_for_vendor_sdk(descriptor, options);
   if (!names_same_bytes(descriptor, grant.terms.descriptor)) {
     fail(CUVIS_CUDA_ERROR_DAMAGED, "the descriptor is damaged: it is not what its exporter wrote");
   }

@@ -8,10 +8,11 @@
 
 namespace cuvis_cuda::impl {
 
+// An opened descriptor: the mapped memory, and its description in serialized form.
 struct Import {
   Buffer::Parts parts;
   std::string description;  // as it was given to export_buffer()
-  bool is_vendors = false;
+  bool from_vendor_sdk = false;
 };
 
 Import open_descriptor(const Descriptor& descriptor, const cuvis_cuda_open_options_t& options);

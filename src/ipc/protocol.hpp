@@ -15,10 +15,12 @@ constexpr ProtocolId kExportProtocol{0x44554356 /* "VCUD" */, kProtocolVersion, 
 enum RequestKind : uint32_t {
   kOpen = 1,
   kRelease = 2,
-  // Releases memory that a process further on may still touch, so that it is not recycled.
+  // Releases a lease, but forbids recycling the memory. The importer has exported it to a third
+  // process, which may still access it.
   kAbandon = 3
 };
 
+// A message from an importer that opens an export or ends a lease.
 struct Request {
   uint32_t version = kProtocolVersion;
   uint32_t kind = 0;
@@ -27,7 +29,8 @@ struct Request {
   RandomId export_id{};
 };
 
-// What an export consists of, apart from its file and its description.
+// Everything that an importer needs to know about an export, apart from its file descriptor and
+// description.
 struct Terms {
   Descriptor descriptor{};
   Uuid gpu{};
@@ -37,8 +40,9 @@ struct Terms {
 
 enum Verdict : uint32_t { kGranted = 1, kEnded = 2, kFailed = 3 };
 
-// The answer to kOpen. The description follows it, or, if that would make the message too long, is
-// in a file after the memory's own. With kFailed the exporter's message follows instead.
+// The exporter's reply to kOpen. The description follows in the same message or, if it is too long,
+// comes as a memfd after the memory's own descriptor. With kFailed, an error message follows
+// instead.
 struct Answer {
   uint64_t lease = 0;
   uint32_t verdict = 0;

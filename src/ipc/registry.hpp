@@ -24,7 +24,8 @@ inline WeakMap<RandomId, Export>& live_exports() {
   return per_process<WeakMap<RandomId, Export>>();
 }
 
-// Each exporter's memory is mapped apart, so that every import has a lease from its own exporter.
+// Identifies a mapping of shared memory. The exporter is part of the key, so memory that arrives
+// through two exporters is mapped twice, and each import holds a lease from its own exporter.
 struct MappingKey {
   RandomId memory;
   RandomId exporter;

@@ -31,7 +31,7 @@ TrustedUsers::TrustedUsers() {
 }
 
 bool TrustedUsers::contains(uint32_t user) const {
-  return user == 0 || (user == this_user() && names_one_user(user)) ||
+  return user == 0 || (user == this_user() && is_unambiguous_user(user)) ||
          std::ranges::find(listed_, user) != listed_.end();
 }
 

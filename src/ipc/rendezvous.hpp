@@ -6,7 +6,7 @@
 #include "os/listener.hpp"
 #include "os/process.hpp"
 
-// What the environment says about where processes meet, and whom they trust.
+// The environment variables that say where sockets are created and which users are trusted.
 namespace cuvis_cuda::impl {
 
 constexpr const char* kSocketFolderVariable = "CUVIS_CUDA_SOCKET_DIR";
@@ -15,7 +15,8 @@ constexpr std::string_view kSocketPrefix = "cuvis_cuda-";
 
 SocketAddress socket_of(const RandomId& process);
 
-// This process's user, root, and those that the environment lists now.
+// The users that this process shares memory with: its own, root, and those that the environment
+// lists when the object is constructed.
 class TrustedUsers {
  public:
   TrustedUsers();

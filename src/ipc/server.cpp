@@ -15,10 +15,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// More than a socket's buffer holds.
+// More requests than a socket's buffer can hold, so that settle() reads all that are pending.
 constexpr unsigned kAllRequests = 4096;
 constexpr auto kPauseAfterFailure = 50ms;
 
+// The process's export server: a listening socket, the connected importers, and the thread that
+// serves them.
 class Server {
  public:
   void start() {
@@ -31,7 +33,7 @@ class Server {
       listen(current->address());
     }
     if (started_) return;
-    start_lasting_thread("cuvis-export", [this] { run(); });
+    start_daemon_thread("cuvis-export", [this] { run(); });
     started_ = true;
   }
 
@@ -40,12 +42,12 @@ class Server {
     for (Client& client : clients_) client.serve(kAllRequests);
   }
 
-  std::shared_ptr<const void> keep_reachable() const { return need_for_file_; }
+  std::shared_ptr<const void> keep_reachable() const { return keep_file_token_; }
 
-  // A file that stays is removed by the next exporter.
+  // If the file is left behind, the next exporter removes it.
   void remove_file_unless_needed() const {
     const auto current = listener();
-    if (current && need_for_file_.use_count() == 1) current->remove_file();
+    if (current && keep_file_token_.use_count() == 1) current->remove_file();
   }
 
  private:
@@ -83,9 +85,9 @@ class Server {
   void serve_once() {
     const bool accepting = std::chrono::steady_clock::now() >= accept_from_;
     const auto current = listener();
-    std::vector<int> sockets{accepting ? current->number() : -1,
-                             listener_changed_ ? listener_changed_->number() : -1};
-    for (const Client& client : clients_) sockets.push_back(client.number());
+    std::vector<int> sockets{accepting ? current->fd() : -1,
+                             listener_changed_ ? listener_changed_->fd() : -1};
+    for (const Client& client : clients_) sockets.push_back(client.fd());
     const auto ready =
         wait_for_input(sockets, accepting ? std::nullopt : std::optional(accept_from_));
 
@@ -104,7 +106,8 @@ class Server {
       auto socket = trusted_ ? accept_and_greet(current, *trusted_, kExportProtocol) : std::nullopt;
       if (socket) clients_.emplace_back(std::move(*socket));
     } catch (const Error& error) {
-      // With no descriptors left the listener stays ready, and the others must still be served.
+      // Without free descriptors, accept fails and the listener stays readable. Stop polling it for
+      // a while, and keep serving the connected clients.
       log_warning(error.what());
       accept_from_ = std::chrono::steady_clock::now() + kPauseAfterFailure;
     }
@@ -113,11 +116,11 @@ class Server {
   std::mutex mutex_;
   bool started_ = false;
   std::optional<TrustedUsers> trusted_;
-  // Apart from mutex_, which the exiting thread may hold already.
+  // Separate from mutex_, which the thread that calls exit() may already hold.
   mutable std::mutex listener_mutex_;
   std::shared_ptr<const Listener> listener_;
   std::optional<EventFlag> listener_changed_;  // only with a socket folder
-  std::shared_ptr<const void> need_for_file_ = std::make_shared<char>();
+  std::shared_ptr<const void> keep_file_token_ = std::make_shared<char>();
   std::list<Client> clients_;
   Deadline accept_from_;
 };

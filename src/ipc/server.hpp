@@ -4,14 +4,16 @@
 
 namespace cuvis_cuda::impl {
 
-// Starts, once in a process, the thread that hands exports to importers. If its socket file has
-// been removed since, it listens anew.
+// Starts the thread that serves exports to importers, unless it is running. If its socket file has
+// been removed, this creates a new one.
 void start_server();
 
-// Takes in the releases and hang-ups that have arrived, without waiting for that thread.
+// Processes the releases and disconnects that have arrived, on this thread rather than waiting for
+// the server's.
 void settle_leases();
 
-// The server's socket file is removed at exit, unless a result of this is still held.
+// Returns a token that, while it is held, keeps the server's socket file from being removed at
+// exit.
 std::shared_ptr<const void> keep_server_reachable();
 
 }  // namespace cuvis_cuda::impl

@@ -8,18 +8,20 @@
 
 namespace cuvis_cuda::impl {
 
-// This process's right to memory that someone else owns. Destroying it tells the owner.
+// A token that keeps memory alive which belongs to someone else, such as a lease from an exporter.
+// Destroying it releases the memory to its owner.
 class KeepAlive : Immovable {
  public:
   virtual ~KeepAlive() = default;
-  // The memory may still be touched afterwards, so the owner should not recycle it.
+  // Tells the owner not to recycle the memory, since it may still be accessed after the release.
   virtual void forbid_reuse() {}
 };
 
-// Memory and all that must happen, in the reverse order of the members, before it is gone.
+// An allocation with everything that its lifetime depends on. The order of the members matters: the
+// memory is unmapped before the KeepAlive releases it to its owner.
 struct Block {
   std::unique_ptr<KeepAlive> keep_alive;
-  ScopedByteCount tally;
+  ScopedByteCount byte_count;
   std::unique_ptr<Allocation> allocation;
   const Backend* backend = nullptr;  // null if it cannot be shared
   Fences fences;

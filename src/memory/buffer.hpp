@@ -8,7 +8,7 @@ namespace cuvis_cuda::impl {
 
 class ImageDescription;
 
-// Bytes on a device, for the length of a call.
+// A non-owning view of bytes on a device, valid for the duration of a call.
 struct Region {
   Device* device = nullptr;
   Address start = 0;
@@ -16,7 +16,8 @@ struct Region {
   bool pinned = false;
 };
 
-// What a memory handle refers to: a range of a storage, which may be an image. It never changes.
+// The object behind a memory handle: a range of a Storage, with a description if it is an image.
+// These properties never change.
 class Buffer : Immovable {
  public:
   struct Parts {
@@ -29,7 +30,7 @@ class Buffer : Immovable {
 
   explicit Buffer(Parts parts);
 
-  // Unlike the object's address, it is never used again.
+  // A number that identifies this buffer. Unlike the object's address, it is never reused.
   uint64_t serial() const { return serial_; }
   const Parts& parts() const { return parts_; }
   Storage& storage() const { return *parts_.storage; }
@@ -39,11 +40,11 @@ class Buffer : Immovable {
   const ImageDescription* description() const { return parts_.description.get(); }
 
   Region whole() const { return readable(0, size()); }
-  // Each refuses a range that passes the end.
+  // These throw if the range extends past the end of the buffer.
   Region readable(uint64_t offset, uint64_t size) const;
   Region writable(uint64_t offset, uint64_t size) const;
   std::shared_ptr<Buffer> slice(uint64_t offset, uint64_t size) const;
-  // Also sees the overlap of two mappings of one allocation.
+  // Also detects an overlap between two mappings of one allocation.
   bool overlaps(const Buffer& other) const;
 
   void fence_contexts() const { storage().fence_contexts(); }

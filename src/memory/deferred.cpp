@@ -23,30 +23,35 @@ using namespace std::chrono_literals;
 
 constexpr uint64_t kNeverAwaited = 0;
 
-enum class Lane : uint8_t { kFrees, kCallbacks };
+enum class QueueKind : uint8_t { kFrees, kCallbacks };
 
-template <Lane kLane>
+// A queue of deferred tasks, with the thread that polls them. Tasks that finish() must wait for get
+// increasing sequence numbers, so that it can ignore those that are added later.
+template <QueueKind kKind>
 class Queue {
  public:
-  // The turn of the work that this thread is doing, which whatever that defers inherits.
-  static constinit inline thread_local const uint64_t* current_turn = nullptr;
+  // The sequence number of the task that this thread is running, or null. Tasks that it defers
+  // inherit the number, so finish() waits for them too.
+  static constinit inline thread_local const uint64_t* current_sequence = nullptr;
 
   void add(DeferredWork work, bool awaited) {
     const std::lock_guard lock(mutex_);
-    uint64_t turn = kNeverAwaited;
+    uint64_t sequence = kNeverAwaited;
     if (awaited) {
-      turn = current_turn != nullptr && *current_turn != kNeverAwaited ? *current_turn : ++turns_;
-      unfinished_.insert(turn);
+      sequence = current_sequence != nullptr && *current_sequence != kNeverAwaited
+                     ? *current_sequence
+                     : ++last_sequence_;
+      unfinished_.insert(sequence);
     }
-    arrived_.push_back({std::move(work), turn});
+    arrived_.push_back({std::move(work), sequence});
     start();
     work_arrived_.notify_one();
   }
 
   void finish() {
-    if (current_turn != nullptr) return;
+    if (current_sequence != nullptr) return;
     std::unique_lock lock(mutex_);
-    const auto is_finished = [&, last = turns_] {
+    const auto is_finished = [&, last = last_sequence_] {
       return exiting_ || unfinished_.empty() || *unfinished_.begin() > last;
     };
     if (!is_finished()) start();
@@ -57,8 +62,8 @@ class Queue {
     progressed_.wait(lock, is_finished);
   }
 
-  void stand_in_for_thread() {
-    if (!lacks_thread_ || current_turn != nullptr) return;
+  void poll_if_threadless() {
+    if (!lacks_thread_ || current_sequence != nullptr) return;
     std::unique_lock lock(mutex_);
     if (lacks_thread_) attempt_each(lock);
   }
@@ -66,15 +71,16 @@ class Queue {
  private:
   struct Item {
     DeferredWork work;
-    uint64_t turn;
+    uint64_t sequence;
   };
 
-  // Where the thread cannot start, callers do its work, and later work tries again to start it.
+  // If the thread cannot start, callers poll the tasks themselves, and each new task retries the
+  // start.
   void start() {
     if (started_ || in_pass_) return;
     try {
-      start_lasting_thread(kLane == Lane::kFrees ? "cuvis-free" : "cuvis-release",
-                           [this] { run(); });
+      start_daemon_thread(kKind == QueueKind::kFrees ? "cuvis-free" : "cuvis-release",
+                          [this] { run(); });
     } catch (const Error& error) {
       if (!lacks_thread_.exchange(true)) {
         log_warning(
@@ -89,12 +95,13 @@ class Queue {
     }
   }
 
-  // The driver unloads after the exit handlers, and must not find this thread inside it.
+  // Runs at exit. The driver shuts down after the exit handlers, and the thread must not be inside
+  // a driver call by then.
   void stop() {
     std::unique_lock lock(mutex_);
     exiting_ = true;
     progressed_.notify_all();
-    if (current_turn == nullptr) progressed_.wait_for(lock, 1s, [&] { return !working_; });
+    if (current_sequence == nullptr) progressed_.wait_for(lock, 1s, [&] { return !working_; });
   }
 
   void run() {
@@ -124,13 +131,13 @@ class Queue {
   bool attempt(Item& item, std::unique_lock<std::mutex>& lock) {
     working_ = true;
     lock.unlock();
-    current_turn = &item.turn;
+    current_sequence = &item.sequence;
     const bool done = item.work();
     if (done) item.work = nullptr;
-    current_turn = nullptr;
+    current_sequence = nullptr;
     lock.lock();
     working_ = false;
-    if (done && item.turn != kNeverAwaited) unfinished_.erase(unfinished_.find(item.turn));
+    if (done && item.sequence != kNeverAwaited) unfinished_.erase(unfinished_.find(item.sequence));
     if (done || exiting_) progressed_.notify_all();
     return done;
   }
@@ -142,7 +149,7 @@ class Queue {
   std::pmr::list<Item> arrived_{&nodes_};
   std::pmr::list<Item> waiting_{&nodes_};
   std::pmr::multiset<uint64_t> unfinished_{&nodes_};
-  uint64_t turns_ = 0;
+  uint64_t last_sequence_ = 0;
   bool started_ = false;
   std::atomic<bool> lacks_thread_ = false;
   bool in_pass_ = false;
@@ -150,8 +157,8 @@ class Queue {
   bool exiting_ = false;
 };
 
-using Frees = Queue<Lane::kFrees>;
-using Callbacks = Queue<Lane::kCallbacks>;
+using Frees = Queue<QueueKind::kFrees>;
+using Callbacks = Queue<QueueKind::kCallbacks>;
 
 template <class AnyQueue>
 void add(DeferredWork work, bool awaited) noexcept {
@@ -171,7 +178,7 @@ void defer_indefinitely(DeferredWork work) noexcept { add<Frees>(std::move(work)
 void finish_deferred() { per_process<Frees>().finish(); }
 
 void run_callback(std::function<void()> callback) noexcept {
-  if (Frees::current_turn == nullptr) {
+  if (Frees::current_sequence == nullptr) {
     callback();
     return;
   }
@@ -186,8 +193,8 @@ void run_callback(std::function<void()> callback) noexcept {
 void finish_callbacks() { per_process<Callbacks>().finish(); }
 
 void do_deferred_unless_threaded() {
-  per_process<Frees>().stand_in_for_thread();
-  per_process<Callbacks>().stand_in_for_thread();
+  per_process<Frees>().poll_if_threadless();
+  per_process<Callbacks>().poll_if_threadless();
 }
 
 }  // namespace cuvis_cuda::impl

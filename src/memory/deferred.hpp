@@ -4,25 +4,28 @@
 
 namespace cuvis_cuda::impl {
 
-// Work that a background thread tries again and again until it returns true. The thread then
-// destroys it, and what it holds, with no lock held. At exit the work is abandoned.
+// A task that a background thread polls until it returns true. The thread then destroys the task
+// and what it has captured, with no lock held. Tasks that are pending at exit are abandoned.
 using DeferredWork = std::function<bool()>;
 
-// For work that ends when this process's GPUs have done theirs.
+// Queues a task that finishes once this process's GPUs have done their enqueued work.
 void defer(DeferredWork work) noexcept;
-// For work that waits on another process, and so may never end.
+// Queues a task that depends on another process and may never finish. finish_deferred() does not
+// wait for it.
 void defer_indefinitely(DeferredWork work) noexcept;
 
-// Waits for what defer() has been given so far, and for what that defers in turn.
+// Waits for the tasks passed to defer() so far, and for those that they defer in turn.
 void finish_deferred();
 
-// Runs a caller's code now or, from deferred work, on a thread of its own: it may want a lock that
-// is held by a caller who is in finish_deferred().
+// Runs a user's callback at once or, if called from a deferred task, on a separate thread. The
+// callback may need a lock that the user holds while waiting in finish_deferred(), which would
+// deadlock.
 void run_callback(std::function<void()> callback) noexcept;
+// Waits for the callbacks that are queued for that thread.
 void finish_callbacks();
 
-// Where the background threads could not start, does what is ready of their work. It may run
-// callbacks, so it belongs at the end of a free.
+// If the background threads could not be started, polls their tasks once on this thread. That may
+// run user callbacks, so call it last in a free.
 void do_deferred_unless_threaded();
 
 }  // namespace cuvis_cuda::impl

@@ -8,9 +8,12 @@
 
 namespace cuvis_cuda::impl {
 
-// The memory of one GPU, or of the host device, which has no Gpu.
+// A place where memory lives, either one GPU or the host, with its backends, cache and statistics.
+// The host device has no Gpu.
 class Device : Immovable {
  public:
+  // Bytes that this process has allocated and still uses, has leased to importers, and has
+  // imported.
   struct Counters {
     std::atomic<uint64_t> live = 0;
     std::atomic<uint64_t> leased = 0;

@@ -7,7 +7,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// A cached block may hold a file descriptor.
+// The count is limited too, since each cached block may hold a file descriptor.
 constexpr size_t kMaxBlocks = 64;
 
 uint64_t size_of(const Block& block) { return block.allocation->range().size; }
@@ -15,11 +15,11 @@ uint64_t size_of(const Block& block) { return block.allocation->range().size; }
 }  // namespace
 
 Recycler::Recycler(uint64_t device_memory)
-    : largest_backlog_(device_memory / 8), limit_(std::min(kGiB, device_memory / 8)) {}
+    : max_backlog_(device_memory / 8), limit_(std::min(kGiB, device_memory / 8)) {}
 
 std::optional<Block> Recycler::take(const Backend& backend, uint64_t size) {
   if (auto block = take_idle(backend, size)) return block;
-  if (backlog_bytes_ <= largest_backlog_) return std::nullopt;
+  if (backlog_bytes_ <= max_backlog_) return std::nullopt;
   finish_deferred();
   return take_idle(backend, size);
 }
@@ -27,13 +27,13 @@ std::optional<Block> Recycler::take(const Backend& backend, uint64_t size) {
 std::optional<Block> Recycler::take_idle(const Backend& backend, uint64_t size) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find_if(blocks_, [&](Block& block) {
-    return block.backend == &backend && size_of(block) == size && !block.fences.lacks_event() &&
-           block.fences.passed();
+    return block.backend == &backend && size_of(block) == size &&
+           !block.fences.needs_context_sync() && block.fences.passed();
   });
   if (found == blocks_.end()) return std::nullopt;
   Block block = std::move(*found);
   blocks_.erase(found);
-  block.tally = {};
+  block.byte_count = {};
   return block;
 }
 
@@ -42,11 +42,12 @@ void Recycler::keep(Block block, Disposal disposal) {
     destroy(std::move(block), disposal);
     return;
   }
-  // The fences of the blocks that this one pushes out say nothing of what the GPU runs now.
+  // If this block has fences, the GPU may be busy even though those of the evicted blocks have
+  // passed. Destroying them here could then wait for it.
   const Disposal of_older = block.fences.is_empty() ? disposal : Disposal::kInBackground;
   {
     const std::lock_guard lock(mutex_);
-    block.tally = ScopedByteCount(cached_bytes_, size_of(block));
+    block.byte_count = ScopedByteCount(cached_bytes_, size_of(block));
     blocks_.push_front(std::move(block));
   }
   shrink_to(limit_, of_older);
@@ -72,7 +73,7 @@ void Recycler::shrink_to(uint64_t bytes, Disposal disposal) {
     const std::lock_guard lock(mutex_);
     while (!blocks_.empty() && (cached_bytes_ > bytes || blocks_.size() > kMaxBlocks)) {
       evicted.splice(evicted.begin(), blocks_, std::prev(blocks_.end()));
-      evicted.front().tally = {};
+      evicted.front().byte_count = {};
     }
   }
   for (Block& block : evicted) destroy(std::move(block), disposal);
@@ -84,7 +85,7 @@ void Recycler::set_limit(uint64_t bytes) {
 }
 
 void Recycler::trim() {
-  finish_deferred();  // ended leases are on their way to the cache
+  finish_deferred();  // so that the blocks of ended leases reach the cache first
   shrink_to(0, Disposal::kHere);
   finish_deferred();
 }

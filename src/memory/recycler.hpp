@@ -9,23 +9,25 @@
 
 namespace cuvis_cuda::impl {
 
-// Where a block is destroyed if the GPU has already finished with it. The driver's frees may wait
-// for all streams, which a caller who named one stream does not expect.
+// Which thread destroys a block that the GPU has already finished with. The driver's frees may wait
+// for all streams, which a caller who frees on one stream does not expect, so those blocks go to
+// the background thread.
 enum class Disposal : uint8_t { kHere, kInBackground };
 
-// A device's freed blocks: kept for reuse up to a bound, and otherwise destroyed once their fences
-// have passed.
+// A device's cache of freed blocks. Blocks are kept for reuse up to a limit, and the others are
+// destroyed once their fences have passed.
 class Recycler : Immovable {
  public:
   explicit Recycler(uint64_t device_memory);
 
-  // A block that nothing uses any more. Waits for the GPU only if frees have run far ahead of it.
+  // Returns a cached block whose fences have passed, if there is one. It waits for the GPU only if
+  // the blocks that await destruction exceed an eighth of the device's memory.
   std::optional<Block> take(const Backend& backend, uint64_t size);
   void keep(Block block, Disposal disposal);
   void destroy(Block block, Disposal disposal);
 
   void set_limit(uint64_t bytes);
-  // Returns when all that was freed has been destroyed.
+  // Empties the cache, and waits until all freed blocks have been destroyed.
   void trim();
 
   uint64_t limit() const { return limit_; }
@@ -35,7 +37,7 @@ class Recycler : Immovable {
   std::optional<Block> take_idle(const Backend& backend, uint64_t size);
   void shrink_to(uint64_t bytes, Disposal disposal);
 
-  const uint64_t largest_backlog_;
+  const uint64_t max_backlog_;
   std::atomic<uint64_t> limit_;
   std::atomic<uint64_t> cached_bytes_ = 0;
   std::atomic<uint64_t> backlog_bytes_ = 0;

@@ -6,7 +6,7 @@
 
 namespace cuvis_cuda::impl {
 
-// Counts some bytes in a total while it lives.
+// A scope guard that adds a number of bytes to a counter, and subtracts it again when destroyed.
 class ScopedByteCount {
  public:
   ScopedByteCount() = default;

@@ -6,7 +6,7 @@ namespace cuvis_cuda::impl {
 namespace {
 
 [[noreturn]] void fail_for_memory(Device& device, uint64_t size) {
-  // A GPU's memory takes addresses of the process too.
+  // GPU memory uses the process's address space too, so its limits apply on every device.
   if (const LimitText limit = memory_limit_reached(size);
       limit.front() != '\0' && size <= device.total_memory()) {
     fail(CUVIS_CUDA_ERROR_OUT_OF_MEMORY, "{} has no memory for {} bytes: {}", device.label(),
@@ -18,10 +18,11 @@ namespace {
        grouped(device.counters().live));
 }
 
-Block obtain(Device& device, Gpu* gpu, const Backend& backend, uint64_t size) {
+Block reuse_or_allocate(Device& device, Gpu* gpu, const Backend& backend, uint64_t size) {
   const uint64_t rounded = round_up(size, backend.granularity(gpu));
   if (auto block = device.recycler().take(backend, rounded)) {
-    // An importer maps whole pages, and must not find the end of an earlier buffer there.
+    // Clear the padding: an importer maps whole pages, and must not see an earlier buffer's data
+    // there.
     if (device.gpu() == nullptr) {
       std::memset(pointer_to(block->allocation->range().start + size), 0, rounded - size);
     }
@@ -30,12 +31,12 @@ Block obtain(Device& device, Gpu* gpu, const Backend& backend, uint64_t size) {
   return {.allocation = backend.allocate(gpu, rounded), .backend = &backend};
 }
 
-// Runs the attempt again after a trim if memory runs out.
+// Runs `attempt`. If memory runs out, empties the cache and tries once more.
 template <class Attempt>
-Block with_room(Device& device, uint64_t size, Attempt attempt) {
+Block retry_after_trim(Device& device, uint64_t size, Attempt attempt) {
   if (size == 0)
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the size is 0, and a buffer holds at least 1 byte");
-  // Host memory is given lazily, so there nothing else would refuse.
+  // Host memory is committed lazily, so without this check an impossible size would succeed.
   if (size > device.total_memory()) fail_for_memory(device, size);
   for (bool trimmed = false;; trimmed = true) {
     try {
@@ -59,9 +60,9 @@ Storage::Storage(Device& device, Block block, Traits traits, std::optional<Share
       shared_(std::move(shared)),
       reusable_(traits.origin == CUVIS_CUDA_MEM_ALLOCATED) {
   if (traits.origin == CUVIS_CUDA_MEM_ALLOCATED)
-    block_.tally = {device.counters().live, range_.size};
+    block_.byte_count = {device.counters().live, range_.size};
   if (traits.origin == CUVIS_CUDA_MEM_IMPORTED) {
-    block_.tally = {device.counters().imported, range_.size};
+    block_.byte_count = {device.counters().imported, range_.size};
   }
   if (traits.origin == CUVIS_CUDA_MEM_ALLOCATED && traits.pinned) {
     unshared_pinned_.emplace(pointer_to(range_.start), range_.size);
@@ -70,13 +71,13 @@ Storage::Storage(Device& device, Block block, Traits traits, std::optional<Share
 
 Storage::~Storage() {
   // A forked child may still read these pages through an array that it inherited.
-  const bool child_shares_pages =
-      device_.gpu() == nullptr && !is_private_ && !unshared_pinned_ && fork_mark_ != fork_mark();
+  const bool child_shares_pages = device_.gpu() == nullptr && !is_private_ && !unshared_pinned_ &&
+                                  fork_events_ != fork_events();
   if (child_shares_pages) forbid_reuse();
   unshared_pinned_.reset();
-  // Pages that have been shared never serve as private ones again.
+  // Once shared, the pages can be recycled only as HOST memory, not as private memory.
   if (block_.backend == &private_host_backend() && !is_private_) block_.backend = &host_backend();
-  shared_.reset();  // its file must not outlive the lease
+  shared_.reset();  // closes the file before the block ends its lease
   if (reusable_) {
     device_.recycler().keep(std::move(block_), disposal_);
   } else {
@@ -89,17 +90,19 @@ const SharedMemory& Storage::share() {
   const std::lock_guard lock(mutex_);
   if (!shared_) shared_ = {random_id(), &device_, block_.allocation->share()};
   unshared_pinned_.reset();
-  // A LEGACY handle stays valid as long as its allocation, and would open the next contents.
+  // A LEGACY handle stays valid as long as its allocation, so after recycling an old descriptor
+  // would open another buffer's data.
   if (backend()->id() == CUVIS_CUDA_IPC_BACKEND_LEGACY) reusable_ = false;
   return *shared_;
 }
 
-// Filling the pages of a freed shared block is several times as fast as getting new ones.
+// Reuses the memfd of a cached shared block if it can, since filling existing pages is several
+// times as fast as faulting in new ones.
 void Storage::make_shareable() {
   const auto unused = device_.recycler().take(host_backend(), range_.size);
   const std::lock_guard no_writers(pages_mutex_);
   if (!is_private_) return;
-  fork_mark_ = fork_mark();
+  fork_events_ = fork_events();
   if (unused) {
     block_.allocation->share_in_place_of(*unused->allocation);
   } else {
@@ -157,8 +160,8 @@ void Storage::end_lease() {
 }
 
 std::shared_ptr<Storage> allocate_storage(Device& device, uint64_t size, int backend) {
-  Block block = with_room(device, size, [&] {
-    return obtain(device, device.gpu(), device.backends().choose(backend, size), size);
+  Block block = retry_after_trim(device, size, [&] {
+    return reuse_or_allocate(device, device.gpu(), device.backends().choose(backend, size), size);
   });
   return std::make_shared<Storage>(device, std::move(block), Storage::Traits{});
 }
@@ -167,7 +170,8 @@ std::shared_ptr<Storage> allocate_pinned_storage(Device& for_device, uint64_t si
   Gpu* gpu = for_device.gpu();
   if (gpu == nullptr) return allocate_storage(for_device, size, CUVIS_CUDA_IPC_BACKEND_AUTO);
   Device& host = device_at(CUVIS_CUDA_DEVICE_HOST);
-  Block block = with_room(host, size, [&] { return obtain(host, gpu, pinned_backend(), size); });
+  Block block = retry_after_trim(
+      host, size, [&] { return reuse_or_allocate(host, gpu, pinned_backend(), size); });
   return std::make_shared<Storage>(host, std::move(block), Storage::Traits{.pinned = true});
 }
 

@@ -13,23 +13,24 @@
 
 namespace cuvis_cuda::impl {
 
-// An allocation as all processes know it. The id ends with its storage, so a recycled allocation
-// has another.
+// An exported allocation, with the id by which all processes know it. The id belongs to the
+// Storage, so a recycled allocation gets a new one.
 struct SharedMemory {
   RandomId id{};
-  Device* home = nullptr;
+  Device* owner = nullptr;
   NativeHandle handle;
 };
 
-// A block in use. Buffers and leases hold it, and the last of them hands it to the recycler; since
-// that may run a caller's release callback, no reference is dropped under a lock.
+// A Block that is in use. Buffers and leases share it, and when the last of them is gone, the block
+// goes to the recycler. That may run a user's release callback, so never drop a reference while
+// holding a lock.
 class Storage : Immovable {
  public:
   struct Traits {
     cuvis_cuda_mem_origin_t origin = CUVIS_CUDA_MEM_ALLOCATED;
     bool pinned = false;
     bool write_protected = false;
-    const void* part_of = nullptr;  // the object that private memory lies in
+    const void* part_of = nullptr;  // the owner that was given to wrap_private()
   };
 
   Storage(Device& device, Block block, Traits traits, std::optional<SharedMemory> shared = {});
@@ -41,15 +42,17 @@ class Storage : Immovable {
   const Backend* backend() const { return block_.backend; }
   const Traits& traits() const { return traits_; }
 
-  // The first call copies private host memory into shared pages, at the same addresses.
+  // Exports the memory. For private host memory, the first call moves the contents into shared
+  // pages at the same addresses.
   const SharedMemory& share();
-  // Makes that first call wait while the caller writes to the memory.
+  // Returns a lock that delays that move. Hold it while writing to the memory.
   std::shared_lock<std::shared_mutex> hold_pages_in_place();
   void forbid_reuse();
   // Whether the two map one allocation, at whatever addresses.
   bool is_same_memory(Storage& other);
 
-  // The memory stays until the work that is now on any stream, or on this one, has ended.
+  // These keep the memory from being reused or unmapped until the work enqueued so far has
+  // finished: on all streams, or on the given one.
   void fence_contexts();
   void fence_stream(CUstream stream);
   bool have_fences_passed();
@@ -67,9 +70,10 @@ class Storage : Immovable {
   std::atomic<bool> is_private_;
   std::shared_mutex pages_mutex_;
   std::optional<CopiedOnFork> unshared_pinned_;
-  uint64_t fork_mark_ = fork_mark();  // from when its pages were first shared
+  uint64_t fork_events_ = fork_events();  // when the pages became shared
   std::mutex mutex_;
-  // Apart, since a fence may wait for the GPU, and the thread that grants leases must not.
+  // A separate mutex, since adding a fence may wait for the GPU, and that must not block the server
+  // thread that grants leases.
   std::mutex fences_mutex_;
   Block block_;
   std::optional<SharedMemory> shared_;
@@ -79,7 +83,7 @@ class Storage : Immovable {
   ScopedByteCount leased_;
 };
 
-// Keeps memory that another storage of this process holds.
+// A KeepAlive for memory that belongs to another Storage of this process.
 class LocalKeepAlive : public KeepAlive {
  public:
   explicit LocalKeepAlive(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
@@ -91,7 +95,7 @@ class LocalKeepAlive : public KeepAlive {
 
 // On the host device AUTO gives private memory, and HOST memory that is shared from the start.
 std::shared_ptr<Storage> allocate_storage(Device& device, uint64_t size, int backend);
-// Host memory, page-locked if it is for a GPU.
+// Allocates host memory, which is page-locked if `for_device` is a GPU.
 std::shared_ptr<Storage> allocate_pinned_storage(Device& for_device, uint64_t size);
 
 }  // namespace cuvis_cuda::impl

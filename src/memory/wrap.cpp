@@ -5,8 +5,9 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-using Kind = PointerFacts::Kind;
+using Kind = PointerInfo::Kind;
 
+// An address range that this object neither owns nor can export.
 class PlainRange : public Allocation {
  public:
   explicit PlainRange(const Region& region) : range_{region.start, region.size} {}
@@ -17,6 +18,7 @@ class PlainRange : public Allocation {
   AddressRange range_;
 };
 
+// A KeepAlive that runs a release callback.
 class Release : public KeepAlive {
  public:
   explicit Release(std::function<void()> release) : release_(std::move(release)) {}
@@ -26,44 +28,44 @@ class Release : public KeepAlive {
   std::function<void()> release_;
 };
 
-void check_location(const Region& region, const PointerFacts& facts) {
+void check_location(const Region& region, const PointerInfo& info) {
   const void* pointer = pointer_to(region.start);
   if (region.size == 0 || !fits(region.start, region.size, UINT64_MAX)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is no size of a buffer", grouped(region.size));
   }
-  const bool is_on_gpu = facts.kind == Kind::kDevice;
-  if (region.device->gpu() != nullptr && !is_on_gpu && facts.kind != Kind::kManaged) {
+  const bool is_on_gpu = info.kind == Kind::kDevice;
+  if (region.device->gpu() != nullptr && !is_on_gpu && info.kind != Kind::kManaged) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "{} is not device memory; wrap host memory on the host device, or upload it", pointer);
   }
-  if (is_on_gpu && facts.device != region.device->ordinal()) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is memory of device {}, not of {}", pointer, facts.device,
+  if (is_on_gpu && info.device != region.device->ordinal()) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is memory of device {}, not of {}", pointer, info.device,
          region.device->label());
   }
   if (region.device->gpu() != nullptr &&
-      (!facts.covers(region.start, region.size) ||
-       examine(region.start + region.size - 1).kind != facts.kind)) {
+      (!info.covers(region.start, region.size) ||
+       query_pointer(region.start + region.size - 1).kind != info.kind)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} bytes at {} pass the end of their allocation",
          grouped(region.size), pointer);
   }
 }
 
-// Empty if the driver cannot share the memory.
-Block borrow(const Region& region, const PointerFacts& facts) {
-  if (facts.kind != Kind::kDevice) return {};
+// Returns an empty block if the driver cannot export the memory.
+Block borrow(const Region& region, const PointerInfo& info) {
+  if (info.kind != Kind::kDevice) return {};
   Gpu& gpu = *region.device->gpu();
   const ContextGuard guard(gpu);
   const AddressRange whole = allocation_around(region.start);
-  // A VMM range may span several allocations, and a descriptor names one.
+  // A VMM range may span several allocations, but a descriptor can name only one.
   if (!fits(region.start - whole.start, region.size, whole.size)) return {};
-  if (facts.has_ipc_handle) {
+  if (info.has_ipc_handle) {
     return {.allocation = borrow_legacy(gpu, whole), .backend = &legacy_backend()};
   }
-  if (!facts.has_file_descriptor) return {};
-  if (facts.pool == nullptr)
+  if (!info.has_file_descriptor) return {};
+  if (info.pool == nullptr)
     return {.allocation = borrow_vmm(gpu, whole), .backend = &vmm_backend()};
-  if (whole.size > pool_backend().largest_size()) return {};
-  return {.allocation = borrow_pool(gpu, whole, facts.pool), .backend = &pool_backend()};
+  if (whole.size > pool_backend().max_size()) return {};
+  return {.allocation = borrow_pool(gpu, whole, info.pool), .backend = &pool_backend()};
 }
 
 std::shared_ptr<Buffer> buffer_over(const Region& region, Block block, Storage::Traits traits) {
@@ -84,7 +86,8 @@ std::shared_ptr<Buffer> wrap_private(const Region& region, std::shared_ptr<void>
 }
 
 std::unique_ptr<Storage> storage_for_slot(const std::shared_ptr<Storage>& whole) {
-  // Importers keep one mapping and one lease for each id, and each slot needs a lease of its own.
+  // Each slot gets its own id, because importers keep one mapping and one lease per id, and each
+  // slot needs its own lease.
   SharedMemory memory = whole->share();
   memory.id = random_id();
   const Region region{.start = whole->range().start, .size = whole->range().size};
@@ -99,15 +102,15 @@ std::unique_ptr<Storage> storage_for_slot(const std::shared_ptr<Storage>& whole)
 }
 
 std::shared_ptr<Buffer> wrap(const Region& region, std::function<void()> release) {
-  const PointerFacts facts = examine(region.start);
-  check_location(region, facts);
-  Block block = borrow(region, facts);
+  const PointerInfo info = query_pointer(region.start);
+  check_location(region, info);
+  Block block = borrow(region, info);
   if (block.backend == nullptr ||
-      !region.device->backends().reason_against(*block.backend).empty()) {
+      !region.device->backends().why_unavailable(*block.backend).empty()) {
     block = {.allocation = std::make_unique<PlainRange>(region)};
   }
   block.keep_alive = std::make_unique<Release>(std::move(release));
-  const bool is_pinned = region.device->gpu() == nullptr && facts.kind != Kind::kPageable;
+  const bool is_pinned = region.device->gpu() == nullptr && info.kind != Kind::kPageable;
   return buffer_over(region, std::move(block), {.pinned = is_pinned});
 }
 

@@ -7,14 +7,15 @@
 
 namespace cuvis_cuda::impl {
 
-// A buffer over memory that lasts as long as its owner. It is exported as a snapshot.
+// Wraps memory that `owner` keeps alive. No backend can share it, so an export makes a snapshot.
 std::shared_ptr<Buffer> wrap_private(const Region& region, std::shared_ptr<void> owner);
 
-// Checks that a caller's memory is where it is said to be, and finds a way to share it. The
-// callback runs only if this succeeds.
+// Wraps a caller's memory, after checking that it is on the region's device, and finds a backend
+// that can export it. `release` runs when the memory is no longer used, and never if this throws.
 std::shared_ptr<Buffer> wrap(const Region& region, std::function<void()> release);
 
-// The same memory at the same addresses, with fences and leases of its own.
+// Creates the Storage for one slot of a channel. It covers the same memory at the same addresses as
+// `whole`, but has its own fences and leases.
 std::unique_ptr<Storage> storage_for_slot(const std::shared_ptr<Storage>& whole);
 
 }  // namespace cuvis_cuda::impl

@@ -11,11 +11,11 @@ EventFlag::EventFlag()
   if (!descriptor_) fail_system("cannot create an event file");
 }
 
-void EventFlag::raise() const { eventfd_write(number(), 1); }
+void EventFlag::raise() const { eventfd_write(fd(), 1); }
 
 void EventFlag::lower() const {
   eventfd_t raises = 0;
-  eventfd_read(number(), &raises);
+  eventfd_read(fd(), &raises);
 }
 
 }  // namespace cuvis_cuda::impl

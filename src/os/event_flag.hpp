@@ -4,14 +4,14 @@
 
 namespace cuvis_cuda::impl {
 
-// A file descriptor that is readable while the flag is raised.
+// A flag that poll() can wait for: an eventfd that is readable while the flag is raised.
 class EventFlag {
  public:
   EventFlag();
 
   void raise() const;
   void lower() const;
-  int number() const { return descriptor_.get(); }
+  int fd() const { return descriptor_.get(); }
 
  private:
   FileDescriptor descriptor_;

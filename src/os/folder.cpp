@@ -22,9 +22,10 @@ std::optional<FileFacts> facts_in(const struct stat& status) {
                    status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
-// Scripts take a folder's flock() for their own ends, so saves lock one byte that no one else has a
-// reason to name. A folder can have only shared locks of that kind: so a save takes one, looks for
-// a second, and backs off if it finds one. Where the file system has none, saves go unlocked.
+// Scripts use flock() on folders for their own purposes, so saves instead lock one byte of the
+// folder, at an offset that nothing else uses. A folder cannot be opened for writing and so takes
+// only shared byte locks. A save therefore takes one, checks for a second holder, and backs off if
+// there is one. On a file system without such locks, saves run unlocked.
 bool try_save_lock(int folder) {
   constexpr off_t kByte = 0x6375766973;  // "cuvis"
   const auto byte_as = [](int16_t type) {

@@ -11,7 +11,8 @@
 
 namespace cuvis_cuda::impl {
 
-// Equal for two names of one file, as long as nothing writes to it.
+// A file's identity, size and modification time. Two paths to one file give equal values as long as
+// nothing writes to it.
 struct FileFacts {
   uint64_t device = 0;
   uint64_t inode = 0;
@@ -25,26 +26,31 @@ struct FileFacts {
   }
 };
 
-// Nothing unless the path leads to a regular file.
+// Returns nullopt unless the path leads to a regular file.
 std::optional<FileFacts> examine_file(const std::string& path);
 // The same for an open file.
 std::optional<FileFacts> examine_file(const FileDescriptor& file);
 // Throws for a path whose st_mode is not that of a regular file.
 [[noreturn]] void fail_as_no_file(const std::string& path, unsigned mode);
-// Whether anything has this name, be it a link that leads nowhere.
+// Whether the path exists, even as a dangling symbolic link.
 bool name_is_taken(const std::string& path);
 
 // The part of a path after its last slash.
 std::string_view file_name(std::string_view path);
-// The part before that, with its slash; "./" if there is none.
+// The part of a path up to and including its last slash, or "./" if it has none.
 std::string folder_of(std::string_view path);
 
-// The paths in the prefix's folder that start with it, sorted. No file is examined.
+// Lists the paths that start with the prefix, sorted. It reads only the folder, and calls stat() on
+// no file.
 std::vector<std::string> paths_starting_with(const std::string& prefix);
 
-// Runs about once a millisecond, and ends the wait by throwing.
+// A callback that runs about once a millisecond during a wait. It cancels the wait by throwing.
 using WhileWaiting = std::function<void()>;
-// Waits only for this library's other saves, never for a lock that another program has taken.
+// Opens the path's folder and locks it against this library's other saves until the result is
+// closed. Locks that other programs take have no effect on it.
+//
+// Returns an empty descriptor if the folder cannot be read. After five seconds it returns without
+// the lock, since the holder may be a stopped process.
 FileDescriptor lock_out_other_saves(const std::string& path, const WhileWaiting& while_waiting);
 
 }  // namespace cuvis_cuda::impl

@@ -23,25 +23,25 @@ void futex_wake_all(const std::atomic<uint32_t>& word) {
   syscall(SYS_futex, &word, FUTEX_WAKE, INT_MAX);
 }
 
-LifeSign::LifeSign(std::atomic<uint32_t>& word)
-    : thread_(start_thread("cuvis-alive", [this, &word] { hold(word); })) {
-  in_force_.wait();
+RobustFutex::RobustFutex(std::atomic<uint32_t>& word)
+    : thread_(start_thread("cuvis-alive", [this, &word] { run(word); })) {
+  registered_.wait();
 }
 
-LifeSign::~LifeSign() {
-  withdrawn_.count_down();
+RobustFutex::~RobustFutex() {
+  stop_.count_down();
   thread_.join();
 }
 
-void LifeSign::hold(std::atomic<uint32_t>& word) {
+void RobustFutex::run(std::atomic<uint32_t>& word) {
   robust_list_head head{};
   robust_list entry{&head.list};
   head.list.next = &entry;
   head.futex_offset = static_cast<long>(address_of(&word) - address_of(&entry));
   word = static_cast<uint32_t>(gettid());
   syscall(SYS_set_robust_list, &head, sizeof head);
-  in_force_.count_down();
-  withdrawn_.wait();
+  registered_.count_down();
+  stop_.wait();
   syscall(SYS_set_robust_list, nullptr, sizeof head);
 }
 

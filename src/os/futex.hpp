@@ -11,16 +11,17 @@
 
 #include "base/immovable.hpp"
 
-// Words in shared memory on which the kernel acts.
+// Futexes: 32-bit words in shared memory through which processes wait for each other.
 namespace cuvis_cuda::impl {
 
-// Sleeps unless the word has another value. It may return early, and needs only to read the word.
+// Sleeps until woken, unless the word differs from `value`. It may return spuriously, and works on
+// a read-only mapping.
 void futex_wait(const std::atomic<uint32_t>& word, uint32_t value,
                 std::optional<std::chrono::nanoseconds> limit);
 void futex_wake_all(const std::atomic<uint32_t>& word);
 
-// One turn of a busy wait.
-inline void relax_core() {
+// Tells the CPU that this thread is in a spin loop.
+inline void cpu_relax() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
@@ -28,24 +29,25 @@ inline void relax_core() {
 #endif
 }
 
-// Has the kernel mark a word if this process ends. That happens before the driver tears down its
-// context, which can keep its sockets open for a good part of a second.
+// A robust futex through which other processes see that this one has died. The kernel marks the
+// word before the CUDA driver tears down the context, which can keep the dead process's sockets
+// open for much of a second.
 //
-// The kernel keeps one list of such words for each thread, so the sign has a thread that only
-// sleeps.
-class LifeSign : Immovable {
+// The kernel keeps one list of robust futexes per thread, so this object has its own thread, which
+// only sleeps.
+class RobustFutex : Immovable {
  public:
-  // It is in force on return.
-  explicit LifeSign(std::atomic<uint32_t>& word);
-  ~LifeSign();
+  // Returns once the word is registered with the kernel.
+  explicit RobustFutex(std::atomic<uint32_t>& word);
+  ~RobustFutex();
 
-  static bool shows_death(uint32_t word) { return (word & FUTEX_OWNER_DIED) != 0; }
+  static bool owner_died(uint32_t word) { return (word & FUTEX_OWNER_DIED) != 0; }
 
  private:
-  void hold(std::atomic<uint32_t>& word);
+  void run(std::atomic<uint32_t>& word);
 
-  std::latch in_force_{1};
-  std::latch withdrawn_{1};
+  std::latch registered_{1};
+  std::latch stop_{1};
   std::thread thread_;
 };
 

@@ -33,7 +33,7 @@ InputFile::InputFile(FileDescriptor descriptor, std::string name)
 
 void InputFile::read(uint64_t offset, std::span<std::byte> target) const {
   while (!target.empty()) {
-    const ssize_t count = uninterrupted([&] {
+    const ssize_t count = retry_on_eintr([&] {
       return pread(descriptor_.get(), target.data(), target.size(), static_cast<off_t>(offset));
     });
     if (count < 0) fail_system("cannot read {}", name_);

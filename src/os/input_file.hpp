@@ -18,12 +18,12 @@ class InputFile {
 
   const std::string& name() const { return name_; }
   uint64_t size() const { return as_opened_.size; }
-  // Fills all of the target, or throws.
+  // Fills the whole target, or throws.
   void read(uint64_t offset, std::span<std::byte> target) const;
   // Refuses a file longer than the limit before reading it.
   std::string read_all(uint64_t limit) const;
-  // Throws if the file's size or time shows a write since it was opened. One that was only renamed
-  // or replaced still has its contents.
+  // Throws if the file's size or modification time has changed since it was opened. Renaming or
+  // replacing it is no change, since the open file keeps its contents.
   void require_unchanged() const;
 
  private:

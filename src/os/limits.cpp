@@ -17,7 +17,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
-#include "os/kernel_table.hpp"
+#include "os/proc_files.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -35,7 +35,8 @@ void read_pieces(const char* path, Reader reader) {
   close(file);
 }
 
-// The number after the key, or at the file's start; 0 if there is none.
+// Returns the number that follows the key in the file, or the file's first number if the key is
+// empty. Returns 0 if there is none.
 uint64_t number_in(const char* path, std::string_view key = "") {
   uint64_t number = 0;
   read_pieces(path, [&](std::string_view piece) {
@@ -67,15 +68,16 @@ void check_mapping_count(LimitText& reasons) {
   read_pieces("/proc/thread-self/maps", [&](std::string_view piece) {
     count += static_cast<uint64_t>(std::ranges::count(piece, '\n'));
   });
-  const uint64_t most = number_in("/proc/sys/vm/max_map_count");
-  if (most > 0 && count + kSpare >= most)
-    add_limit(reasons, "vm.max_map_count", most, "mappings", count);
+  const uint64_t max = number_in("/proc/sys/vm/max_map_count");
+  if (max > 0 && count + kSpare >= max)
+    add_limit(reasons, "vm.max_map_count", max, "mappings", count);
 }
 
-// "/proc/self/cgroup" has a line "id:controllers:path" for each hierarchy. Version 2 names no
-// controllers, and a limit may be set on any ancestor.
+// Describes the cgroup whose limit on tasks is reached, if any. /proc/self/cgroup has a line
+// "id:controllers:path" for each hierarchy. Version 2 names no controllers, and the limit may be
+// set on any ancestor.
 std::optional<std::string> full_cgroup() {
-  std::istringstream lines(read_kernel_table("cgroup").value_or(""));
+  std::istringstream lines(read_proc_file("cgroup").value_or(""));
   for (std::string line; std::getline(lines, line);) {
     const bool is_unified = line.starts_with("0::");
     if (!is_unified && line.find(":pids:") == std::string::npos) continue;
@@ -83,11 +85,11 @@ std::optional<std::string> full_cgroup() {
     for (std::filesystem::path group = line.substr(line.find(":/") + 1);;
          group = group.parent_path()) {
       const std::filesystem::path folder = mount + group.string();
-      const uint64_t most = number_in((folder / "pids.max").c_str());
-      if (most > 0 && number_in((folder / "pids.current").c_str()) >= most) {
+      const uint64_t max = number_in((folder / "pids.max").c_str());
+      if (max > 0 && number_in((folder / "pids.current").c_str()) >= max) {
         return format_text(
             "the cgroup's {} allows {} tasks (Docker's --pids-limit, systemd's TasksMax)",
-            (folder / "pids.max").string(), most);
+            (folder / "pids.max").string(), max);
       }
       if (!group.has_relative_path()) break;
     }
@@ -145,9 +147,9 @@ std::string thread_limit_reached() {
   for (const char* name : {"threads-max", "pid_max"}) {
     // The kernel keeps the lowest process numbers for itself.
     constexpr uint64_t kReserved = 300;
-    const uint64_t most = number_in(format_text("/proc/sys/kernel/{}", name).c_str());
-    if (most > 0 && tasks + kReserved >= most)
-      return format_text("kernel.{} allows {} tasks", name, most);
+    const uint64_t max = number_in(format_text("/proc/sys/kernel/{}", name).c_str());
+    if (max > 0 && tasks + kReserved >= max)
+      return format_text("kernel.{} allows {} tasks", name, max);
   }
   if (const auto limit = soft_limit(RLIMIT_NPROC)) {
     return format_text("ulimit -u (RLIMIT_NPROC) allows this user {} processes and threads",

@@ -5,17 +5,17 @@
 #include <optional>
 #include <string>
 
-// Finds out which of the system's limits has refused memory or a thread.
+// Finds the system limit that made an allocation or a thread start fail, for error messages.
 namespace cuvis_cuda::impl {
 
-// A null-terminated text that takes no heap memory, since none may be left.
+// A null-terminated string in a fixed array, since the heap may be exhausted.
 using LimitText = std::array<char, 256>;
 
-// Says which limit keeps the process from mapping that many more bytes; empty if none does. Where
-// the size is not known, it names each limit that is set.
+// Describes the limits that keep the process from mapping `wanted` more bytes, or is empty if none
+// does. Without a size, it describes every limit that is set.
 LimitText memory_limit_reached(std::optional<uint64_t> wanted) noexcept;
 
-// The same for an unknown size, as the end of a message: "; " and the limits, or nothing.
+// The same for an unknown size, ready to append to a message: "; " and the limits, or "".
 std::string memory_limits_clause();
 
 // Says which limit keeps the process from starting a thread.

@@ -15,7 +15,7 @@
 
 #include "base/immovable.hpp"
 #include "os/folder.hpp"
-#include "os/kernel_table.hpp"
+#include "os/proc_files.hpp"
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
@@ -31,21 +31,22 @@ FileDescriptor new_socket() {
   return descriptor;
 }
 
-// Calls bind or connect, and gives 0 or the error's number.
-int attach(int (*call)(int, const sockaddr*, socklen_t), const FileDescriptor& socket,
-           const SocketAddress& address) {
+// Returns 0, or the errno of the failure.
+int bind_or_connect(int (*call)(int, const sockaddr*, socklen_t), const FileDescriptor& socket,
+                    const SocketAddress& address) {
   sockaddr_un native{.sun_family = AF_UNIX};
-  std::string path = address.spelled();
+  std::string path = address.to_string();
   FileDescriptor folder;
   if (!address.folder) {
     path.front() = '\0';
   } else if (path.size() >= sizeof native.sun_path) {
-    // An address holds 107 bytes, which the path of a container's volume can exceed.
+    // sun_path holds 107 bytes, and the path of a container's volume can be longer. Go through the
+    // folder's descriptor in /proc instead.
     folder = FileDescriptor::open(*address.folder, O_PATH | O_DIRECTORY);
     if (!folder) return errno;
     const std::string through_folder = format_text("fd/{}/{}", folder.get(), address.name);
     path = path_in_proc(through_folder);
-    // The longest names leave room only for the main thread's folder.
+    // With the longest names, only the shorter /proc/self fits.
     if (path.size() >= sizeof native.sun_path) path = "/proc/self/" + through_folder;
   }
   if (path.size() >= sizeof native.sun_path) return ENAMETOOLONG;
@@ -54,13 +55,14 @@ int attach(int (*call)(int, const sockaddr*, socklen_t), const FileDescriptor& s
   return call(socket.get(), reinterpret_cast<const sockaddr*>(&native), size) == 0 ? 0 : errno;
 }
 
-// A file takes its name only once it listens, or it could be removed as dead.
-SocketAddress while_unready(const SocketAddress& address) {
+// A socket file is bound under this hidden name and renamed once it listens. Between bind and
+// listen it refuses connections, so another process could remove it as stale.
+SocketAddress temporary_address(const SocketAddress& address) {
   return {address.folder, (address.folder ? "." : "") + address.name};
 }
 
 bool is_listened_on(const SocketAddress& address) {
-  const int error = attach(connect, new_socket(), address);
+  const int error = bind_or_connect(connect, new_socket(), address);
   return error == 0 || error == EAGAIN;
 }
 
@@ -70,12 +72,12 @@ std::optional<std::pair<uint64_t, uint64_t>> identity_at(const std::string& path
   return std::pair{status.st_dev, status.st_ino};
 }
 
-// Keeps two processes from both replacing one dead socket. The lock is on a file for that name
-// alone, which exists only meanwhile: any program may hold a lock on the folder for good.
+// A lock that keeps two processes from both replacing one stale socket. It uses a temporary lock
+// file for that name, since any other program might hold a lock on the folder indefinitely.
 class NameLock : Immovable {
  public:
   explicit NameLock(const SocketAddress& address)
-      : path_(SocketAddress{address.folder, ".lock-" + address.name}.spelled()) {
+      : path_(SocketAddress{address.folder, ".lock-" + address.name}.to_string()) {
     constexpr int kFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     constexpr mode_t kReadableByAll = 0444;
     file_ = FileDescriptor::from([&] {
@@ -86,12 +88,12 @@ class NameLock : Immovable {
       if (found < 0 && errno == ENOENT) errno = EADDRINUSE;  // its holder has just finished
       return found;
     });
-    if (!file_) fail_system("cannot listen on {}", address.spelled());
+    if (!file_) fail_system("cannot listen on {}", address.to_string());
     struct stat locked{};
     if ((flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
         fstat(file_.get(), &locked) != 0 ||
         identity_at(path_) != std::pair<uint64_t, uint64_t>{locked.st_dev, locked.st_ino}) {
-      throw system_error(EADDRINUSE, address.spelled());
+      throw system_error(EADDRINUSE, address.to_string());
     }
   }
   ~NameLock() { unlink(path_.c_str()); }
@@ -101,9 +103,9 @@ class NameLock : Immovable {
   FileDescriptor file_;
 };
 
-// The kernel lists each socket on a line that ends with its name, an abstract one's after an @.
+// /proc/net/unix has a line for each socket that ends with its name. Abstract names start with @.
 std::set<std::string> abstract_names(const std::string& start) {
-  const auto lines = read_kernel_table("net/unix");
+  const auto lines = read_proc_file("net/unix");
   if (!lines) fail_system("cannot read {}", path_in_proc("net/unix"));
   std::istringstream table(*lines);
   std::set<std::string> names;
@@ -118,48 +120,48 @@ std::set<std::string> abstract_names(const std::string& start) {
 
 Listener::Listener(SocketAddress address)
     : address_(std::move(address)), descriptor_(new_socket()) {
-  const SocketAddress first = while_unready(address_);
+  const SocketAddress temporary = temporary_address(address_);
   if (address_.folder) address_.folder = std::filesystem::absolute(*address_.folder);
-  int error = attach(bind, descriptor_, first);
-  if (error == 0 && listen(number(), SOMAXCONN) != 0) error = errno;
-  if (error == 0 && address_.folder) file_ = identity_at(first.spelled());
+  int error = bind_or_connect(bind, descriptor_, temporary);
+  if (error == 0 && listen(fd(), SOMAXCONN) != 0) error = errno;
+  if (error == 0 && address_.folder) file_ = identity_at(temporary.to_string());
   if (error == 0 && address_.folder &&
-      (chmod(first.spelled().c_str(), kSocketMode) != 0 ||
-       rename(first.spelled().c_str(), address_.spelled().c_str()) != 0)) {
+      (chmod(temporary.to_string().c_str(), kSocketMode) != 0 ||
+       rename(temporary.to_string().c_str(), address_.to_string().c_str()) != 0)) {
     error = errno;
   }
   if (error == 0) return;
-  if (address_.folder) unlink(first.spelled().c_str());
-  throw system_error(error, format_text("cannot listen on {}", address_.spelled()));
+  if (address_.folder) unlink(temporary.to_string().c_str());
+  throw system_error(error, format_text("cannot listen on {}", address_.to_string()));
 }
 
 std::optional<Socket> Listener::accept() const {
   auto descriptor = FileDescriptor::from(
-      [&] { return accept4(number(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK); });
+      [&] { return accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK); });
   if (descriptor) return Socket(std::move(descriptor));
   if (errno == EAGAIN || errno == ECONNABORTED || errno == EINTR) return std::nullopt;
-  fail_system("cannot accept a connection on {}", address_.spelled());
+  fail_system("cannot accept a connection on {}", address_.to_string());
 }
 
 bool Listener::has_lost_file() const {
-  return address_.folder && identity_at(address_.spelled()) != file_;
+  return address_.folder && identity_at(address_.to_string()) != file_;
 }
 
 void Listener::remove_file() const {
-  if (address_.folder && !has_lost_file()) unlink(address_.spelled().c_str());
+  if (address_.folder && !has_lost_file()) unlink(address_.to_string().c_str());
 }
 
 std::optional<Socket> connect_to(const SocketAddress& address, Deadline deadline) {
   auto descriptor = new_socket();
   for (;;) {
-    const int error = attach(connect, descriptor, address);
+    const int error = bind_or_connect(connect, descriptor, address);
     if (error == 0) return Socket(std::move(descriptor));
     if (error == ECONNREFUSED || error == ENOENT || error == ENOTDIR) return std::nullopt;
     if (error != EAGAIN)
-      throw system_error(error, format_text("cannot connect to {}", address.spelled()));
+      throw system_error(error, format_text("cannot connect to {}", address.to_string()));
     if (std::chrono::steady_clock::now() >= deadline) {
       fail(CUVIS_CUDA_ERROR_TIMEOUT, "{} accepts no more connections; its process may be stopped",
-           address.spelled());
+           address.to_string());
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -168,15 +170,15 @@ std::optional<Socket> connect_to(const SocketAddress& address, Deadline deadline
 Listener claim_address(const SocketAddress& address) {
   if (!address.folder) return Listener(address);
   const NameLock lock(address);
-  if (is_listened_on(address)) throw system_error(EADDRINUSE, address.spelled());
-  unlink(while_unready(address).spelled().c_str());
+  if (is_listened_on(address)) throw system_error(EADDRINUSE, address.to_string());
+  unlink(temporary_address(address).to_string().c_str());
   return Listener(address);
 }
 
 std::vector<std::string> names_listened_on(const SocketAddress& start) {
   std::set<std::string> known;
   if (start.folder) {
-    for (const std::string& path : paths_starting_with(start.spelled()))
+    for (const std::string& path : paths_starting_with(start.to_string()))
       known.emplace(file_name(path));
   } else {
     known = abstract_names(start.name);
@@ -191,7 +193,7 @@ void remove_dead_sockets(const std::string& folder, std::string_view prefix) {
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
     if (name.starts_with(prefix) && entry.is_socket(ignored) &&
-        attach(connect, new_socket(), {folder, name}) == ECONNREFUSED) {
+        bind_or_connect(connect, new_socket(), {folder, name}) == ECONNREFUSED) {
       unlink(entry.path().c_str());
     }
   }

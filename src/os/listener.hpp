@@ -11,43 +11,46 @@
 
 namespace cuvis_cuda::impl {
 
-// A file in a folder or, with no folder, a name in the network namespace.
+// The address of a Unix socket: a file in a folder or, without a folder, an abstract name in the
+// network namespace.
 struct SocketAddress {
   std::optional<std::string> folder;
   std::string name;
 
-  std::string spelled() const { return folder ? *folder + "/" + name : "@" + name; }
+  std::string to_string() const { return folder ? *folder + "/" + name : "@" + name; }
 };
 
+// A listening Unix socket that never blocks.
 class Listener {
  public:
   // Anyone may connect, so the caller checks each peer's user.
   explicit Listener(SocketAddress address);
 
-  // Nothing if no one is waiting.
+  // Returns nullopt if no connection is pending.
   std::optional<Socket> accept() const;
   // Whether its socket file has been removed or replaced, so that no one can connect any more.
   bool has_lost_file() const;
-  // Leaves alone a file that another listener has put in its place.
+  // Removes the socket file, unless another listener has replaced it with its own.
   void remove_file() const;
   const SocketAddress& address() const { return address_; }
-  int number() const { return descriptor_.get(); }
+  int fd() const { return descriptor_.get(); }
 
  private:
   SocketAddress address_;
   FileDescriptor descriptor_;
-  // The device and inode of its file. No other file gets them while the socket is open.
+  // The device and inode of the socket file. The inode is not reused while the socket is open.
   std::optional<std::pair<uint64_t, uint64_t>> file_;
 };
 
-// Nothing if no one listens there. Throws a timeout if the listener's queue stays full.
+// Returns nullopt if nothing listens there. Throws a timeout if the listener's backlog stays full.
 std::optional<Socket> connect_to(const SocketAddress& address, Deadline deadline);
 
-// Listens under a name that others may want too, in place of a killed process's socket. Throws
-// CUVIS_CUDA_ERROR_IN_USE if someone listens there, or is claiming the name. It never waits.
+// Listens on an address that other processes may compete for, and replaces the stale socket file of
+// a killed process. It never waits: it throws CUVIS_CUDA_ERROR_IN_USE if another process listens
+// there or is claiming the address.
 Listener claim_address(const SocketAddress& address);
 
-// The names that start with the given one and that someone listens on, sorted.
+// Lists the names that begin with `start.name` and have a live listener, sorted.
 std::vector<std::string> names_listened_on(const SocketAddress& start);
 
 // Removes the socket files with this prefix that killed processes left behind.

@@ -13,50 +13,52 @@
 
 namespace cuvis_cuda::impl {
 
-// A rename would replace such a file without asking.
+// Throws for a write-protected file, which a rename would replace regardless of its permissions.
 void require_not_write_protected(const std::string& path);
 
-// A file that is written out of sight, and leaves no trace unless it is published. It has the
-// permissions of the file that it will replace, or else those that the umask gives.
+// An atomic file writer. The data goes to a temporary file, which publish() renames into place and
+// which is otherwise deleted. It gets the permissions of the file that it replaces, or else those
+// that the umask gives.
 class OutputFile : Immovable {
  public:
-  // The caller holds the lock on the folder, since a publisher sets the former file aside.
+  // The caller must hold lock_out_other_saves(), since another save's publish() briefly renames the
+  // file whose permissions are copied here.
   OutputFile(std::string path, uint64_t size);
 
-  // Stands for no file at all: to publish it removes the file that has the name.
+  // A tag for an OutputFile with no contents: publishing it deletes the file at the path.
   struct Removal {};
   OutputFile(std::string path, Removal /*unused*/) : path_(std::move(path)) {}
 
-  // Finds a full disk before the work is done.
+  // Preallocates the file, so that a full disk is reported before the work is done.
   void reserve_space() const;
   // Many threads may write at once.
   void write(uint64_t offset, std::span<const std::byte> bytes) const;
 
-  // Gives all the files, which share a folder, their names, or else none. The files that they
-  // replace go first, last to first, and the new ones come first to last: so old and new never lie
-  // side by side, and each file is only ever seen together with those before it.
+  // Renames all the files into place, or none on failure. They must be in one folder. First the old
+  // files are moved away, from last to first, and then the new ones appear, from first to last. So
+  // old and new files are never visible together, and a file is visible only if all before it are.
   static void publish(std::list<OutputFile>& files, const WhileWaiting& while_waiting);
 
  private:
-  // A name in the same folder, whose file is removed at the end of the scope.
-  struct HiddenName : Immovable {
-    ~HiddenName();
+  // The path of a hidden file in the same folder, which is deleted with this object.
+  struct TemporaryPath : Immovable {
+    ~TemporaryPath();
     std::string path;
   };
 
   void create(unsigned mode);
   void finish_writing();
-  void set_former_aside();
-  void take_name();
-  void withdraw();
-  bool restore_former();
+  void back_up_old_file();
+  void rename_into_place();
+  void remove_new_file();
+  bool restore_backup();
 
   std::string path_;
   uint64_t size_ = 0;
-  HiddenName draft_;
-  HiddenName former_;
+  TemporaryPath temporary_;
+  TemporaryPath backup_;
   FileDescriptor descriptor_;
-  bool named_ = false;
+  bool is_in_place_ = false;
 };
 
 }  // namespace cuvis_cuda::impl

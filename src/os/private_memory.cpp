@@ -22,24 +22,26 @@ namespace cuvis_cuda::impl {
 namespace {
 
 // From this size on a range holds a whole huge page of 2 MiB, wherever it starts.
-constexpr uint64_t kSmallestWithHugePages = 4 * kMiB;
+constexpr uint64_t kMinSizeForHugePages = 4 * kMiB;
 
-// Null on a failure. The kernel joins neighbouring ranges, so that many small ones do not count
-// against vm.max_map_count.
+// Returns null on failure. The kernel merges adjacent anonymous mappings, so many small ones do not
+// add up against vm.max_map_count.
 std::byte* map_anonymous(uint64_t size) {
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return nullptr;
-  if (size >= kSmallestWithHugePages) madvise(start, size, MADV_HUGEPAGE);
+  if (size >= kMinSizeForHugePages) madvise(start, size, MADV_HUGEPAGE);
   return static_cast<std::byte*>(start);
 }
 
-// Without privileges only faults in user code can wait. A system call that writes fails instead.
+// An unprivileged process can only block faults in user mode. A system call that writes to the
+// protected pages then fails instead of waiting.
 int open_userfaultfd() {
-  const auto number = static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC));
-  if (number >= 0) return number;
+  const auto fd = static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC));
+  if (fd >= 0) return fd;
   return static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY));
 }
 
+// The ranges of all CopiedOnFork objects.
 struct ForkCopies {
   struct Range {
     uint64_t size = 0;
@@ -52,7 +54,7 @@ struct ForkCopies {
 
 constinit thread_local ForkCopies* copies_of_this_fork = nullptr;
 
-// The copies are made before the fork, since the parent may write as soon as it has returned.
+// Copies before the fork, since the parent may write to the pages as soon as fork() has returned.
 void copy_before_fork() {
   copies_of_this_fork = &per_process<ForkCopies>();
   copies_of_this_fork->mutex.lock();
@@ -69,7 +71,8 @@ void drop_copies_in_parent() {
   copies_of_this_fork->mutex.unlock();
 }
 
-// Where there was no memory for a copy, the child loses the range rather than share it.
+// If there was no memory for a copy, the range becomes inaccessible in the child rather than stay
+// shared.
 void place_copies_in_child() {
   for (const auto& [start, range] : copies_of_this_fork->by_start) {
     if (range.copy == nullptr || mremap(range.copy, range.size, range.size,
@@ -88,7 +91,8 @@ PrivateMapping::PrivateMapping(uint64_t size) : data_(map_anonymous(size)), size
   if (data_ == nullptr) fail_system("cannot map {} bytes of memory", grouped(size));
 }
 
-// Unmapping the middle of a joined range fails at vm.max_map_count. The pages can still go back.
+// Unmapping the middle of a merged mapping splits it, which fails at vm.max_map_count. In that case
+// at least the pages are released.
 PrivateMapping::~PrivateMapping() {
   if (munmap(data_, size_) != 0) madvise(data_, size_, MADV_DONTNEED);
 }
@@ -99,7 +103,8 @@ WritersPaused::WritersPaused(const PrivateMapping& mapping)
   uffdio_api handshake{.api = UFFD_API};
   uffdio_register registration{.range = range, .mode = UFFDIO_REGISTER_MODE_WP};
   uffdio_writeprotect protection{.range = range, .mode = UFFDIO_WRITEPROTECT_MODE_WP};
-  // Only pages that are mapped can be protected; reading maps the others to the page of zeros.
+  // userfaultfd protects only pages that are present, so MADV_POPULATE_READ first maps the
+  // untouched ones to the zero page.
   if (!faults_ || ioctl(faults_.get(), UFFDIO_API, &handshake) != 0 ||
       madvise(mapping.data(), mapping.size(), MADV_POPULATE_READ) != 0 ||
       ioctl(faults_.get(), UFFDIO_REGISTER, &registration) != 0 ||
@@ -109,7 +114,7 @@ WritersPaused::WritersPaused(const PrivateMapping& mapping)
 }
 
 PagePin::PagePin() {
-  const auto barrier = hold_off_forks();
+  const auto barrier = block_forks();
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) fail_system("cannot create a pipe");
   read_end_ = {ends[0], barrier};
@@ -117,7 +122,8 @@ PagePin::PagePin() {
 }
 
 uint64_t PagePin::pin(std::byte* start, uint64_t size) {
-  // A page that is untouched, or shared with a forked child, would be replaced by its next write.
+  // Fault the pages in for writing. The next write to an untouched or copy-on-write page would go
+  // to a new page, not to the pinned one.
   populate(start, size);
   const iovec range{start, size};
   const ssize_t pinned = vmsplice(write_end_.get(), &range, 1, SPLICE_F_NONBLOCK);

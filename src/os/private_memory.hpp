@@ -8,7 +8,7 @@
 
 namespace cuvis_cuda::impl {
 
-// Whole pages of anonymous memory. The child of a fork gets its own copy, as with malloc.
+// An anonymous private mapping of whole pages. A forked child gets its own copy, as with malloc.
 class PrivateMapping : Immovable {
  public:
   explicit PrivateMapping(uint64_t size);
@@ -22,26 +22,26 @@ class PrivateMapping : Immovable {
   uint64_t size_;
 };
 
-// While it lives, a thread that writes to the mapping sleeps; readers go on. It uses userfaultfd,
-// since the library may install no signal handler.
+// A scope guard that blocks every thread that writes to a mapping, while readers continue. It uses
+// userfaultfd, since a library must not install a signal handler.
 class WritersPaused {
  public:
   explicit WritersPaused(const PrivateMapping& mapping);
 
   // False where the kernel has no userfaultfd, or a sandbox forbids it.
-  bool is_in_force() const { return static_cast<bool>(faults_); }
+  bool is_active() const { return static_cast<bool>(faults_); }
 
  private:
   FileDescriptor faults_;
 };
 
-// A second view of some pages, which outlasts their mapping. A pipe holds the pages themselves, so
-// a read also sees what was written after they were pinned.
+// A reference to physical pages that stays valid after they are unmapped. vmsplice puts the pages
+// themselves into a pipe, so read() also sees what was written to them after pin().
 class PagePin {
  public:
   PagePin();
 
-  // Returns how many of the bytes it has pinned: 0 where a sandbox forbids vmsplice.
+  // Returns the number of bytes pinned, which is 0 if a sandbox forbids vmsplice.
   uint64_t pin(std::byte* start, uint64_t size);
   // Reads all the pinned bytes, and unpins them.
   void read(std::byte* target, uint64_t size);
@@ -51,8 +51,9 @@ class PagePin {
   FileDescriptor write_end_;
 };
 
-// While it lives, the child of a fork finds a private copy in place of these shared pages. The copy
-// is made during the fork, so this is for the little memory that cannot be private itself.
+// Makes shared pages behave like private ones across fork(): while this object lives, a child gets
+// a copy of them. The copy is made during the fork, so use it only for the little memory that
+// cannot be a private mapping.
 class CopiedOnFork : Immovable {
  public:
   CopiedOnFork(std::byte* start, uint64_t size);

@@ -9,17 +9,17 @@
 #include <cstdlib>
 
 #include "base/log.hpp"
-#include "os/kernel_table.hpp"
+#include "os/proc_files.hpp"
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
 
-constinit std::atomic<uint64_t> fork_edges = 0;
+constinit std::atomic<uint64_t> fork_event_count = 0;
 
-void count_fork_edge() { ++fork_edges; }
+void count_fork_event() { ++fork_event_count; }
 
-[[maybe_unused]] const int kCountsForks = pthread_atfork(count_fork_edge, count_fork_edge, [] {
+[[maybe_unused]] const int kCountsForks = pthread_atfork(count_fork_event, count_fork_event, [] {
   ++forks_since_loading;
   unlock_log_in_child();
 });
@@ -28,11 +28,11 @@ void count_fork_edge() { ++fork_edges; }
 
 constinit std::atomic<unsigned> forks_since_loading = 0;
 
-uint64_t fork_mark() { return fork_edges; }
+uint64_t fork_events() { return fork_event_count; }
 
 RandomId random_id() {
   RandomId id{};
-  if (uninterrupted([&] { return getrandom(id.data(), id.size(), 0); }) < 0) {
+  if (retry_on_eintr([&] { return getrandom(id.data(), id.size(), 0); }) < 0) {
     fail_system("cannot draw a random id");
   }
   return id;
@@ -49,10 +49,10 @@ uint64_t this_pid() { return static_cast<uint64_t>(getpid()); }
 
 uint32_t this_user() { return geteuid(); }
 
-bool names_one_user(uint32_t user) {
+bool is_unambiguous_user(uint32_t user) {
   if (user != kUnmappedUser) return true;
-  // Only a map of all 2^32 - 1 users leaves none out.
-  return read_kernel_table("uid_map").value_or("").find(" 4294967295") != std::string::npos;
+  // The number is a real user's only if the namespace maps all 2^32 - 1 uids.
+  return read_proc_file("uid_map").value_or("").find(" 4294967295") != std::string::npos;
 }
 
 bool is_readable(void* address) {

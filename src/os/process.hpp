@@ -11,15 +11,19 @@ namespace cuvis_cuda::impl {
 
 extern constinit std::atomic<unsigned> forks_since_loading;
 
-// How many forks lie between the loading of the library and this process.
+// 0 in the process that loaded the library, 1 in its forked child, and so on.
 inline unsigned fork_depth() { return forks_since_loading.load(std::memory_order_relaxed); }
 
-// Changes at the start and at the end of each fork that this process makes.
-uint64_t fork_mark();
+// A counter that rises before and after each fork() of this process. Two different readings mean
+// that a fork happened, or was in progress, between them.
+uint64_t fork_events();
 
-// The one T of this process. It is never destroyed, so it is there for calls made during exit, and
-// the child of a fork gets a new one, since the old one's locks and threads are the parent's.
-// T's constructor may run more than once, and so must do nothing that is seen outside.
+// Returns the process-wide instance of T. It is never destroyed, so calls made during exit can
+// still use it. A forked child gets a new instance, since the old one's locks and threads belong to
+// the parent.
+//
+// Racing threads may each construct a T, of which one is kept, so the constructor must have no side
+// effects.
 template <class T>
 T& per_process() {
   struct Instance {
@@ -37,7 +41,7 @@ T& per_process() {
   return seen->value;
 }
 
-// Names something among all processes, which a pid cannot do across containers.
+// An identifier that is unique among all processes, which a pid is not across containers.
 using RandomId = std::array<uint8_t, 16>;
 RandomId random_id();
 const RandomId& this_process_id();
@@ -47,15 +51,16 @@ uint32_t this_user();
 
 // In a user namespace, the kernel gives this number for every user that it does not map.
 constexpr uint32_t kUnmappedUser = 65534;
-bool names_one_user(uint32_t user);
+// False if the uid may stand for any unmapped user.
+bool is_unambiguous_user(uint32_t user);
 
 // False only if the kernel says that reading this byte would fault.
 bool is_readable(void* address);
 
-// Nothing if the variable is unset or empty.
+// Returns nullopt if the variable is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 
-// Throws where a file of this size would end the process with SIGXFSZ.
+// Throws if a file of this size exceeds `ulimit -f`, which would kill the process with SIGXFSZ.
 void require_file_size_allowed(uint64_t size, const std::string& what);
 
 }  // namespace cuvis_cuda::impl

@@ -24,9 +24,9 @@ bool is_loaded(const char* library) {
   return handle != nullptr;
 }
 
-uint64_t count_of_loads() {
-  // The child of a fork would inherit the loader's lock on its list, and never get it.
-  const auto barrier = hold_off_forks();
+uint64_t library_load_count() {
+  // dl_iterate_phdr holds the loader's lock, which would stay locked forever in a child forked now.
+  const auto barrier = block_forks();
   uint64_t count = 0;
   dl_iterate_phdr(
       [](dl_phdr_info* first, size_t /*size*/, void* result) {

@@ -4,14 +4,14 @@
 
 namespace cuvis_cuda::impl {
 
-// Loads a library for good and finds a symbol in it, or throws the loader's reason.
+// Loads a library, never to unload it, and returns a symbol's address. Throws dlerror()'s message.
 void* load_symbol(const char* library, const char* symbol);
 
-// The loader searches the disk to tell that a library is not loaded.
+// Slow if the library is not loaded, since the loader then searches the disk.
 bool is_loaded(const char* library);
 
-// How many libraries the process has loaded so far, unloaded ones included. While it stays the
-// same, so does the answer of is_loaded(). It makes no system call.
-uint64_t count_of_loads();
+// The number of libraries that the process has ever loaded. It needs no system call, and while it
+// is unchanged a "no" from is_loaded() still holds.
+uint64_t library_load_count();
 
 }  // namespace cuvis_cuda::impl

@@ -18,7 +18,7 @@ FileDescriptor create_sealed(uint64_t size, int further_seals) {
   auto memory = FileDescriptor::from(
       [] { return memfd_create("cuvis_cuda", MFD_CLOEXEC | MFD_ALLOW_SEALING); });
   if (!memory ||
-      uninterrupted([&] { return ftruncate(memory.get(), static_cast<off_t>(size)); }) != 0 ||
+      retry_on_eintr([&] { return ftruncate(memory.get(), static_cast<off_t>(size)); }) != 0 ||
       fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | further_seals) != 0) {
     fail_system("cannot create {} bytes of shared memory", grouped(size));
   }

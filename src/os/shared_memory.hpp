@@ -13,16 +13,19 @@ uint64_t page_size();
 uint64_t total_host_memory();
 uint64_t free_host_memory();
 
-// An anonymous file whose length is sealed, so that no peer can make a mapping of it fault.
+// Creates a memfd whose size is sealed, so that no other process can truncate it and make accesses
+// fault.
 FileDescriptor create_shared_memory(uint64_t size);
 FileDescriptor create_shared_memory(std::string_view contents);
-// The same, but once its maker has mapped it, all further mappings can be made read-only.
+// The same, but left open to one more seal. After its creator has mapped it,
+// forbid_further_writers() restricts all later mappings to reading.
 FileDescriptor create_memory_for_one_writer(uint64_t size);
 void forbid_further_writers(const FileDescriptor& memory);
 
 // Maps the pages for writing in one call, which is faster than a fault for each.
 void populate(std::byte* start, uint64_t size);
 
+// An owning wrapper for a shared mapping of a memfd.
 class SharedMapping : Immovable {
  public:
   // Refuses a file that is shorter than the mapping, or could become so.
@@ -30,10 +33,11 @@ class SharedMapping : Immovable {
   ~SharedMapping();
 
   std::byte* data() const { return data_; }
-  // Replaces the mapping at `target` with this one, in one step for other threads. The owner of
-  // that range then unmaps it.
+  // Atomically moves this mapping to `target`, replacing what is mapped there. The owner of that
+  // range becomes responsible for unmapping it.
   void move_over(std::byte* target);
-  // The same for a part of both ranges. This mapping stays as it is.
+  // Atomically maps a part of this mapping over the same part of `target`. This mapping stays
+  // valid.
   void map_part_over(std::byte* target, uint64_t offset, uint64_t size) const;
 
  private:

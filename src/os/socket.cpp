@@ -14,6 +14,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+// The buffer for a message's ancillary data, which carries its file descriptors.
 struct alignas(cmsghdr) Control {
   std::array<char, CMSG_SPACE(Socket::kMaxDescriptors * sizeof(int))> bytes{};
 };
@@ -26,14 +27,14 @@ int milliseconds_until(std::optional<Deadline> deadline) {
 }
 
 bool wait_for(std::span<pollfd> states, std::optional<Deadline> deadline) {
-  const int ready = uninterrupted(
+  const int ready = retry_on_eintr(
       [&] { return poll(states.data(), states.size(), milliseconds_until(deadline)); });
   if (ready < 0) fail_system("cannot wait on a socket");
   return ready > 0;
 }
 
 Socket::Result result_of_failure(const char* action) {
-  if (errno == EAGAIN) return Socket::Result::kNotNow;
+  if (errno == EAGAIN) return Socket::Result::kWouldBlock;
   if (errno == EPIPE || errno == ECONNRESET) return Socket::Result::kClosed;
   fail_system("cannot {} a socket", action);
 }
@@ -53,7 +54,7 @@ Socket::Result Socket::send(std::string_view bytes, std::span<const int> descrip
     rights->cmsg_len = CMSG_LEN(descriptors.size_bytes());
     std::memcpy(CMSG_DATA(rights), descriptors.data(), descriptors.size_bytes());
   }
-  if (uninterrupted([&] { return sendmsg(number(), &header, MSG_NOSIGNAL); }) < 0) {
+  if (retry_on_eintr([&] { return sendmsg(fd(), &header, MSG_NOSIGNAL); }) < 0) {
     return result_of_failure("write to");
   }
   return Result::kDone;
@@ -68,9 +69,8 @@ Socket::Result Socket::receive(Message& message) const {
                 .msg_iovlen = 1,
                 .msg_control = control.bytes.data(),
                 .msg_controllen = control.bytes.size()};
-  const auto barrier = hold_off_forks();
-  const ssize_t length =
-      uninterrupted([&] { return recvmsg(number(), &header, MSG_CMSG_CLOEXEC); });
+  const auto barrier = block_forks();
+  const ssize_t length = retry_on_eintr([&] { return recvmsg(fd(), &header, MSG_CMSG_CLOEXEC); });
   if (length < 0) return result_of_failure("read from");
   if (const cmsghdr* rights = CMSG_FIRSTHDR(&header);
       rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
@@ -84,33 +84,32 @@ Socket::Result Socket::receive(Message& message) const {
 }
 
 Socket::Result Socket::receive(char& byte) const {
-  const ssize_t length = uninterrupted([&] { return recv(number(), &byte, 1, 0); });
+  const ssize_t length = retry_on_eintr([&] { return recv(fd(), &byte, 1, 0); });
   if (length < 0) return result_of_failure("read from");
   return length == 0 ? Result::kClosed : Result::kDone;
 }
 
 bool Socket::wait_for_message(Deadline deadline, int other) const {
-  std::array<pollfd, 2> states{
-      {{.fd = number(), .events = POLLIN}, {.fd = other, .events = POLLIN}}};
+  std::array<pollfd, 2> states{{{.fd = fd(), .events = POLLIN}, {.fd = other, .events = POLLIN}}};
   return wait_for(states, deadline);
 }
 
 bool Socket::wait_for_room(Deadline deadline) const {
-  pollfd state{.fd = number(), .events = POLLOUT};
+  pollfd state{.fd = fd(), .events = POLLOUT};
   return wait_for({&state, 1}, deadline);
 }
 
 bool Socket::is_closed_by_peer() const {
-  pollfd state{.fd = number()};
+  pollfd state{.fd = fd()};
   return wait_for({&state, 1}, Deadline{});
 }
 
-void Socket::hang_up() const { shutdown(number(), SHUT_RDWR); }
+void Socket::hang_up() const { shutdown(fd(), SHUT_RDWR); }
 
 uint32_t Socket::peer_user() const {
   ucred peer{};
   socklen_t length = sizeof peer;
-  if (getsockopt(number(), SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0) {
+  if (getsockopt(fd(), SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0) {
     fail_system("cannot tell who is at the other end of a socket");
   }
   return peer.uid;

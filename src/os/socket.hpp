@@ -14,16 +14,17 @@ namespace cuvis_cuda::impl {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
-// For the other end to answer.
+// How long to wait for another process to answer, unless the caller sets a timeout.
 constexpr int kDefaultTimeoutMs = 10000;
 
-// One end of a Unix connection that carries whole messages and never blocks.
+// One end of a non-blocking SOCK_SEQPACKET Unix connection, which carries whole messages and file
+// descriptors.
 class Socket {
  public:
   static constexpr size_t kMaxMessage = 32768;
   static constexpr size_t kMaxDescriptors = 2;
 
-  enum class Result : uint8_t { kDone, kNotNow, kClosed };
+  enum class Result : uint8_t { kDone, kWouldBlock, kClosed };
 
   struct Message {
     std::string bytes;
@@ -38,19 +39,20 @@ class Socket {
   Result receive(Message& message) const;
   // Keeps only a message's first byte.
   Result receive(char& byte) const;
-  // Each is false if the deadline came first. Input on the other descriptor ends the wait too.
+  // Both return false on timeout. wait_for_message() also returns true if `other` becomes readable.
   bool wait_for_message(Deadline deadline, int other = -1) const;
   bool wait_for_room(Deadline deadline) const;
   bool is_closed_by_peer() const;
   void hang_up() const;
   uint32_t peer_user() const;
-  int number() const { return descriptor_.get(); }
+  int fd() const { return descriptor_.get(); }
 
  private:
   FileDescriptor descriptor_;
 };
 
-// Tells for each descriptor whether it has input or has been closed. A negative one has neither.
+// Polls the descriptors, and returns for each whether it is readable or closed. Negative
+// descriptors are ignored.
 std::vector<bool> wait_for_input(std::span<const int> descriptors,
                                  std::optional<Deadline> deadline);
 

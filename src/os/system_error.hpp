@@ -18,7 +18,7 @@ template <class... Args>
 
 // Repeats a system call that a signal interrupted.
 template <class Call>
-auto uninterrupted(Call call) {
+auto retry_on_eintr(Call call) {
   auto result = call();
   while (result < 0 && errno == EINTR) result = call();
   return result;

@@ -13,6 +13,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+// A scope guard that blocks this thread's asynchronous signals.
 class SignalsBlocked : Immovable {
  public:
   SignalsBlocked() {
@@ -20,17 +21,17 @@ class SignalsBlocked : Immovable {
     sigfillset(&all);
     // A fault must still reach the host program's crash handler, and SIGSYS its sandbox.
     for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS}) sigdelset(&all, fault);
-    pthread_sigmask(SIG_SETMASK, &all, &former_);
+    pthread_sigmask(SIG_SETMASK, &all, &previous_);
   }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &former_, nullptr); }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
 
  private:
-  sigset_t former_{};
+  sigset_t previous_{};
 };
 
-// These two set only what differs, since a sandbox may kill for the call. What the kernel refuses
-// stays as it was inherited.
-void take_cores_of(pid_t thread) {
+// These two functions call the setters only if something differs, since a seccomp sandbox may kill
+// the process for those calls. If the kernel refuses, the inherited setting stays.
+void copy_affinity_of(pid_t thread) {
   cpu_set_t own;
   cpu_set_t wanted;
   if (sched_getaffinity(0, sizeof own, &own) == 0 &&
@@ -39,12 +40,12 @@ void take_cores_of(pid_t thread) {
   }
 }
 
-void take_policy_of(pid_t thread) {
+void copy_policy_of(pid_t thread) {
   sched_param own{};
   sched_param wanted{};
   int policy = sched_getscheduler(thread);
   if (policy < 0 || sched_getparam(0, &own) != 0 || sched_getparam(thread, &wanted) != 0) return;
-  if ((policy & SCHED_RESET_ON_FORK) != 0) {  // that thread passes its policy on to none
+  if ((policy & SCHED_RESET_ON_FORK) != 0) {  // its policy is not meant to be inherited
     policy = SCHED_OTHER;
     wanted = {};
   }
@@ -55,9 +56,11 @@ void take_policy_of(pid_t thread) {
 
 }  // namespace
 
-CancellationHeld::CancellationHeld() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &former_); }
+CancellationDisabled::CancellationDisabled() {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous_);
+}
 
-CancellationHeld::~CancellationHeld() { pthread_setcancelstate(former_, nullptr); }
+CancellationDisabled::~CancellationDisabled() { pthread_setcancelstate(previous_, nullptr); }
 
 unsigned usable_cores() {
   cpu_set_t cores;
@@ -78,10 +81,10 @@ std::thread start_thread(const char* name, std::function<void()> body) try {
                                                                  : error.code().message());
 }
 
-void start_lasting_thread(const char* name, std::function<void()> body) {
+void start_daemon_thread(const char* name, std::function<void()> body) {
   start_thread(name, [body = std::move(body)] {
-    take_cores_of(getpid());
-    take_policy_of(getpid());
+    copy_affinity_of(getpid());
+    copy_policy_of(getpid());
     body();
   }).detach();
 }

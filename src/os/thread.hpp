@@ -7,24 +7,25 @@
 
 namespace cuvis_cuda::impl {
 
-// Puts off a cancellation of this thread, which would unwind through destructors and workers' jobs.
-class CancellationHeld : Immovable {
+// A scope guard that disables pthread cancellation for this thread. Cancellation would unwind
+// through destructors, and through parallel loops that worker threads still use.
+class CancellationDisabled : Immovable {
  public:
-  CancellationHeld();
-  ~CancellationHeld();
+  CancellationDisabled();
+  ~CancellationDisabled();
 
  private:
-  int former_ = 0;
+  int previous_ = 0;
 };
 
-// The cores that this process may run on.
+// The number of cores in the process's affinity mask.
 unsigned usable_cores();
 
-// Starts a thread that takes none of the host program's signals, or throws the limit that
-// forbids one.
+// Starts a thread with signals blocked, so that it never handles the host program's. On failure the
+// error names the limit that was reached.
 std::thread start_thread(const char* name, std::function<void()> body);
-// The same for one that serves the whole process until its end. It has the main thread's cores and
-// priority, not those of whichever thread first needed it.
-void start_lasting_thread(const char* name, std::function<void()> body);
+// Starts a detached thread that runs until the process ends. It takes the CPU affinity and
+// scheduling policy of the main thread, not of whichever thread happens to start it.
+void start_daemon_thread(const char* name, std::function<void()> body);
 
 }  // namespace cuvis_cuda::impl

@@ -15,9 +15,10 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// Even slow cores fill a PCIe 5 link at this number.
+// This many threads saturate a PCIe 5 link even on slow cores.
 constexpr unsigned kMaxThreads = 16;
 
+// The shared state of one for_each_chunk() call, from which each thread claims chunks.
 class ParallelLoop {
  public:
   ParallelLoop(uint64_t size, uint64_t chunk, const ChunkWork& work)
@@ -44,7 +45,7 @@ class ParallelLoop {
     if (failure_) std::rethrow_exception(failure_);
   }
 
-  unsigned helpers = 0;  // under the lock of Workers
+  unsigned helpers = 0;  // pool threads inside run(); guarded by the pool's mutex
 
  private:
   uint64_t size_;
@@ -56,50 +57,53 @@ class ParallelLoop {
   std::exception_ptr failure_;
 };
 
-class Workers {
+// The process's worker threads, which start on first use and help with any loop that has chunks
+// left.
+class ThreadPool {
  public:
-  void share(ParallelLoop& job, unsigned helpers, const Progress& progress) {
+  void run(ParallelLoop& loop, unsigned helpers, const Progress& progress) {
     std::unique_lock lock(mutex_);
     start_threads(helpers);
-    jobs_.push_back(&job);
+    loops_.push_back(&loop);
     lock.unlock();
-    job_offered_.notify_all();
-    job.run(progress);
+    loop_added_.notify_all();
+    loop.run(progress);
     lock.lock();
-    std::erase(jobs_, &job);
-    job_left_.wait(lock, [&] { return job.helpers == 0; });
+    std::erase(loops_, &loop);
+    helpers_done_.wait(lock, [&] { return loop.helpers == 0; });
   }
 
  private:
   void start_threads(unsigned wanted) {
     try {
-      for (; threads_ < wanted; ++threads_) start_lasting_thread("cuvis-copy", [this] { help(); });
+      for (; threads_ < wanted; ++threads_)
+        start_daemon_thread("cuvis-copy", [this] { worker_loop(); });
     } catch (const Error& error) {
       log_info(std::string("copying with fewer threads: ") + error.what());
     }
   }
 
-  void help() {
+  void worker_loop() {
     std::unique_lock lock(mutex_);
     for (;;) {
-      ParallelLoop* job = nullptr;
-      job_offered_.wait(lock, [&] {
-        const auto found = std::ranges::find_if(jobs_, &ParallelLoop::has_chunks);
-        job = found == jobs_.end() ? nullptr : *found;
-        return job != nullptr;
+      ParallelLoop* loop = nullptr;
+      loop_added_.wait(lock, [&] {
+        const auto found = std::ranges::find_if(loops_, &ParallelLoop::has_chunks);
+        loop = found == loops_.end() ? nullptr : *found;
+        return loop != nullptr;
       });
-      ++job->helpers;
+      ++loop->helpers;
       lock.unlock();
-      job->run({});
+      loop->run({});
       lock.lock();
-      if (--job->helpers == 0) job_left_.notify_all();
+      if (--loop->helpers == 0) helpers_done_.notify_all();
     }
   }
 
   std::mutex mutex_;
-  std::condition_variable job_offered_;
-  std::condition_variable job_left_;
-  std::vector<ParallelLoop*> jobs_;
+  std::condition_variable loop_added_;
+  std::condition_variable helpers_done_;
+  std::vector<ParallelLoop*> loops_;
   unsigned threads_ = 0;
 };
 
@@ -107,13 +111,13 @@ class Workers {
 
 void for_each_chunk(uint64_t size, uint64_t chunk, const ChunkWork& work,
                     const Progress& progress) {
-  ParallelLoop job(size, chunk, work);
+  ParallelLoop loop(size, chunk, work);
   if (size <= 2 * chunk) {
-    job.run(progress);
+    loop.run(progress);
   } else {
-    per_process<Workers>().share(job, std::min(usable_cores(), kMaxThreads) - 1, progress);
+    per_process<ThreadPool>().run(loop, std::min(usable_cores(), kMaxThreads) - 1, progress);
   }
-  job.rethrow_failure();
+  loop.rethrow_failure();
 }
 
 }  // namespace cuvis_cuda::impl

@@ -11,7 +11,7 @@ void read_and_rewrite_descriptor(std::string_view input) {
   input.copy(reinterpret_cast<char*>(&given), sizeof given);
   check_descriptor(given);
   const auto ticket = read_ticket(given);
-  promise(exporters_file(given).value_or(0) >= 0, "a file's number is not negative");
+  promise(exporter_fd(given).value_or(0) >= 0, "a file's number is not negative");
   promise(given.offset < given.size && given.size <= given.alloc_size,
           "the data lies within the allocation");
   promise(ticket || given.backend != CUVIS_CUDA_IPC_BACKEND_HOST, "host memory needs a lease");

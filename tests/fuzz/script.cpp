@@ -40,7 +40,7 @@ Script Script::parse(std::string_view input) {
   return script;
 }
 
-std::string Script::spelled() const {
+std::string Script::to_string() const {
   std::string input = memory;
   for (const auto& [enclosures, bytes] : speeches) {
     input.append(kMark).append(1, static_cast<char>(enclosures)).append(bytes);
@@ -71,7 +71,7 @@ PrivateSockets::~PrivateSockets() {
 
 SocketPair SocketPair::make() {
   std::array<int, 2> ends{};
-  const auto barrier = hold_off_forks();
+  const auto barrier = block_forks();
   promise(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()) == 0,
           "no file descriptor leaks");
   return {Socket({ends[0], barrier}), Socket({ends[1], barrier})};
@@ -79,12 +79,12 @@ SocketPair SocketPair::make() {
 
 std::future<std::optional<Socket>> serve_script(const Listener& listener, const Script& script) {
   return std::async(std::launch::async, [&] {
-    const int number = listener.number();
-    wait_for_input({&number, 1}, std::nullopt);
+    const int fd = listener.fd();
+    wait_for_input({&fd, 1}, std::nullopt);
     auto socket = listener.accept();
     if (!socket) return socket;
     for (const Speech& speech : script.speeches) script.say(speech, *socket);
-    shutdown(socket->number(), SHUT_WR);
+    shutdown(socket->fd(), SHUT_WR);
     return socket;
   });
 }

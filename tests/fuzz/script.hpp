@@ -32,7 +32,7 @@ inline Speech greeting_in(const ProtocolId& protocol) {
 struct Script {
   // A mark sets the parts apart, since the fuzzer would break lengths with each insertion.
   static Script parse(std::string_view input);
-  std::string spelled() const;
+  std::string to_string() const;
 
   void say(const Speech& speech, const Socket& socket) const;
 
@@ -68,7 +68,7 @@ class ScriptedExporter {
   explicit ScriptedExporter(Speech answer, std::string memory = "")
       : script_{std::move(memory), {greeting_in(kExportProtocol), std::move(answer)}} {}
   // Ends the wait for an importer that never came.
-  ~ScriptedExporter() { shutdown(listener_.number(), SHUT_RDWR); }
+  ~ScriptedExporter() { shutdown(listener_.fd(), SHUT_RDWR); }
 
  private:
   PrivateSockets sockets_;

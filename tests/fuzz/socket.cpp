@@ -61,7 +61,8 @@ void play_importer(const Stage& stage, Script& script) {
   std::ignore = *static_cast<volatile std::byte*>(pointer_to(image->start() + image->size() - 1));
 }
 
-// The first message is the Join. Each further one is written over the page, before a frame.
+// The first message is the Join. Each further one is written over the control block, before a
+// frame.
 void play_publisher(const Stage& stage, Script& script) {
   if (script.speeches.empty()) return;
   const auto [library, peer] = SocketPair::make();
@@ -79,7 +80,7 @@ void play_publisher(const Stage& stage, Script& script) {
             "only a subscriber that is due every frame holds the publisher back");
     if (slot) pool->publish(*slot, {}, true);
   }
-  if (!subscriber.is_attached()) fail(CUVIS_CUDA_ERROR_DAMAGED, "{}.", subscriber.offence());
+  if (!subscriber.is_attached()) fail(CUVIS_CUDA_ERROR_DAMAGED, "{}.", subscriber.violation());
 }
 
 // An offer gets the descriptor of the stage's slots, whatever the input names there.
@@ -91,13 +92,14 @@ void play_subscriber(const Stage& stage, Script& script) {
   }
   [[maybe_unused]] const auto served = serve_script(stage.scripted_publisher, script);
   const Join terms{.policy = static_cast<uint32_t>(script.memory.size() % 2), .quota = 2};
-  auto membership = join_channel(Endpoint(kChannelName), terms, {}, {kNever});
-  if (!membership) fail(CUVIS_CUDA_ERROR_CLOSED, "the publisher hung up");
-  const auto subscription = std::make_shared<Subscription>(kChannelName, std::move(*membership));
+  auto joined = join_channel(Endpoint(kChannelName), terms, {}, {kNever});
+  if (!joined) fail(CUVIS_CUDA_ERROR_CLOSED, "the publisher hung up");
+  const auto subscription = std::make_shared<Subscription>(kChannelName, std::move(*joined));
   for (uint64_t last = 0; const auto frame = subscription->try_take().frame;) {
     const auto info = Subscription::info_of(*frame);
     promise(info.sequence > std::exchange(last, info.sequence), "frames come in order");
-    promise(info.user_size <= CUVIS_CUDA_FRAME_MAX_USER_DATA, "the user data lies on the board");
+    promise(info.user_size <= CUVIS_CUDA_FRAME_MAX_USER_DATA,
+            "the user data lies in the control block");
     promise(fits(frame->start() - stage.slots->start(), frame->size(), stage.slots->size()),
             "a frame lies within the slots");
   }
@@ -144,7 +146,7 @@ Inputs socket_seeds() {
         {greeting_in(kChannelProtocol), speech_of(Offer{{.slots = kSlotCount}}, kPage),
          speech_of(Welcome{})}}}};
   Inputs seeds;
-  for (const auto& [end, script] : scripts) seeds.push_back(end + script.spelled());
+  for (const auto& [end, script] : scripts) seeds.push_back(end + script.to_string());
   return seeds;
 }
 

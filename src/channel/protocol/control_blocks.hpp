@@ -7,46 +7,56 @@
 
 #include "cuvis_cuda/channel.h"
 
-// The shared pages of a channel, version 1. docs/channel-protocol.md gives the order in which their
-// words are written and read; an access that names no memory order is sequentially consistent.
+// The layout of a channel's control blocks in shared memory, version 1. docs/channel-protocol.md
+// gives the order in which the fields are written and read. An access that names no memory order is
+// sequentially consistent.
 namespace cuvis_cuda::impl {
 
 constexpr size_t kCacheLine = 64;
-// Processors fetch lines in pairs, so words that change at different times lie this far apart.
+// CPUs prefetch cache lines in pairs, so fields that change at different times are this far apart
+// to avoid false sharing.
 constexpr size_t kLinePair = 2 * kCacheLine;
 
-// One for the newest frame, and one to write the next into.
-constexpr uint32_t kPublishersSlots = 2;
-constexpr uint32_t kSmallestQuota = 2;
-constexpr uint32_t kMinSlots = kPublishersSlots + kSmallestQuota;
+// The publisher needs one slot for the newest frame, and one to write the next frame into.
+constexpr uint32_t kPublisherSlots = 2;
+constexpr uint32_t kMinQuota = 2;
+constexpr uint32_t kMinSlots = kPublisherSlots + kMinQuota;
 constexpr uint32_t kMaxSlots = CUVIS_CUDA_CHANNEL_MAX_SLOTS;
-constexpr uint32_t kLargestQuota = kMaxSlots - kPublishersSlots;
+constexpr uint32_t kMaxQuota = kMaxSlots - kPublisherSlots;
 
+// The state of the whole channel, at the start of the publisher's control block.
 struct ChannelHeader {
-  alignas(kLinePair) std::atomic<uint32_t> wake_counter;  // a futex that changes with each frame
-  alignas(kLinePair)
-      std::atomic<uint64_t> reclaim_before;  // older frames may be overwritten, unless held
+  // A futex that changes with each frame and when the channel closes. Subscribers sleep on it.
+  alignas(kLinePair) std::atomic<uint32_t> wake_counter;
+  // The publisher may overwrite frames older than this sequence number, unless a subscriber holds
+  // them or, with the EVERY policy, has yet to receive them.
+  alignas(kLinePair) std::atomic<uint64_t> reclaim_before;
+  // 1 once the last frame has been published.
   alignas(kLinePair) std::atomic<uint32_t> closed;
-  std::atomic<uint32_t> exiting;  // 1 if the hang-up that follows is a normal exit, not a crash
+  // 1 if the publisher's process is exiting normally, so that its disconnect is not a crash.
+  std::atomic<uint32_t> exiting;
 };
 
-// All that a receiver needs of a frame, in the one line that it spins on.
+// Describes one published frame. It fits in the one cache line that a subscriber spins on.
 struct alignas(kLinePair) FrameHeader {
   std::atomic<uint64_t> sequence;  // written last
   std::atomic<uint64_t> timestamp_ns;
   std::atomic<uint64_t> published_ns;
   std::atomic<uint32_t> slot;
   std::atomic<uint32_t> user_size;
-  std::atomic<uint32_t> complete;  // if 0, the slot's `written` tells
+  std::atomic<uint32_t> complete;  // 1 if the data is ready; if 0, see the slot's `written`
 };
 
+// The per-slot data that stays valid for as long as the slot holds its frame.
 struct SlotMetadata {
-  // Set by the GPU. It is not in the record, which later frames may take over before that happens.
+  // The GPU sets this to 1 when the frame's data is ready. It is not in the FrameHeader, which a
+  // later frame may reuse before then.
   alignas(kCacheLine) std::atomic<uint32_t> written;
   alignas(kCacheLine) std::array<std::byte, CUVIS_CUDA_FRAME_MAX_USER_DATA> user_data;
 };
 
-// The publisher's page: the head, then a record and a note for each slot.
+// A non-owning view of the publisher's control block: a ChannelHeader, a ring of one FrameHeader
+// per slot that is indexed by sequence number, and a SlotMetadata for each slot.
 class ControlBlockView {
  public:
   static uint64_t size_for(uint32_t slots) {
@@ -54,31 +64,35 @@ class ControlBlockView {
   }
 
   ControlBlockView(std::byte* start, uint32_t slots)
-      : head_(reinterpret_cast<ChannelHeader*>(start)),
-        records_(reinterpret_cast<FrameHeader*>(head_ + 1)),
-        notes_(reinterpret_cast<SlotMetadata*>(records_ + slots)),
+      : header_(reinterpret_cast<ChannelHeader*>(start)),
+        frame_headers_(reinterpret_cast<FrameHeader*>(header_ + 1)),
+        slot_metadata_(reinterpret_cast<SlotMetadata*>(frame_headers_ + slots)),
         slots_(slots) {}
 
   uint32_t slots() const { return slots_; }
-  ChannelHeader& head() const { return *head_; }
-  FrameHeader& record(uint64_t sequence) const { return records_[sequence % slots_]; }
-  SlotMetadata& note(uint32_t slot) const { return notes_[slot]; }
+  ChannelHeader& header() const { return *header_; }
+  FrameHeader& frame_header(uint64_t sequence) const { return frame_headers_[sequence % slots_]; }
+  SlotMetadata& slot_metadata(uint32_t slot) const { return slot_metadata_[slot]; }
 
  private:
-  ChannelHeader* head_;
-  FrameHeader* records_;
-  SlotMetadata* notes_;
+  ChannelHeader* header_;
+  FrameHeader* frame_headers_;
+  SlotMetadata* slot_metadata_;
   uint32_t slots_;
 };
 
-// A subscriber's page.
+// The shared memory that one subscriber writes and its publisher reads.
 struct SubscriberControlBlock {
-  alignas(kLinePair) std::atomic<uint32_t> life;  // see LifeSign
-  std::atomic<uint32_t> left;                     // 1 once it only holds frames
-  std::atomic<uint32_t> wants_doorbell;
-  alignas(kLinePair) std::atomic<uint64_t> taken;          // the last frame that it has received
-  std::atomic<uint32_t> unread;                            // written to keep the line in its cache
-  std::array<std::atomic<uint16_t>, kLargestQuota> holds;  // a slot + 1, or 0; `quota` are in use
+  alignas(kLinePair) std::atomic<uint32_t> life;  // see RobustFutex
+  std::atomic<uint32_t> left;            // 1 once it has unsubscribed; it may still hold frames
+  std::atomic<uint32_t> wants_doorbell;  // 1 to be sent kDoorbell for each frame
+  // The sequence number of the last frame that it has received.
+  alignas(kLinePair) std::atomic<uint64_t> taken;
+  // Never read. A spinning subscriber writes it to keep this cache line in its core's cache.
+  std::atomic<uint32_t> unread;
+  // The slots that it holds, each as its index + 1, or 0 for none. Only the first `quota` entries
+  // are used.
+  std::array<std::atomic<uint16_t>, kMaxQuota> holds;
 };
 
 static_assert(std::atomic<uint64_t>::is_always_lock_free);

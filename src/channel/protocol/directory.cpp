@@ -9,7 +9,8 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// Unlike an exporter's: whoever clears away dead exporters must not meet a name that is reused.
+// Differs from kSocketPrefix, so that the cleanup of dead exporters' sockets skips channels. A
+// channel's name is reused, so the cleanup could remove a new publisher's socket.
 constexpr std::string_view kPrefix = "cuvis_cuda.channel-";
 
 bool is_allowed(char character) {
@@ -18,7 +19,7 @@ bool is_allowed(char character) {
          character == '-';
 }
 
-bool is_well_spelled(std::string_view name) {
+bool is_valid_name(std::string_view name) {
   return !name.empty() && name.front() != '.' && name.front() != '-' &&
          std::ranges::all_of(name, is_allowed);
 }
@@ -34,7 +35,7 @@ SocketAddress socket_of_channel(const std::string& name) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "a channel's name has up to {} characters, and this one has {}",
          static_cast<int>(CUVIS_CUDA_CHANNEL_MAX_NAME), grouped(name.size()));
   }
-  if (!is_well_spelled(name)) {
+  if (!is_valid_name(name)) {
     fail(
         CUVIS_CUDA_ERROR_ARGUMENT,
         "\"{}\" is no name for a channel: start with an ASCII letter, a digit or _, and go on with "
@@ -48,7 +49,7 @@ std::vector<std::string> channel_names() {
   std::vector<std::string> names = names_listened_on(socket_named(""));
   for (std::string& name : names) name.erase(0, kPrefix.size());
   std::erase_if(names, [](const std::string& name) {
-    return name.size() > CUVIS_CUDA_CHANNEL_MAX_NAME || !is_well_spelled(name);
+    return name.size() > CUVIS_CUDA_CHANNEL_MAX_NAME || !is_valid_name(name);
   });
   return names;
 }

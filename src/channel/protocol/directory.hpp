@@ -8,7 +8,7 @@
 // The names of channels, and where their publishers listen.
 namespace cuvis_cuda::impl {
 
-// Throws for a name that no channel can have.
+// Throws if the name is not a valid channel name.
 SocketAddress socket_of_channel(const std::string& name);
 
 std::vector<std::string> channel_names();

@@ -9,11 +9,12 @@
 // The messages on a channel's socket; docs/channel-protocol.md describes the exchange.
 namespace cuvis_cuda::impl {
 
-// Of the messages and of the pages.
+// The version of both the messages and the control blocks.
 constexpr uint32_t kChannelVersion = 1;
 constexpr ProtocolId kChannelProtocol{0x48434356 /* "VCCH" */, kChannelVersion, "the publisher",
                                       "a subscriber"};
 
+// A channel's geometry and counters, as cuvis_cuda_channel_info_t reports them.
 struct ChannelStatus {
   Geometry geometry;
   int32_t device = 0;
@@ -25,29 +26,32 @@ struct ChannelStatus {
   uint64_t published = 0;
 };
 
-// Follows the greeting, with the publisher's page. The descriptor opens the buffer of all slots.
+// The publisher's message after the greeting, sent with the file descriptor of its control block.
+// `slots` opens the buffer that contains all slots.
 struct Offer {
   ChannelStatus status;
   Descriptor slots{};
 };
 
-// The subscriber's only message, with its page. It is sent once the slots are mapped.
+// The subscriber's only message, sent with the file descriptor of its control block once it has
+// mapped the slots.
 struct Join {
   uint32_t version = kChannelVersion;
   uint32_t policy = 0;
   uint32_t quota = 0;
-  uint32_t sleeps = 0;
+  uint32_t sleeps = 0;  // 1 if it waits on the futex, 0 if it spins
 };
 
-// A refusal's message follows it.
+// The publisher's reply to a Join. If it refuses, an error message follows.
 struct Welcome {
-  uint64_t refusal = 0;  // 0, or the kind of the error
-  uint64_t taken = 0;    // the subscriber's frames come after this one
+  uint64_t error_kind = 0;  // 0, or the ErrorKind of the refusal
+  uint64_t taken = 0;       // the subscriber receives the frames after this sequence number
 };
 
-// What the publisher sends from then on, a byte at a time.
+// The publisher's later messages, of one byte each: a frame was published, or the subscriber has
+// been dropped.
 constexpr char kDoorbell = 'f';
-constexpr char kDismissal = 'x';
+constexpr char kDropNotice = 'x';
 
 static_assert(std::has_unique_object_representations_v<Offer> && sizeof(Offer) == 248);
 

@@ -8,7 +8,8 @@
 
 namespace cuvis_cuda::impl {
 
-// A channel's memory in one process, lent out a slot at a time as ordinary images.
+// A channel's frame memory as one process maps it. It lends out each slot as an ordinary image
+// buffer.
 class Slots {
  public:
   static uint64_t bytes_for(const ImageDescription& frame, uint32_t count);
@@ -21,8 +22,9 @@ class Slots {
   // Whether the GPU work that was enqueued before the slot's handles were freed has ended.
   bool is_idle(uint32_t slot) const { return storages_[slot]->have_fences_passed(); }
 
-  // The loan is called when the last handle, slice, export or lease of the image has gone. It must
-  // keep this object alive until then, and no longer: weak references keep the loan itself.
+  // Returns a buffer for the slot. `loan` is its deleter, which runs when the last handle, slice,
+  // export or lease of the buffer is gone. The loan must keep this object alive until it runs and
+  // then drop that reference, since weak pointers can keep the deleter itself alive for longer.
   template <class Loan>
   std::shared_ptr<Buffer> lend(uint32_t slot, Loan loan) const {
     const std::pmr::polymorphic_allocator<> allocator(small_objects());
@@ -34,7 +36,8 @@ class Slots {
                                  first_.description});
   }
 
-  // Null unless the buffer is, or is part of, what lend() gave for such a loan.
+  // Returns the loan of a buffer from lend(), or of a slice of one. Returns null for any other
+  // buffer or type of loan.
   template <class Loan>
   static const Loan* loan_of(const Buffer& buffer) {
     return std::get_deleter<Loan>(buffer.parts().storage);

@@ -11,19 +11,20 @@ namespace cuvis_cuda::impl {
 using Clock = std::chrono::steady_clock;
 
 constexpr Deadline kNever = Deadline::max();
-// How long a publisher that ends lets its GPU complete the frames that it has published.
-constexpr std::chrono::seconds kLongestWaitForLastFrames{5};
+// How long a closing or exiting publisher waits for its GPU to complete the published frames.
+constexpr std::chrono::seconds kMaxWaitForLastFrames{5};
 
-// A negative timeout never ends.
+// A negative timeout means waiting forever.
 inline Deadline deadline_after(int milliseconds) {
   return milliseconds < 0 ? kNever : Clock::now() + std::chrono::milliseconds(milliseconds);
 }
 
-// Paces a wait for something that wakes no one, such as a write by the GPU. It notices the change
-// at once at first, and later within an eighth of the time that it has waited, or a millisecond.
+// Paces a polling loop, for events that cannot wake a thread, such as a write by the GPU. It only
+// yields for the first 300 microseconds. Then it sleeps for an eighth of the time waited so far, up
+// to a millisecond.
 class Backoff {
  public:
-  // False, and without a pause, once the deadline has passed.
+  // Returns false, without pausing, once the deadline has passed.
   bool pause(Deadline deadline = kNever) {
     using namespace std::chrono_literals;
     const Deadline now = Clock::now();

@@ -10,12 +10,15 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// With no descriptors left the listener stays ready.
+// Without free descriptors, accept fails and the listener stays readable, so the thread would spin.
 constexpr std::chrono::milliseconds kPauseAfterFailure{20};
 
-// A killed publisher keeps its socket until the driver has torn its context down.
-constexpr std::chrono::seconds kLongestDeath{2};
+// How long to wait for a killed publisher's name. Its socket stays open until the driver has torn
+// down its context.
+constexpr std::chrono::seconds kMaxWaitForDeadPublisher{2};
 
+// Connects to the process that has the name. A live publisher sends a greeting, while a dying one
+// only closes the connection.
 bool holder_goes_away(const SocketAddress& address, Deadline deadline) try {
   const auto holder = connect_to(address, deadline);
   char greeting = 0;
@@ -26,7 +29,7 @@ bool holder_goes_away(const SocketAddress& address, Deadline deadline) try {
 }
 
 Listener claim_once_free(const SocketAddress& address) {
-  const Deadline deadline = Clock::now() + kLongestDeath;
+  const Deadline deadline = Clock::now() + kMaxWaitForDeadPublisher;
   for (Backoff backoff;;) {
     try {
       return claim_address(address);
@@ -59,7 +62,7 @@ Acceptor::Acceptor(const std::string& name) { listener_ = claim_name(name); }
 
 Acceptor::~Acceptor() {
   stop();
-  for (const Guest& guest : guests_) see_off(guest);
+  for (const Peer& peer : peers_) remove_subscriber(peer);
 }
 
 void Acceptor::start(std::shared_ptr<SlotPool> pool, const Descriptor& slots) {
@@ -88,66 +91,69 @@ void Acceptor::run() {
 }
 
 void Acceptor::serve_once() {
-  std::vector<int> sockets{listener_ ? listener_->number() : -1, stop_.number()};
-  for (const Guest& guest : guests_) sockets.push_back(guest.socket.number());
+  std::vector<int> sockets{listener_ ? listener_->fd() : -1, stop_.fd()};
+  for (const Peer& peer : peers_) sockets.push_back(peer.socket.fd());
   const auto ready = wait_for_input(sockets, std::nullopt);
 
   size_t index = 2;
-  for (auto guest = guests_.begin(); guest != guests_.end();) {
-    if (ready[index++] && !serve(*guest)) {
-      see_off(*guest);
-      guest = guests_.erase(guest);
+  for (auto peer = peers_.begin(); peer != peers_.end();) {
+    if (ready[index++] && !serve(*peer)) {
+      remove_subscriber(*peer);
+      peer = peers_.erase(peer);
     } else {
-      ++guest;
+      ++peer;
     }
   }
-  if (ready.front()) receive_guest();
-  const auto is_attaching = [](const Guest& guest) { return !guest.subscriber; };
-  pool_->set_attaching(static_cast<uint32_t>(std::ranges::count_if(guests_, is_attaching)));
+  if (ready.front()) accept_peer();
+  const auto is_attaching = [](const Peer& peer) { return !peer.subscriber; };
+  pool_->set_attaching(static_cast<uint32_t>(std::ranges::count_if(peers_, is_attaching)));
 }
 
-void Acceptor::receive_guest() {
+void Acceptor::accept_peer() {
   auto socket = listener_ ? accept_and_greet(*listener_, trusted_, kChannelProtocol) : std::nullopt;
   if (!socket) return;
-  const int page = pool_->control_block().file();
-  if (socket->send(bytes_of(Offer{pool_->status(), slots_}), {&page, 1}) == Socket::Result::kDone) {
-    guests_.emplace_back(std::move(*socket));
+  const int control_block = pool_->control_block().file();
+  if (socket->send(bytes_of(Offer{pool_->status(), slots_}), {&control_block, 1}) ==
+      Socket::Result::kDone) {
+    peers_.emplace_back(std::move(*socket));
   }
 }
 
-bool Acceptor::serve(Guest& guest) {
+bool Acceptor::serve(Peer& peer) {
   Socket::Message message;
-  const Socket::Result result = guest.socket.receive(message);
-  if (result != Socket::Result::kDone) return result == Socket::Result::kNotNow;
-  if (guest.subscriber) {
+  const Socket::Result result = peer.socket.receive(message);
+  if (result != Socket::Result::kDone) return result == Socket::Result::kWouldBlock;
+  if (peer.subscriber) {
     log_warning(format_text("channel \"{}\" dropped a subscriber that sent a second message",
                             pool_->name()));
     return false;
   }
   try {
-    answer_join(guest, message);
+    answer_join(peer, message);
     return true;
   } catch (const Error& error) {
     log_warning(
         format_text("channel \"{}\" refused a subscriber: {}", pool_->name(), error.what()));
-    guest.socket.send(std::string(bytes_of(Welcome{error.kind()})) + error.what());
+    peer.socket.send(std::string(bytes_of(Welcome{error.kind()})) + error.what());
     return false;
   }
 }
 
-void Acceptor::answer_join(Guest& guest, Socket::Message& message) {
-  SubscriberProxy& subscriber = guest.subscriber.emplace(guest.socket, message);
-  message.descriptors.clear();  // so that the publisher's files are at rest once the attach returns
+void Acceptor::answer_join(Peer& peer, Socket::Message& message) {
+  SubscriberProxy& subscriber = peer.subscriber.emplace(peer.socket, message);
+  // Close the descriptor before replying, so that the publisher's open files no longer change once
+  // the subscriber has attached.
+  message.descriptors.clear();
   const uint64_t taken = pool_->admit(subscriber);
-  guest.socket.send(bytes_of(Welcome{.taken = taken}));
+  peer.socket.send(bytes_of(Welcome{.taken = taken}));
 }
 
-void Acceptor::see_off(const Guest& guest) {
-  if (!guest.subscriber) return;
-  pool_->dismiss(*guest.subscriber);
-  if (!guest.subscriber->offence().empty()) {
+void Acceptor::remove_subscriber(const Peer& peer) {
+  if (!peer.subscriber) return;
+  pool_->remove(*peer.subscriber);
+  if (!peer.subscriber->violation().empty()) {
     log_warning(format_text("channel \"{}\" dropped a subscriber: {}", pool_->name(),
-                            guest.subscriber->offence()));
+                            peer.subscriber->violation()));
   }
 }
 

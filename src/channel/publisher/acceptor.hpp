@@ -10,21 +10,23 @@
 
 namespace cuvis_cuda::impl {
 
-// The thread that admits a channel's subscribers and notices their end. It waits for no one.
+// A channel's listening socket, and the thread that admits subscribers and notices when they
+// disconnect. The thread never blocks on any one of them.
 class Acceptor : Immovable {
  public:
-  // Takes the name at once; start() must follow.
+  // Claims the channel's name. Connections are served only after start().
   explicit Acceptor(const std::string& name);
-  // Hangs up on the subscribers.
+  // Disconnects the subscribers.
   ~Acceptor();
 
   void start(std::shared_ptr<SlotPool> pool, const Descriptor& slots);
-  // Gives up the name, and keeps the subscribers.
+  // Stops the thread and releases the name. Existing subscribers stay connected.
   void stop();
 
  private:
-  struct Guest {
-    explicit Guest(Socket greeted) : socket(std::move(greeted)) {}
+  // A connected process. It becomes a subscriber when it sends a Join.
+  struct Peer {
+    explicit Peer(Socket greeted) : socket(std::move(greeted)) {}
 
     Socket socket;
     std::optional<SubscriberProxy> subscriber;
@@ -32,21 +34,22 @@ class Acceptor : Immovable {
 
   void run();
   void serve_once();
-  void receive_guest();
-  // False once the guest has gone.
-  bool serve(Guest& guest);
-  void answer_join(Guest& guest, Socket::Message& message);
-  void see_off(const Guest& guest);
+  void accept_peer();
+  // Handles a message, and returns false if the connection should be closed.
+  bool serve(Peer& peer);
+  void answer_join(Peer& peer, Socket::Message& message);
+  void remove_subscriber(const Peer& peer);
 
   TrustedUsers trusted_;
-  // The thread makes offers all through the process's exit, and they must be good.
+  // The thread keeps offering the slots while the process exits, so the export server that opens
+  // them must stay reachable.
   std::shared_ptr<const void> server_of_slots_ = keep_server_reachable();
   std::optional<Listener> listener_;
   EventFlag stop_;
   std::atomic<bool> is_stopping_ = false;
   std::shared_ptr<SlotPool> pool_;
   Descriptor slots_{};
-  std::list<Guest> guests_;
+  std::list<Peer> peers_;
   std::thread thread_;
 };
 

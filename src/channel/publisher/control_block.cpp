@@ -27,7 +27,7 @@ PublisherControlBlock::PublisherControlBlock(Gpu* gpu, uint32_t slots,
                {.origin = CUVIS_CUDA_MEM_WRAPPED, .pinned = gpu != nullptr}) {
   if (gpu == nullptr) return;
   const ContextGuard guard(*gpu);
-  driver().cuMemHostGetDevicePointer(&start_on_gpu_, &head(), 0);
+  driver().cuMemHostGetDevicePointer(&start_on_gpu_, &header(), 0);
 }
 
 void PublisherControlBlock::check_stream(CUstream stream) const {
@@ -40,11 +40,11 @@ void PublisherControlBlock::check_stream(CUstream stream) const {
 }
 
 void PublisherControlBlock::mark_written_after(uint32_t slot, CUstream stream) const {
-  std::atomic<uint32_t>& written = note(slot).written;
+  std::atomic<uint32_t>& written = slot_metadata(slot).written;
   written = 0;
   const ContextGuard guard(*gpu_);
   driver().cuStreamWriteValue32(stream,
-                                start_on_gpu_ + (address_of(&written) - address_of(&head())), 1,
+                                start_on_gpu_ + (address_of(&written) - address_of(&header())), 1,
                                 CU_STREAM_WRITE_VALUE_DEFAULT);
 }
 

@@ -8,7 +8,8 @@
 
 namespace cuvis_cuda::impl {
 
-// The publisher's page, which it and its GPU write and its subscribers can only read.
+// The owner of the publisher's control block. The publisher and its GPU write it, and subscribers
+// can only map it read-only.
 class PublisherControlBlock : public ControlBlockView, Immovable {
  public:
   // The GPU is null on the host device.
@@ -16,15 +17,15 @@ class PublisherControlBlock : public ControlBlockView, Immovable {
 
   int file() const { return storage_.share().handle.file->get(); }
 
-  // Refuses a stream whose work does not run now, but goes into a graph.
+  // Throws if the stream is capturing a graph, since work enqueued on it would not run now.
   void check_stream(CUstream stream) const;
-  // Clears the slot's `written`, and has the GPU set it after the work on the stream.
+  // Clears the slot's `written` flag, and enqueues a write on the stream that sets it.
   void mark_written_after(uint32_t slot, CUstream stream) const;
-  // Whether the record's frame is published, and the GPU has not completed it.
-  bool awaits_gpu(const FrameHeader& record) const {
-    return record.sequence != 0 && record.complete == 0 && note(record.slot).written == 0;
+  // Whether the header describes a published frame that the GPU has not yet completed.
+  bool awaits_gpu(const FrameHeader& frame) const {
+    return frame.sequence != 0 && frame.complete == 0 && slot_metadata(frame.slot).written == 0;
   }
-  // The page stays until the GPU has made those writes.
+  // Keeps the memory mapped until the GPU has made the enqueued writes.
   void fence_contexts() { storage_.fence_contexts(); }
 
  private:

@@ -9,25 +9,26 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+// The control blocks of this process's publishers.
 struct LiveControlBlocks {
   std::mutex mutex;
   std::vector<std::weak_ptr<const PublisherControlBlock>> control_blocks;
 };
 
-// Runs after the program's exit handlers and destructors, which may still publish. It calls no
-// driver, which may have shut down, and takes no lock that a publishing thread could hold.
+// Runs after the program's exit handlers and destructors, which may still publish. It does not call
+// the driver, which may have shut down, and takes no lock that a publishing thread could hold.
 [[gnu::destructor]] void give_notice() {
   auto& live = per_process<LiveControlBlocks>();
   const std::lock_guard lock(live.mutex);
-  const Deadline deadline = Clock::now() + kLongestWaitForLastFrames;
+  const Deadline deadline = Clock::now() + kMaxWaitForLastFrames;
   for (const auto& weak : live.control_blocks) {
     const auto control_block = weak.lock();
-    if (!control_block || control_block->head().closed != 0) continue;
-    control_block->head().exiting = 1;
-    // The frames that the GPU has yet to complete would go with the process.
+    if (!control_block || control_block->header().closed != 0) continue;
+    control_block->header().exiting = 1;
+    // Wait for frames that the GPU is still writing, which would be lost when the process ends.
     for (uint32_t index = 0; index < control_block->slots(); ++index) {
-      for (Backoff backoff;
-           control_block->awaits_gpu(control_block->record(index)) && backoff.pause(deadline);) {
+      for (Backoff backoff; control_block->awaits_gpu(control_block->frame_header(index)) &&
+                            backoff.pause(deadline);) {
       }
     }
   }

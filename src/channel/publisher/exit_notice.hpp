@@ -6,8 +6,8 @@
 
 namespace cuvis_cuda::impl {
 
-// If the process exits normally while the board lives, this tells its subscribers so. They could
-// not otherwise tell a publisher that was never freed from one that crashed.
+// Sets the control block's `exiting` flag if the process exits normally while the channel is open.
+// Without it, subscribers could not tell a publisher that was never freed from one that crashed.
 void give_notice_at_exit(const std::shared_ptr<const PublisherControlBlock>& control_block);
 
 }  // namespace cuvis_cuda::impl

@@ -11,7 +11,7 @@ namespace cuvis_cuda::impl {
 namespace {
 
 // Enough for four subscribers.
-constexpr uint32_t kDefaultSlots = kPublishersSlots + 4 * kSmallestQuota;
+constexpr uint32_t kDefaultSlots = kPublisherSlots + 4 * kMinQuota;
 constexpr unsigned kPollsPerContextCheck = 1024;
 
 uint32_t slots_in(const cuvis_cuda_publisher_options_t& options) {
@@ -25,7 +25,7 @@ uint32_t slots_in(const cuvis_cuda_publisher_options_t& options) {
 
 std::shared_ptr<Buffer> allocate_slots(Device& device, const ImageDescription& frame,
                                        uint32_t slots, int backend) try {
-  // Host memory of any other backend would be private, and copied at its export.
+  // AUTO would give private host memory, which the export would then have to copy.
   if (device.gpu() == nullptr && backend == CUVIS_CUDA_IPC_BACKEND_AUTO) {
     backend = CUVIS_CUDA_IPC_BACKEND_HOST;
   }
@@ -63,12 +63,12 @@ Publisher::Publisher(const std::string& name, Device& device,
 
 void Publisher::wait_for_subscribers(uint32_t count, Deadline deadline) const {
   const uint32_t slots = pool_->control_block().slots();
-  const uint32_t most = std::min<uint32_t>(CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS,
-                                           (slots - kPublishersSlots) / kSmallestQuota);
-  if (count > most) {
+  const uint32_t max_subscribers =
+      std::min<uint32_t>(CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS, (slots - kPublisherSlots) / kMinQuota);
+  if (count > max_subscribers) {
     fail(CUVIS_CUDA_ERROR_LIMIT,
          "channel \"{}\" has {} slots and takes at most {} subscribers, so {} would never come",
-         pool_->name(), slots, most, grouped(count));
+         pool_->name(), slots, max_subscribers, grouped(count));
   }
   for (Backoff backoff;;) {
     pool_->require_open();
@@ -83,8 +83,8 @@ void Publisher::wait_for_subscribers(uint32_t count, Deadline deadline) const {
   }
 }
 
-// Subscribers wake no one when they give a slot back. A publisher that waits has frames queued for
-// them, so they lose nothing by its noticing late.
+// Polls, since a subscriber does not wake the publisher when it frees a frame. A publisher that has
+// to wait has frames queued for its subscribers, so noticing a free slot late does not stall them.
 std::shared_ptr<Buffer> Publisher::acquire(Deadline deadline) const {
   Backoff backoff;
   for (unsigned polls = 1;; ++polls) {
@@ -93,7 +93,8 @@ std::shared_ptr<Buffer> Publisher::acquire(Deadline deadline) const {
       fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" has no free slot: {}", pool_->name(),
            pool_->explain_shortage());
     }
-    // After a kernel's fault no frame is ever completed, and any driver call says so.
+    // After a kernel fault, no frame ever completes. Any driver call reports the fault, so make one
+    // now and then.
     if (polls % kPollsPerContextCheck == 0 && pool_->has_incomplete_frames()) device_.free_memory();
   }
 }
@@ -141,8 +142,8 @@ void Publisher::publish_copy(const Region& frame, Deadline deadline,
 void Publisher::close() {
   pool_->stop_publishing();
   acceptor_->stop();
-  // A program that publishes and exits would take its last frames with it.
-  const Deadline deadline = Clock::now() + kLongestWaitForLastFrames;
+  // Wait for the GPU, or a program that publishes and then exits would lose its last frames.
+  const Deadline deadline = Clock::now() + kMaxWaitForLastFrames;
   for (Backoff backoff; pool_->has_incomplete_frames() && backoff.pause(deadline);) {
   }
   export_->fence_contexts();

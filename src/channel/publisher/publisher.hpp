@@ -5,7 +5,7 @@
 
 namespace cuvis_cuda::impl {
 
-// The writing end of a channel.
+// The sending end of a channel, which is the object behind a publisher handle.
 class Publisher : Immovable {
  public:
   Publisher(const std::string& name, Device& device,
@@ -20,7 +20,7 @@ class Publisher : Immovable {
                     const cuvis_cuda_publish_options_t& options) const;
   void publish_image(const Buffer& image, Deadline deadline,
                      const cuvis_cuda_publish_options_t& options) const;
-  // Once, while other threads may be in the calls above.
+  // Call it only once. Other threads may still be inside the functions above.
   void close();
 
  private:

@@ -8,6 +8,7 @@
 
 namespace cuvis_cuda::impl {
 
+// The deleter of an acquired slot's buffer, which marks the slot as no longer lent.
 struct SlotPool::Loan {
   std::shared_ptr<SlotPool> pool;
   uint32_t slot;
@@ -41,23 +42,26 @@ ChannelStatus SlotPool::status() {
 }
 
 uint64_t SlotPool::scan_subscribers() {
-  uint64_t newest_complete = horizon_;
+  uint64_t newest_complete = reclaim_before_;
   for (uint32_t index = 0; Slot & slot : slots_) {
-    if (slot.is_incomplete && control_block_.note(index).written != 0) slot.is_incomplete = false;
+    if (slot.is_incomplete && control_block_.slot_metadata(index).written != 0)
+      slot.is_incomplete = false;
     if (!slot.is_incomplete) newest_complete = std::max(newest_complete, slot.sequence);
     ++index;
   }
-  // Before the holds are read: a subscriber then either sees this, or its hold is seen.
-  if (newest_complete != horizon_)
-    control_block_.head().reclaim_before = horizon_ = newest_complete;
+  // Store this before reading the holds. A subscriber stores its hold and then reads this, so at
+  // least one of the two sees the other's store.
+  if (newest_complete != reclaim_before_)
+    control_block_.header().reclaim_before = reclaim_before_ = newest_complete;
 
   std::ranges::fill(is_held_, 0);
-  Claims claims{is_held_, horizon_};
-  for (SubscriberProxy* subscriber : subscribers_) subscriber->scan_subscribers(claims, published_);
-  return claims.oldest_due;
+  SlotClaims claims{is_held_, reclaim_before_};
+  for (SubscriberProxy* subscriber : subscribers_) subscriber->scan(claims, published_);
+  return claims.oldest_needed;
 }
 
-// The lowest slot is taken, so that a channel on the host device touches few of its pages.
+// Takes the lowest free slot, so that a channel on the host device touches as few pages as
+// possible.
 std::shared_ptr<Buffer> SlotPool::try_acquire() {
   const std::lock_guard lock(mutex_);
   require_open();
@@ -123,7 +127,7 @@ void SlotPool::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& o
   if (!is_complete)
     control_block_.mark_written_after(loan->slot, static_cast<CUstream>(options.stream));
   if (options.user_size > 0) {
-    std::memcpy(control_block_.note(loan->slot).user_data.data(), options.user_data,
+    std::memcpy(control_block_.slot_metadata(loan->slot).user_data.data(), options.user_data,
                 options.user_size);
   }
   state.sequence = ++published_;
@@ -132,22 +136,23 @@ void SlotPool::publish(const Buffer& slot, const cuvis_cuda_publish_options_t& o
   const auto now =
       static_cast<uint64_t>(Clock::now().time_since_epoch() / std::chrono::nanoseconds(1));
   constexpr auto kRelease = std::memory_order_release;
-  FrameHeader& record = control_block_.record(published_);
+  FrameHeader& header = control_block_.frame_header(published_);
   const bool has_timestamp =
       options.timestamp_ns != 0 || (options.flags & CUVIS_CUDA_PUBLISH_TIMESTAMP_SET) != 0;
-  record.timestamp_ns.store(has_timestamp ? options.timestamp_ns : now, kRelease);
-  record.published_ns.store(now, kRelease);
-  record.slot.store(loan->slot, kRelease);
-  record.user_size.store(options.user_size, kRelease);
-  record.complete.store(is_complete ? 1 : 0, kRelease);
-  // A stronger store would wait for those, and meanwhile a spinning reader takes the line back.
-  record.sequence.store(published_, kRelease);
+  header.timestamp_ns.store(has_timestamp ? options.timestamp_ns : now, kRelease);
+  header.published_ns.store(now, kRelease);
+  header.slot.store(loan->slot, kRelease);
+  header.user_size.store(options.user_size, kRelease);
+  header.complete.store(is_complete ? 1 : 0, kRelease);
+  // A sequentially consistent store would wait for the stores above to finish, and in the meantime
+  // a spinning subscriber would take the cache line back.
+  header.sequence.store(published_, kRelease);
   wake_subscribers();
 }
 
 void SlotPool::wake_subscribers() {
-  ++control_block_.head().wake_counter;
-  if (sleepers_ > 0) futex_wake_all(control_block_.head().wake_counter);
+  ++control_block_.header().wake_counter;
+  if (sleepers_ > 0) futex_wake_all(control_block_.header().wake_counter);
   for (const SubscriberProxy* subscriber : subscribers_) subscriber->ring_doorbell();
 }
 
@@ -158,7 +163,7 @@ bool SlotPool::has_incomplete_frames() {
 }
 
 uint32_t SlotPool::slots_needed() const {
-  uint32_t needed = kPublishersSlots;
+  uint32_t needed = kPublisherSlots;
   for (const SubscriberProxy* subscriber : subscribers_) needed += subscriber->slots_needed();
   return needed;
 }
@@ -181,15 +186,16 @@ uint64_t SlotPool::admit(SubscriberProxy& subscriber) {
         "with more slots",
         slots_.size(), needed, subscriber.quota(), subscribers());
   }
+  // EVERY starts with the next frame to be published, and LATEST with the newest complete one.
   const uint64_t taken =
-      subscriber.wants_every_frame() ? published_ : std::max<uint64_t>(horizon_, 1) - 1;
+      subscriber.wants_every_frame() ? published_ : std::max<uint64_t>(reclaim_before_, 1) - 1;
   subscriber.start_after(taken);
   subscribers_.push_back(&subscriber);
   if (subscriber.sleeps()) ++sleepers_;
   return taken;
 }
 
-void SlotPool::dismiss(const SubscriberProxy& subscriber) {
+void SlotPool::remove(const SubscriberProxy& subscriber) {
   const std::lock_guard lock(mutex_);
   if (std::erase(subscribers_, &subscriber) > 0 && subscriber.sleeps()) --sleepers_;
 }
@@ -206,7 +212,7 @@ void SlotPool::stop_publishing() {
 void SlotPool::close() {
   control_block_.fence_contexts();
   const std::lock_guard lock(mutex_);
-  control_block_.head().closed = 1;
+  control_block_.header().closed = 1;
   wake_subscribers();
 }
 

@@ -10,7 +10,8 @@
 
 namespace cuvis_cuda::impl {
 
-// The publisher's books: which frame is in which slot, and who still needs it. No call waits.
+// The publisher's bookkeeping: which frame is in which slot, and which subscribers still need it.
+// No function waits for a subscriber or for a free slot.
 class SlotPool : public std::enable_shared_from_this<SlotPool>, Immovable {
  public:
   SlotPool(std::string name, const Buffer& memory,
@@ -23,36 +24,41 @@ class SlotPool : public std::enable_shared_from_this<SlotPool>, Immovable {
 
   // Null if no slot is free.
   std::shared_ptr<Buffer> try_acquire();
-  // Where the slots are that try_acquire() did not give.
+  // Describes what occupies the slots, for the error message when none is free.
   std::string explain_shortage();
-  // Refuses an image whose pixels would get another meaning as a frame of this channel.
+  // Throws if the image's geometry or description would give its pixels a different meaning as a
+  // frame of this channel.
   void require_like_frames(const ImageDescription& image) const;
-  // The options have been checked.
+  // The caller must have validated the options.
   void publish(const Buffer& slot, const cuvis_cuda_publish_options_t& options, bool is_complete);
   bool has_incomplete_frames();
 
-  // Gives the frame after which its own begin. Throws if there is no room for it.
+  // Adds a subscriber, and returns the sequence number after which its frames begin. Throws if the
+  // channel has no room for it.
   uint64_t admit(SubscriberProxy& subscriber);
-  void dismiss(const SubscriberProxy& subscriber);
-  // Processes that have been offered the channel, and have neither joined nor hung up.
+  void remove(const SubscriberProxy& subscriber);
+  // The number of processes that have received an Offer, and have neither joined nor disconnected.
   uint32_t attaching() const { return attaching_; }
   void set_attaching(uint32_t count) { attaching_ = count; }
 
   void require_open() const;
-  // From now on nothing is acquired or published.
+  // Makes all later acquires and publishes fail.
   void stop_publishing();
-  // Tells the subscribers that the frames which are complete now are the last.
+  // Tells the subscribers that the channel is closed. Frames that are not complete by now may never
+  // be received.
   void close();
 
  private:
+  // The state of one slot.
   struct Slot {
-    uint64_t sequence = 0;  // 0 while it holds no frame
-    bool is_incomplete = false;
-    std::atomic<bool> is_lent = false;
+    uint64_t sequence = 0;              // 0 while it holds no frame
+    bool is_incomplete = false;         // the GPU is still writing the frame
+    std::atomic<bool> is_lent = false;  // the publisher has a buffer for it
   };
   struct Loan;
 
-  // Brings the slots, the horizon and the members up to date, and gives the oldest frame to keep.
+  // Notes which frames the GPU has completed, advances `reclaim_before`, and reads every
+  // subscriber's control block. Returns the oldest sequence number that must be kept.
   uint64_t scan_subscribers();
   uint32_t slots_needed() const;
   uint32_t subscribers() const;
@@ -70,9 +76,9 @@ class SlotPool : public std::enable_shared_from_this<SlotPool>, Immovable {
   std::vector<Slot> slots_;
   std::vector<uint8_t> is_held_;
   std::vector<SubscriberProxy*> subscribers_;
-  uint32_t sleepers_ = 0;
+  uint32_t sleepers_ = 0;  // subscribers that wait on the futex rather than spin
   uint64_t published_ = 0;
-  uint64_t horizon_ = 0;
+  uint64_t reclaim_before_ = 0;
 };
 
 }  // namespace cuvis_cuda::impl

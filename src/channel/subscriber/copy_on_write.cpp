@@ -7,14 +7,15 @@
 #include <algorithm>
 #include <array>
 
-#include "os/kernel_table.hpp"
+#include "os/proc_files.hpp"
 #include "os/shared_memory.hpp"
 #include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
 
-// Takes an entry of /proc/pid/pagemap. A copied page is in use, and no longer the file's.
+// Decodes an entry of /proc/pid/pagemap. A page that has been copied is present or swapped, and is
+// no longer file-backed.
 bool is_copied_page(uint64_t entry) {
   constexpr uint64_t kPresentOrSwapped = uint64_t{3} << 62;
   constexpr uint64_t kOfFile = uint64_t{1} << 61;

@@ -9,8 +9,8 @@
 
 namespace cuvis_cuda::impl {
 
-// A writable mapping of a range of shared memory. The kernel copies each page that is written, so
-// no one else sees the write. The other pages keep showing the shared memory.
+// A private, writable mapping of a range of shared memory. The kernel copies each page on its first
+// write, so no other process sees the write. Unwritten pages keep showing the shared memory.
 class CopyOnWriteMapping : Immovable {
  public:
   CopyOnWriteMapping(const FileDescriptor& memory, uint64_t offset, uint64_t size);
@@ -30,11 +30,12 @@ class CopyOnWriteMapping : Immovable {
   std::byte* pages_ = nullptr;
 };
 
-// Keeps unwritten mappings of a channel's slots, one for each, for the slot's next frame. Faulting
-// in a new mapping takes as long as reading the frame; checking an old one takes a tenth of that.
+// A cache of unwritten copy-on-write mappings, at most one per slot, for reuse with the slot's next
+// frame. Faulting in a new mapping takes as long as reading the frame, while checking an old one
+// takes a tenth of that.
 class CopyOnWriteCache {
  public:
-  // Null if it has none for the slot at that offset.
+  // Returns null if no mapping is cached for the slot at that offset.
   std::unique_ptr<CopyOnWriteMapping> take(uint64_t offset);
   void keep_if_unwritten(std::unique_ptr<CopyOnWriteMapping> mapping);
 

@@ -8,8 +8,8 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// Owns the memory of a copy-on-write copy. Its unwritten pages are the frame's, so it keeps the
-// frame, and with that the subscriber's cache.
+// The owner of a copy-on-write copy. Its unwritten pages still show the frame, so it keeps the
+// frame alive, which in turn keeps the subscription's cache alive.
 class LazyCopy : Immovable {
  public:
   LazyCopy(const Buffer& frame, const FileDescriptor& memory)
@@ -33,7 +33,8 @@ class LazyCopy : Immovable {
   std::unique_ptr<CopyOnWriteMapping> mapping_;
 };
 
-// Null if the memory cannot be mapped again, as when its import has given its file descriptor up.
+// Returns null if the memory cannot be mapped again, for example because the import has closed its
+// file descriptor.
 std::shared_ptr<Buffer> copy_lazily(const Buffer& frame) {
   if (frame.device().gpu() != nullptr || !frame.storage().traits().write_protected) return nullptr;
   const auto& memory = frame.storage().share().handle.file;

@@ -4,8 +4,8 @@
 
 namespace cuvis_cuda::impl {
 
-// A writable copy with the same description: copy-on-write for write-protected host memory, and
-// otherwise a new buffer that is filled in stream order.
+// Returns a writable copy of a frame with the same description. Write-protected host memory is
+// mapped copy-on-write, and anything else is copied to a new buffer in stream order.
 std::shared_ptr<Buffer> copy_frame(const Buffer& frame, CUstream stream);
 
 }  // namespace cuvis_cuda::impl

@@ -6,7 +6,8 @@
 
 namespace cuvis_cuda::impl {
 
-// Finds a subscriber's next frame on the publisher's page, and holds it through its own.
+// A subscriber's read position in a channel. It finds the next frame in the publisher's control
+// block, and protects it from being overwritten by storing a hold in the subscriber's.
 class FrameCursor {
  public:
   struct Frame {
@@ -14,16 +15,18 @@ class FrameCursor {
     cuvis_cuda_frame_info_t info;
   };
 
-  FrameCursor(ControlBlockView control_block, SubscriberControlBlock& page, bool wants_every_frame,
-              uint64_t taken);
+  FrameCursor(ControlBlockView control_block, SubscriberControlBlock& own_block,
+              bool wants_every_frame, uint64_t taken);
 
-  // The complete frame that is due, or 0. Once the channel has ended, incomplete ones are skipped.
+  // Returns the sequence number of the next complete frame to receive, or 0 if there is none. Once
+  // the channel has ended, incomplete frames are skipped.
   uint64_t next_due(bool has_ended);
-  // As far as next_due() has seen.
+  // The newest published sequence number that next_due() has seen.
   uint64_t newest() const { return newest_; }
   bool is_empty() const { return newest_ == taken_; }
 
-  // Nothing if the publisher has meanwhile given the frame up for a newer one.
+  // Holds the frame in entry `hold`. Returns nullopt if the publisher may have reclaimed it in the
+  // meantime, because a newer one is complete.
   std::optional<Frame> take(uint64_t sequence, size_t hold);
   void release(size_t hold) const;
 
@@ -32,7 +35,7 @@ class FrameCursor {
   bool is_complete(uint64_t sequence) const;
 
   ControlBlockView control_block_;
-  SubscriberControlBlock& page_;
+  SubscriberControlBlock& own_block_;
   bool wants_every_frame_;
   uint64_t taken_;
   uint64_t newest_;

@@ -9,10 +9,11 @@
 #include "os/futex.hpp"
 #include "os/shared_memory.hpp"
 
-// A subscriber's side of the exchange on a channel's socket.
+// The subscriber's side of the handshake on a channel's socket.
 namespace cuvis_cuda::impl {
 
-// Reads the environment when it is made, since on another thread that would race with setenv.
+// Where to find a channel's publisher, and which users to trust. The constructor reads the
+// environment, because doing so later on a background thread would race with setenv.
 struct Endpoint {
   explicit Endpoint(const std::string& channel);
 
@@ -21,27 +22,29 @@ struct Endpoint {
   TrustedUsers trusted;
 };
 
-// All that a subscriber has once it is admitted.
-struct Membership {
+// The result of joining a channel: the connection, both control blocks and the mapped slots.
+struct JoinedChannel {
   std::unique_ptr<Socket> socket;
   std::unique_ptr<SharedMapping> control_block;
-  std::unique_ptr<SharedMapping> own_page;
-  std::unique_ptr<LifeSign> life_sign;
+  std::unique_ptr<SharedMapping> own_block;
+  std::unique_ptr<RobustFutex> liveness;
   Buffer::Parts memory;
   std::shared_ptr<const ImageDescription> frame;
   uint32_t slots = 0;
-  Join terms;
+  Join request;
   uint64_t taken = 0;
 };
 
+// When a wait must end.
 struct WaitLimit {
   Deadline deadline;
-  int interrupter = -1;  // a descriptor whose input ends the wait as the deadline does
+  int interrupter = -1;  // a file descriptor that ends the wait early when it becomes readable
 };
 
-// Nothing if the channel has no publisher, or loses it meanwhile.
-std::optional<Membership> join_channel(const Endpoint& channel, const Join& terms,
-                                       cuvis_cuda_open_options_t mapping, WaitLimit wait_limit);
+// Returns nullopt if the channel has no publisher, or if the publisher ends during the handshake.
+std::optional<JoinedChannel> join_channel(const Endpoint& channel, const Join& request,
+                                          cuvis_cuda_open_options_t open_options,
+                                          WaitLimit wait_limit);
 
 ChannelStatus ask_for_status(const Endpoint& channel, Deadline deadline);
 

@@ -8,7 +8,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr std::chrono::milliseconds kPauseBetweenVisits{20};
+constexpr std::chrono::milliseconds kReconnectInterval{20};
 constexpr std::chrono::seconds kSilentWait{3};
 
 int clamped_ms(uint64_t milliseconds) {
@@ -22,21 +22,21 @@ std::string where_to_look() {
       kSocketFolderVariable);
 }
 
-Join terms_in(const cuvis_cuda_subscriber_options_t& options) {
+Join join_request_for(const cuvis_cuda_subscriber_options_t& options) {
   if (options.policy != CUVIS_CUDA_POLICY_LATEST && options.policy != CUVIS_CUDA_POLICY_EVERY) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "there is no policy {}", options.policy);
   }
-  const uint32_t quota = options.quota == 0 ? kSmallestQuota : options.quota;
-  if (quota < kSmallestQuota || quota > kLargestQuota) {
-    fail(quota > kLargestQuota ? CUVIS_CUDA_ERROR_LIMIT : CUVIS_CUDA_ERROR_ARGUMENT,
-         "a quota is {} to {} frames, not {}", kSmallestQuota, kLargestQuota, grouped(quota));
+  const uint32_t quota = options.quota == 0 ? kMinQuota : options.quota;
+  if (quota < kMinQuota || quota > kMaxQuota) {
+    fail(quota > kMaxQuota ? CUVIS_CUDA_ERROR_LIMIT : CUVIS_CUDA_ERROR_ARGUMENT,
+         "a quota is {} to {} frames, not {}", kMinQuota, kMaxQuota, grouped(quota));
   }
   return {.policy = static_cast<uint32_t>(options.policy),
           .quota = quota,
           .sleeps = (options.flags & CUVIS_CUDA_SUBSCRIBE_SPIN) == 0 ? 1U : 0U};
 }
 
-cuvis_cuda_open_options_t mapping_in(const cuvis_cuda_subscriber_options_t& options) {
+cuvis_cuda_open_options_t open_options_for(const cuvis_cuda_subscriber_options_t& options) {
   constexpr uint32_t kBothProtections =
       CUVIS_CUDA_SUBSCRIBE_READ_ONLY | CUVIS_CUDA_SUBSCRIBE_WRITABLE;
   require_known_flags(options.flags, kBothProtections | CUVIS_CUDA_SUBSCRIBE_DEVICE_SET |
@@ -47,31 +47,31 @@ cuvis_cuda_open_options_t mapping_in(const cuvis_cuda_subscriber_options_t& opti
   if (options.device != 0 && (options.flags & CUVIS_CUDA_SUBSCRIBE_DEVICE_SET) == 0) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "device needs its flag, CUVIS_CUDA_SUBSCRIBE_DEVICE_SET");
   }
-  cuvis_cuda_open_options_t mapping{.device = options.device};
+  cuvis_cuda_open_options_t open_options{.device = options.device};
   if ((options.flags & CUVIS_CUDA_SUBSCRIBE_WRITABLE) == 0)
-    mapping.flags |= CUVIS_CUDA_OPEN_READ_ONLY;
+    open_options.flags |= CUVIS_CUDA_OPEN_READ_ONLY;
   if ((options.flags & CUVIS_CUDA_SUBSCRIBE_DEVICE_SET) != 0)
-    mapping.flags |= CUVIS_CUDA_OPEN_DEVICE_SET;
-  return mapping;
+    open_options.flags |= CUVIS_CUDA_OPEN_DEVICE_SET;
+  return open_options;
 }
 
-[[noreturn]] void fail_as_late(const std::string& name, ReceiveStatus obstacle) {
+[[noreturn]] void fail_as_timeout(const std::string& name, ReceiveStatus status) {
   const char* cause = "its publisher has sent none";
-  if (obstacle == ReceiveStatus::kIncompleteFrame)
+  if (status == ReceiveStatus::kIncompleteFrame)
     cause = "its publisher's GPU has not completed the next";
-  if (obstacle == ReceiveStatus::kBusyFrames) {
+  if (status == ReceiveStatus::kBusyFrames) {
     cause = "this process's GPU is still using freed frames that fill the quota";
   }
   fail(CUVIS_CUDA_ERROR_TIMEOUT, "no frame of channel \"{}\" came in time: {}", name, cause);
 }
 
-// Reads what the publisher has sent.
+// Reads all pending messages, and returns whether and how they end the subscription.
 Subscription::End drain(const Socket& socket) {
   for (char byte = kDoorbell;;) {
     const Socket::Result result = socket.receive(byte);
-    if (result == Socket::Result::kNotNow) return Subscription::End::kNotYet;
+    if (result == Socket::Result::kWouldBlock) return Subscription::End::kNotYet;
     if (result == Socket::Result::kClosed) return Subscription::End::kPublisherGone;
-    if (byte == kDismissal) return Subscription::End::kDropped;
+    if (byte == kDropNotice) return Subscription::End::kDropped;
   }
 }
 
@@ -79,8 +79,8 @@ Subscription::End drain(const Socket& socket) {
 
 Subscriber::Subscriber(const std::string& name, const cuvis_cuda_subscriber_options_t& options)
     : channel_(name),
-      terms_(terms_in(options)),
-      mapping_(mapping_in(options)),
+      request_(join_request_for(options)),
+      open_options_(open_options_for(options)),
       give_up_at_(options.wait_ms == 0 ? kNever : deadline_after(clamped_ms(options.wait_ms))) {
   const int timeout = clamped_ms(options.timeout_ms);
   try_to_attach({deadline_after(timeout == 0 ? kDefaultTimeoutMs : timeout)});
@@ -88,9 +88,9 @@ Subscriber::Subscriber(const std::string& name, const cuvis_cuda_subscriber_opti
 }
 
 bool Subscriber::try_to_attach(WaitLimit wait_limit) {
-  auto membership = join_channel(channel_, terms_, mapping_, wait_limit);
-  if (!membership) return false;
-  auto subscription = std::make_shared<Subscription>(channel_.name, std::move(*membership));
+  auto joined = join_channel(channel_, request_, open_options_, wait_limit);
+  if (!joined) return false;
+  auto subscription = std::make_shared<Subscription>(channel_.name, std::move(*joined));
   const std::lock_guard lock(mutex_);
   if (is_polled_) subscription->signal_through(signals_);
   subscription_ = std::move(subscription);
@@ -100,15 +100,15 @@ bool Subscriber::try_to_attach(WaitLimit wait_limit) {
 }
 
 void Subscriber::wait_for_publisher() {
-  const int nudge = signals_.nudge.number();
+  const int wake_thread = signals_.wake_thread.fd();
   Deadline warn_at = Clock::now() + kSilentWait;
   while (attached_ == nullptr) {
-    wait_for_input({&nudge, 1}, std::min(give_up_at_, Clock::now() + kPauseBetweenVisits));
+    wait_for_input({&wake_thread, 1}, std::min(give_up_at_, Clock::now() + kReconnectInterval));
     if (is_closing_) return;
     try {
-      // A publisher that is there at the last visit gets time to answer.
+      // A publisher that is found just before the deadline still gets time to answer.
       const Deadline answer_by = std::max(give_up_at_, Clock::now() + kSilentWait);
-      if (try_to_attach({answer_by, nudge})) return;
+      if (try_to_attach({answer_by, wake_thread})) return;
     } catch (const Error& error) {
       if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT) throw;
     }
@@ -127,7 +127,7 @@ void Subscriber::wait_for_publisher() {
 void Subscriber::run() {
   try {
     wait_for_publisher();
-    if (Subscription* subscription = attached_) attend(*subscription);
+    if (Subscription* subscription = attached_) monitor(*subscription);
   } catch (const std::exception&) {
     if (Subscription* subscription = attached_)
       subscription->end(Subscription::End::kPublisherGone);
@@ -138,9 +138,9 @@ void Subscriber::run() {
   }
 }
 
-void Subscriber::attend(Subscription& subscription) {
+void Subscriber::monitor(Subscription& subscription) {
   for (Backoff backoff;;) {
-    signals_.nudge.lower();
+    signals_.wake_thread.lower();
     if (is_closing_) return;
     if (const auto end = drain(subscription.socket()); end != Subscription::End::kNotYet) {
       subscription.end(end);
@@ -149,13 +149,13 @@ void Subscriber::attend(Subscription& subscription) {
     if (subscription.refresh_signal()) {
       backoff.pause();
     } else {
-      subscription.socket().wait_for_message(kNever, signals_.nudge.number());
+      subscription.socket().wait_for_message(kNever, signals_.wake_thread.fd());
       backoff = {};
     }
   }
 }
 
-Subscription& Subscriber::await_attachment(Deadline deadline) {
+Subscription& Subscriber::await_subscription(Deadline deadline) {
   if (Subscription* subscription = attached_) return *subscription;
   std::unique_lock lock(mutex_);
   changed_.wait_until(lock, deadline, [&] { return subscription_ || failure_ || is_closing_; });
@@ -169,21 +169,21 @@ Subscription& Subscriber::await_attachment(Deadline deadline) {
 }
 
 std::shared_ptr<Buffer> Subscriber::receive(Deadline deadline) {
-  Subscription& subscription = await_attachment(deadline);
+  Subscription& subscription = await_subscription(deadline);
   for (Backoff backoff;;) {
-    auto [frame, obstacle, awaited] = subscription.try_take();
+    auto [frame, status, awaited] = subscription.try_take();
     if (frame) return std::move(frame);
-    if (deadline != kNever && Clock::now() >= deadline) fail_as_late(channel_.name, obstacle);
-    if (obstacle == ReceiveStatus::kNoFrame && terms_.sleeps != 0) {
+    if (deadline != kNever && Clock::now() >= deadline) fail_as_timeout(channel_.name, status);
+    if (status == ReceiveStatus::kNoFrame && request_.sleeps != 0) {
       subscription.sleep_until(awaited, deadline);
       backoff = {};
-    } else if (obstacle == ReceiveStatus::kNoFrame) {
+    } else if (status == ReceiveStatus::kNoFrame) {
       subscription.spin_until(awaited);
-    } else if (terms_.sleeps != 0) {
+    } else if (request_.sleeps != 0) {
       backoff.pause(deadline);
     } else {
-      // Long enough for a thread that frees a frame to get the lock.
-      for (int turn = 0; turn < 16; ++turn) relax_core();
+      // Pause long enough for a thread that frees a frame to get the subscription's lock.
+      for (int turn = 0; turn < 16; ++turn) cpu_relax();
     }
   }
 }
@@ -192,7 +192,7 @@ int Subscriber::file_descriptor() {
   const std::lock_guard lock(mutex_);
   is_polled_ = true;
   if (subscription_) subscription_->signal_through(signals_);
-  return signals_.ready.number();
+  return signals_.ready.fd();
 }
 
 cuvis_cuda_subscriber_state_t Subscriber::state() {
@@ -207,7 +207,7 @@ void Subscriber::close() {
     is_closing_ = true;
     changed_.notify_all();
   }
-  signals_.nudge.raise();
+  signals_.wake_thread.raise();
   if (thread_.joinable()) thread_.join();
   if (Subscription* subscription = attached_) subscription->end(Subscription::End::kLeft);
 }

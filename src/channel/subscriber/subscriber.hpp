@@ -7,8 +7,10 @@
 
 namespace cuvis_cuda::impl {
 
-// A reading end of a channel. Its thread waits for a publisher, notices that one's end, and tells
-// the file descriptor of new frames; a receive does not pass through it.
+// A receiving end of a channel, which is the object behind a subscriber handle. Its background
+// thread waits for a publisher to appear, notices when that one ends, and makes the pollable file
+// descriptor readable when a frame arrives. receive() reads shared memory directly, and does not
+// involve the thread.
 class Subscriber : Immovable {
  public:
   Subscriber(const std::string& name, const cuvis_cuda_subscriber_options_t& options);
@@ -17,20 +19,20 @@ class Subscriber : Immovable {
   std::shared_ptr<Buffer> receive(Deadline deadline);
   int file_descriptor();
   cuvis_cuda_subscriber_state_t state();
-  // Other threads may be in the calls above.
+  // Other threads may still be inside the functions above.
   void close();
 
  private:
   bool try_to_attach(WaitLimit wait_limit);
-  Subscription& await_attachment(Deadline deadline);
+  Subscription& await_subscription(Deadline deadline);
   void run();
   void wait_for_publisher();
-  void attend(Subscription& subscription);
+  void monitor(Subscription& subscription);
 
   const Endpoint channel_;
-  const Join terms_;
-  const cuvis_cuda_open_options_t mapping_;
-  const Deadline give_up_at_;  // if no publisher has come by then
+  const Join request_;
+  const cuvis_cuda_open_options_t open_options_;
+  const Deadline give_up_at_;  // the deadline for a publisher to appear
   const Signals signals_;
   std::atomic<Subscription*> attached_ = nullptr;
   std::atomic<bool> is_closing_ = false;

@@ -9,13 +9,15 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// Some microseconds' worth, after which a spinning receive looks at the clock.
+// A few microseconds of spinning, after which a receive checks its deadline.
 constexpr unsigned kSpins = 256;
-// Only a publisher that never pauses can overtake a subscriber this often.
+// How often to retry when the publisher reclaims a frame just as it is taken. Only a publisher that
+// never pauses can cause this many.
 constexpr unsigned kMaxTries = 64;
 
 }  // namespace
 
+// The deleter of a received frame's buffer, which releases the frame's hold.
 struct Subscription::Loan {
   std::shared_ptr<Subscription> subscription;
   size_t hold;
@@ -24,35 +26,37 @@ struct Subscription::Loan {
   void operator()(Storage* /*storage*/) { std::exchange(subscription, nullptr)->give_back(hold); }
 };
 
-Subscription::Subscription(std::string name, Membership membership)
+Subscription::Subscription(std::string name, JoinedChannel joined)
     : name_(std::move(name)),
-      socket_(std::move(membership.socket)),
-      board_page_(std::move(membership.control_block)),
-      own_page_(std::move(membership.own_page)),
-      life_sign_(std::move(membership.life_sign)),
-      control_block_(board_page_->data(), membership.slots),
-      memory_(std::move(membership.memory), std::move(membership.frame), membership.slots),
-      cursor_(control_block_, page(), membership.terms.policy == CUVIS_CUDA_POLICY_EVERY,
-              membership.taken),
-      holds_(membership.terms.quota) {}
+      socket_(std::move(joined.socket)),
+      publisher_mapping_(std::move(joined.control_block)),
+      own_mapping_(std::move(joined.own_block)),
+      liveness_(std::move(joined.liveness)),
+      control_block_(publisher_mapping_->data(), joined.slots),
+      memory_(std::move(joined.memory), std::move(joined.frame), joined.slots),
+      cursor_(control_block_, own_block(), joined.request.policy == CUVIS_CUDA_POLICY_EVERY,
+              joined.taken),
+      holds_(joined.request.quota) {}
 
 bool Subscription::has_ended() const {
-  return end_ != End::kNotYet || control_block_.head().closed != 0;
+  return end_ != End::kNotYet || control_block_.header().closed != 0;
 }
 
 cuvis_cuda_subscriber_state_t Subscription::state() const {
-  // Before the board, which the publisher marks before it hangs up.
+  // Read this before the control block, since the publisher sets `closed` or `exiting` before it
+  // disconnects.
   const End end = end_;
   if (end == End::kDropped) return CUVIS_CUDA_SUBSCRIBER_FAILED;
-  if (control_block_.head().closed != 0) return CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED;
+  if (control_block_.header().closed != 0) return CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED;
   if (end != End::kPublisherGone) return CUVIS_CUDA_SUBSCRIBER_ATTACHED;
-  return control_block_.head().exiting != 0 ? CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED
-                                            : CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED;
+  return control_block_.header().exiting != 0 ? CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED
+                                              : CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED;
 }
 
-Subscription::NextFrame Subscription::look() {
+Subscription::NextFrame Subscription::find_next() {
   if (is_drained_ || end_ == End::kDropped || end_ == End::kLeft) return {ReceiveStatus::kEnded};
-  // Before the records, since the last frames are published before the end.
+  // Read this before the frame headers, so that frames published just before the end are not
+  // missed.
   const bool ended = has_ended();
   const uint64_t sequence = cursor_.next_due(ended);
   is_drained_ = sequence == 0 && ended;
@@ -69,28 +73,27 @@ Subscription::NextFrame Subscription::look() {
   if (sequence == 0)
     return {cursor_.is_empty() ? ReceiveStatus::kNoFrame : ReceiveStatus::kIncompleteFrame};
   if (free == holds_.end()) return {ReceiveStatus::kBusyFrames};
-  return {ReceiveStatus::kNone, sequence, static_cast<size_t>(free - holds_.begin())};
+  return {ReceiveStatus::kReady, sequence, static_cast<size_t>(free - holds_.begin())};
 }
 
 Subscription::Attempt Subscription::try_take() {
   std::unique_lock lock(mutex_);
   for (unsigned tries = 0; tries < kMaxTries; ++tries) {
-    const auto [obstacle, sequence, hold] = look();
-    if (obstacle == ReceiveStatus::kEnded || obstacle == ReceiveStatus::kLiveFrames)
-      fail_for(obstacle);
-    if (obstacle != ReceiveStatus::kNone) return {nullptr, obstacle, cursor_.newest() + 1};
+    const auto [status, sequence, hold] = find_next();
+    if (status == ReceiveStatus::kEnded || status == ReceiveStatus::kLiveFrames) fail_for(status);
+    if (status != ReceiveStatus::kReady) return {nullptr, status, cursor_.newest() + 1};
     const auto frame = cursor_.take(sequence, hold);
     if (!frame) continue;
     holds_[hold] = {Hold::State::kLive, frame->slot, sequence};
     update_signal_for_thread();
-    lock.unlock();  // a loan that fails is given back at once
-    return {memory_.lend(frame->slot, Loan{shared_from_this(), hold, frame->info}), obstacle};
+    lock.unlock();  // if lend() throws, it runs the loan, which takes the lock
+    return {memory_.lend(frame->slot, Loan{shared_from_this(), hold, frame->info}), status};
   }
   return {nullptr, ReceiveStatus::kIncompleteFrame};
 }
 
-void Subscription::fail_for(ReceiveStatus obstacle) const {
-  if (obstacle == ReceiveStatus::kLiveFrames) {
+void Subscription::fail_for(ReceiveStatus status) const {
+  if (status == ReceiveStatus::kLiveFrames) {
     fail(CUVIS_CUDA_ERROR_LIMIT,
          "the subscriber of \"{}\" holds its quota of {} frames; free or copy one, or subscribe "
          "with a larger quota",
@@ -109,25 +112,26 @@ void Subscription::fail_for(ReceiveStatus obstacle) const {
          "the publisher of \"{}\" has ended without closing it: it was killed or crashed", name_);
   }
   fail(CUVIS_CUDA_ERROR_CLOSED, "the publisher of \"{}\" has {}", name_,
-       control_block_.head().closed != 0 ? "closed it" : "exited");
+       control_block_.header().closed != 0 ? "closed it" : "exited");
 }
 
-// Meanwhile it keeps the other lines that taking the frame needs in this core's cache.
+// While spinning, it touches the other cache lines that taking the frame needs, to keep them in
+// this core's cache.
 void Subscription::spin_until(uint64_t awaited) const {
-  const FrameHeader& record = control_block_.record(awaited);
-  for (unsigned spins = 0; spins < kSpins && record.sequence < awaited; ++spins) {
-    std::ignore = control_block_.head().reclaim_before.load(std::memory_order_relaxed);
-    page().unread.store(0, std::memory_order_relaxed);
-    relax_core();
+  const FrameHeader& header = control_block_.frame_header(awaited);
+  for (unsigned spins = 0; spins < kSpins && header.sequence < awaited; ++spins) {
+    std::ignore = control_block_.header().reclaim_before.load(std::memory_order_relaxed);
+    own_block().unread.store(0, std::memory_order_relaxed);
+    cpu_relax();
   }
 }
 
 void Subscription::sleep_until(uint64_t awaited, Deadline deadline) {
-  const uint32_t wake_counter = control_block_.head().wake_counter;
+  const uint32_t wake_counter = control_block_.header().wake_counter;
   ++sleepers_;
-  if (control_block_.record(awaited).sequence < awaited && !has_ended()) {
+  if (control_block_.frame_header(awaited).sequence < awaited && !has_ended()) {
     const auto left = std::max(deadline - Clock::now(), Clock::duration::zero());
-    futex_wait(control_block_.head().wake_counter, wake_counter,
+    futex_wait(control_block_.header().wake_counter, wake_counter,
                deadline == kNever ? std::nullopt : std::optional(left));
   }
   --sleepers_;
@@ -140,12 +144,13 @@ void Subscription::end(End reason) {
     update_signal();
     if (reason == End::kLeft) {
       signals_ = nullptr;
-      page().left = 1;
+      own_block().left = 1;
     }
   }
-  // The futex is not this process's to change, so a thread that is about to sleep misses a wake.
+  // The futex word is mapped read-only, so this process cannot change it, and a thread that is just
+  // about to sleep would miss a single wake. Repeat until none is sleeping.
   for (Backoff backoff; sleepers_ > 0; backoff.pause())
-    futex_wake_all(control_block_.head().wake_counter);
+    futex_wake_all(control_block_.header().wake_counter);
 }
 
 void Subscription::release_if_idle(size_t hold) {
@@ -160,7 +165,8 @@ void Subscription::give_back(size_t hold) {
   release_if_idle(hold);
   update_signal_for_thread();
   if (holds_[hold].state == Hold::State::kFree) return;
-  // Work that captured a shared pointer would be too large for std::function to hold in place.
+  // The task captures a plain `this`, since std::function would allocate for a shared_ptr. So the
+  // object keeps itself alive while tasks are pending.
   if (watches_++ == 0) kept_for_watches_ = shared_from_this();
   const uint64_t sequence = holds_[hold].sequence;
   lock.unlock();
@@ -168,7 +174,7 @@ void Subscription::give_back(size_t hold) {
 }
 
 bool Subscription::watch_busy_frame(uint64_t sequence) {
-  std::shared_ptr<Subscription> last_reference;  // outlives the lock
+  std::shared_ptr<Subscription> last_reference;  // destroyed after the lock is released
   const std::lock_guard lock(mutex_);
   // A receive may have released the hold, and used it again.
   const auto hold = std::ranges::find(holds_, sequence, &Hold::sequence);
@@ -185,9 +191,10 @@ void Subscription::signal_through(const Signals& signals) {
   const std::lock_guard lock(mutex_);
   if (end_ == End::kLeft) return;
   signals_ = &signals;
-  page().wants_doorbell = 1;
-  std::ignore =
-      control_block_.head().wake_counter.load();  // a frame that rings no doorbell is then seen
+  own_block().wants_doorbell = 1;
+  // The publisher increments this after it publishes a frame and before it reads `wants_doorbell`.
+  // So if it missed the store above, this load makes that frame visible here.
+  std::ignore = control_block_.header().wake_counter.load();
   update_signal_for_thread();
 }
 
@@ -197,17 +204,17 @@ bool Subscription::refresh_signal() {
 }
 
 ReceiveStatus Subscription::update_signal() {
-  if (signals_ == nullptr) return ReceiveStatus::kNone;
-  const ReceiveStatus obstacle = look().obstacle;
-  const bool is_ready = obstacle == ReceiveStatus::kNone || obstacle == ReceiveStatus::kEnded;
+  if (signals_ == nullptr) return ReceiveStatus::kReady;
+  const ReceiveStatus status = find_next().status;
+  const bool is_ready = status == ReceiveStatus::kReady || status == ReceiveStatus::kEnded;
   if (is_ready && !is_signalled_) signals_->ready.raise();
   if (!is_ready && is_signalled_) signals_->ready.lower();
   is_signalled_ = is_ready;
-  return obstacle;
+  return status;
 }
 
 void Subscription::update_signal_for_thread() {
-  if (update_signal() == ReceiveStatus::kIncompleteFrame) signals_->nudge.raise();
+  if (update_signal() == ReceiveStatus::kIncompleteFrame) signals_->wake_thread.raise();
 }
 
 cuvis_cuda_frame_info_t Subscription::info_of(const Buffer& frame) {

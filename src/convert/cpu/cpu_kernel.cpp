@@ -11,11 +11,11 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// A strip's pixels are few, so those of an interleaved image stay in the cache from band to band.
+// Few enough pixels that those of an interleaved image stay in the cache from one band to the next.
 constexpr uint64_t kStripPixels = 64;
 constexpr uint64_t kElementsAtOnce = 256 * kKiB;
 
-// One band of a strip.
+// A strided view of one band of a strip.
 class Row {
  public:
   Row(const StridedView& view, uint64_t line, uint64_t pixel, uint64_t band)
@@ -32,6 +32,7 @@ class Row {
   uint64_t stride_;
 };
 
+// The unit of work on the CPU: `count` consecutive pixels of one line, with all their bands.
 struct Strip {
   uint64_t line;
   uint64_t pixel;

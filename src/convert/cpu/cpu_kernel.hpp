@@ -6,10 +6,12 @@
 
 namespace cuvis_cuda::impl {
 
-// Hears on the calling thread how far the CPU has come, and cancels by throwing. It may be empty.
+// A progress callback, which may be empty. It runs on the calling thread, and cancels the
+// conversion by throwing.
 using HostProgress = std::function<void(uint64_t done, uint64_t total)>;
 
-// The host device's version of the kernels. The progress counts bytes of the target.
+// Runs a conversion on the CPU, as the kernels do on a GPU. Progress is counted in bytes of the
+// target.
 void run_kernel_on_host(const KernelParams& params, const HostProgress& progress);
 
 }  // namespace cuvis_cuda::impl

@@ -2,10 +2,12 @@
 
 #include "convert/gpu/tiles.hpp"
 
-// What a thread does with the chunks of a tile.
+// The second half of a tiled kernel: gathering chunks from the tile, converting them, and writing
+// them to the target. tiles.hpp explains the terms.
 namespace cuvis_cuda::impl {
 
-// Elements packed into words, so that the compiler moves them with one instruction.
+// A few consecutive elements, packed into words so that the compiler loads or stores them with one
+// instruction.
 template <class Element, uint32_t kLength>
 struct alignas(sizeof(Element) * kLength > 16 ? 16 : sizeof(Element) * kLength) Chunk {
   static constexpr uint32_t kSize = sizeof(Element);
@@ -17,7 +19,7 @@ struct alignas(sizeof(Element) * kLength > 16 ? 16 : sizeof(Element) * kLength) 
     return same_bits<Element>(static_cast<Bits<kSize>>(bits));
   }
 
-  // Once for each element of a chunk of zeros.
+  // Adds the element's bits, so the chunk must start as zeros and each element be set only once.
   SHARED_WITH_GPU void set(uint32_t index, Element element) {
     const uint32_t byte = index * kSize;
     const uint64_t bits{same_bits<Bits<kSize>>(element)};
@@ -39,9 +41,10 @@ SHARED_WITH_GPU void write_chunk(const Machine& machine, const Strand& strand, u
   }
 }
 
-// A strand's references. They read as zeros where there is none, and outside the strand.
+// Reads the dark and white references for a strand's chunks. Elements are zero if a reference is
+// absent, and outside the strand.
 template <class Element, uint32_t kLength>
-class References {
+class ReferenceReader {
  public:
   using Values = Chunk<Element, kLength>;
   struct Pair {
@@ -50,7 +53,7 @@ class References {
   };
 
   template <class Tile, class Strand>
-  SHARED_WITH_GPU References(const Tile& tile, const Strand& strand)
+  SHARED_WITH_GPU ReferenceReader(const Tile& tile, const Strand& strand)
       : dark_(tile.origin_in(tile.params.dark) + strand.run_band * tile.params.dark.band),
         white_(tile.origin_in(tile.params.white) + strand.run_band * tile.params.white.band) {
     const uint64_t first = strand.first * sizeof(Element);
@@ -75,7 +78,7 @@ class References {
       if (has_dark) pair.dark = tile.machine.template read_ahead<Values>(dark_ + offset);
       if (has_white) pair.white = tile.machine.template read_ahead<Values>(white_ + offset);
     } else if (sizeof(Element) == 4 && strand.is_whole(position)) {
-      // An averaged line is often out of step with the target.
+      // A reference that was averaged to one line is often not aligned like the target.
       UNROLLED for (uint32_t index = 0; index < kLength; ++index) read_element(index);
     } else if (position < strand.end) {
       UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
@@ -91,8 +94,9 @@ class References {
   bool are_aligned_;
 };
 
+// Writes a strand by copying its elements' bits, with the bytes swapped if requested.
 template <uint32_t kTargetSize>
-struct Copying {
+struct CopyWriter {
   static constexpr uint32_t kSize = kTargetSize;
   using Element = Bits<kSize>;
   static constexpr uint32_t kLength = chunk_length(kSize, false);
@@ -123,10 +127,11 @@ struct Copying {
   }
 };
 
-// The formats are told apart once a chunk, which keeps the kernels few. No-data has kernels of its
-// own, with kMarks, so that a source without it pays nothing.
+// Writes a strand by calibrating and converting its elements. It branches on the source and target
+// formats once per chunk, which keeps the number of kernels small. No-data handling is a template
+// parameter, so that a source without no-data pays nothing for it.
 template <uint32_t kTargetSize, class Real, class Reference, bool kMarks>
-struct Computing {
+struct ComputeWriter {
   static constexpr uint32_t kSize = kTargetSize;
   static constexpr uint32_t kLength = chunk_length(kSize, sizeof(Real) == 8);
   template <class Element>
@@ -136,7 +141,7 @@ struct Computing {
   SHARED_WITH_GPU static void write(const Tile& tile, const Strand& strand) {
     const auto& machine = tile.machine;
     const KernelParams& params = tile.params;
-    const References<Reference, kLength> references(tile, strand);
+    const ReferenceReader<Reference, kLength> references(tile, strand);
     BandTerms<Real> terms[kLength];
     UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
       terms[index] = machine.template read<BandTerms<Real>>(params.terms +
@@ -161,10 +166,10 @@ struct Computing {
       write_chunk(machine, strand, position, rounded(values, params));
     };
 
-    // Two chunks' references are asked for before either is waited for.
+    // Both loops load the references of two chunks before using either, to overlap the latencies.
     uint32_t moved = 0;
     if constexpr (kMarks) {
-      // This loop holds `convert` once, so these kernels take half as long to build.
+      // This loop inlines `convert` only once, which halves the compile time of these kernels.
       auto pair = references.read(tile, strand, strand.first);
       ROLLED for (uint32_t position = strand.first; position < strand.end;
                   position += strand.step, moved += tile.tiling.place_step) {

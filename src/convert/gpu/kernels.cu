@@ -5,7 +5,8 @@ namespace {
 
 extern __shared__ __align__(kPiece) uint8_t tile_memory[];
 
-struct Gpu {
+// The Machine of tiles.hpp on a real GPU.
+struct CudaMachine {
   __device__ uint32_t thread() const { return threadIdx.x; }
   __device__ uint32_t threads() const { return blockDim.x; }
   __device__ uint32_t block_x() const { return blockIdx.x; }
@@ -18,8 +19,8 @@ struct Gpu {
     return *static_cast<const Value*>(__cvta_global_to_generic(address));
   }
 
-  // Runs are short, so these two also fetch what lies next into the cache, for a neighbouring
-  // block.
+  // Runs are short, so this and copy_piece_to_tile() also prefetch 256 bytes into L2, which a
+  // neighbouring block will need.
   template <class Chunk>
   __device__ Chunk read_ahead(uint64_t address) const {
 #if __CUDA_ARCH__ >= 800
@@ -35,7 +36,8 @@ struct Gpu {
     return read<Chunk>(address);
   }
 
-  // It needs no register and does not wait, so all of a tile is in flight at once.
+  // cp.async needs no register for the data and does not wait, so a whole tile's loads are in
+  // flight at once.
   __device__ void copy_piece_to_tile(uint32_t place, uint64_t address) const {
 #if __CUDA_ARCH__ >= 800
     const auto to = static_cast<uint32_t>(__cvta_generic_to_shared(tile_memory + place));
@@ -68,16 +70,19 @@ struct Gpu {
   }
 };
 
-// The compiler leaves registers for that many threads. The exception would take 74 each, and with
-// 72 a multiprocessor holds four blocks of 224 threads instead of three.
+// The launch bound, from which the compiler limits the registers per thread. The specialized kernel
+// would otherwise use 74. With 72, a multiprocessor holds four blocks of 224 threads instead of
+// three.
 template <class Kernel>
 constexpr uint32_t kThreadsToFit = kMaxThreads;
 template <bool kMarks>
-constexpr uint32_t kThreadsToFit<ByTiles<Computing<2, float, uint16_t, kMarks>, false>> = 4 * 224;
+constexpr uint32_t kThreadsToFit<ByTiles<ComputeWriter<2, float, uint16_t, kMarks>, false>> =
+    4 * 224;
 
 }  // namespace
 
-// CUDA 12 also builds for GPUs that must copy a parameter to take its address.
+// __grid_constant__ lets a kernel take a parameter's address without copying it. CUDA 12 also
+// builds for GPUs before sm_70, which lack it.
 #if __CUDA_ARCH__ >= 700
 #define IN_PLACE __grid_constant__
 #else
@@ -87,7 +92,7 @@ constexpr uint32_t kThreadsToFit<ByTiles<Computing<2, float, uint16_t, kMarks>, 
 #define DEFINE_KERNEL(name, ...)                                                 \
   extern "C" __global__ __launch_bounds__(kThreadsToFit<__VA_ARGS__>) void name( \
       const IN_PLACE KernelParams params, const IN_PLACE Tiling tiling) {        \
-    const Gpu gpu{};                                                             \
+    const CudaMachine gpu{};                                                     \
     __VA_ARGS__::read(gpu, params, tiling);                                      \
     gpu.await_tile();                                                            \
     __VA_ARGS__::write(gpu, params, tiling);                                     \

@@ -2,27 +2,29 @@
 
 #include "convert/gpu/chunks.hpp"
 
-// Each kernel is two steps with a barrier between them, so that a CPU can run it too.
+// The tiled kernel. Every kernel is a read() and a write() with a barrier between them, so that the
+// tests can also run it on a CPU.
 namespace cuvis_cuda::impl {
 
-template <class Writing, bool kIsPlanar>
+template <class Writer, bool kIsPlanar>
 struct ByTiles {
   template <class Machine>
   SHARED_WITH_GPU static void read(const Machine& machine, const KernelParams& params,
                                    const Tiling& tiling) {
-    Tile<Machine, Writing::kLength>(machine, params, tiling).read();
+    Tile<Machine, Writer::kLength>(machine, params, tiling).read();
   }
 
   template <class Machine>
   SHARED_WITH_GPU static void write(const Machine& machine, const KernelParams& params,
                                     const Tiling& tiling) {
-    const Tile<Machine, Writing::kLength> tile(machine, params, tiling);
-    Strand<Writing::kLength, kIsPlanar>::for_each(
-        tile, Writing::kSize, [&](const auto& strand) { Writing::write(tile, strand); });
+    const Tile<Machine, Writer::kLength> tile(machine, params, tiling);
+    Strand<Writer::kLength, kIsPlanar>::for_each(
+        tile, Writer::kSize, [&](const auto& strand) { Writer::write(tile, strand); });
   }
 };
 
-// A thread to an element: for pixels too large for a tile, and for a few bands out of many.
+// The fallback kernel, with one thread per element. It serves pixels too large for a tile, and
+// picking a few bands out of many.
 template <class Real, bool kMarks>
 struct ByElements {
   template <class Machine>
@@ -89,29 +91,30 @@ struct ByElements {
 
 }  // namespace cuvis_cuda::impl
 
-// A name gives the bits of the target's element, the type of the references, and the target's runs.
+// The list of all kernels. A name gives the operation, the bits of a target element, the type of
+// the references, and whether the target is planar (by_band) or interleaved (by_pixel).
 #define CUVIS_CUDA_KERNEL_PAIR(KERNEL, name, ...)    \
   KERNEL(name##_by_band, ByTiles<__VA_ARGS__, true>) \
   KERNEL(name##_by_pixel, ByTiles<__VA_ARGS__, false>)
 
-#define CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, verb, marks)                                \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_uint16, Computing<1, float, uint16_t, marks>)  \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_uint16, Computing<2, float, uint16_t, marks>) \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_uint16, Computing<4, float, uint16_t, marks>) \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_float32, Computing<1, float, float, marks>)    \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_float32, Computing<2, float, float, marks>)   \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_float32, Computing<4, float, float, marks>)   \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_float64, Computing<1, double, double, marks>)  \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_float64, Computing<2, double, double, marks>) \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_float64, Computing<4, double, double, marks>) \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_64_float64, Computing<8, double, double, marks>) \
-  KERNEL(verb##_by_elements_float32, ByElements<float, marks>)                           \
+#define CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, verb, marks)                                    \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_uint16, ComputeWriter<1, float, uint16_t, marks>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_uint16, ComputeWriter<2, float, uint16_t, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_uint16, ComputeWriter<4, float, uint16_t, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_float32, ComputeWriter<1, float, float, marks>)    \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_float32, ComputeWriter<2, float, float, marks>)   \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_float32, ComputeWriter<4, float, float, marks>)   \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_8_float64, ComputeWriter<1, double, double, marks>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_float64, ComputeWriter<2, double, double, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_float64, ComputeWriter<4, double, double, marks>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_64_float64, ComputeWriter<8, double, double, marks>) \
+  KERNEL(verb##_by_elements_float32, ByElements<float, marks>)                               \
   KERNEL(verb##_by_elements_float64, ByElements<double, marks>)
 
-#define CUVIS_CUDA_KERNELS(KERNEL)                     \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_8, Copying<1>)   \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_16, Copying<2>)  \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_32, Copying<4>)  \
-  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_64, Copying<8>)  \
-  CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, compute, false) \
+#define CUVIS_CUDA_KERNELS(KERNEL)                       \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_8, CopyWriter<1>)  \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_16, CopyWriter<2>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_32, CopyWriter<4>) \
+  CUVIS_CUDA_KERNEL_PAIR(KERNEL, copy_64, CopyWriter<8>) \
+  CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, compute, false)   \
   CUVIS_CUDA_COMPUTING_KERNELS(KERNEL, mark, true)

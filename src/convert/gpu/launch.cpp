@@ -17,16 +17,18 @@ constexpr uint64_t kMaxLinesInGrid = 65535;
 // Enough to fill any GPU many times; the kernel loops over the rest.
 constexpr uint64_t kMaxElementBlocks = 1 << 16;
 
-// The kernels that serve one kind of job, as kernels.hpp names them.
-struct Family {
+// The three kernels for one combination of operation, target size and reference type. kernels.hpp
+// lists their names.
+struct KernelFamily {
   Function by_band;
   Function by_pixel;
   Function by_elements;
 };
 
+// A cache of the embedded kernels that have been loaded on each GPU.
 class Kernels {
  public:
-  const Family& find(Gpu& gpu, const KernelParams& params) {
+  const KernelFamily& find(Gpu& gpu, const KernelParams& params) {
     const uint64_t bits = 8 * element_size(params.target_format);
     const int32_t references = params.terms == 0 ? 0 : params.reference_format;
     const std::tuple key{&gpu, bits, references, params.marks_no_data};
@@ -44,16 +46,16 @@ class Kernels {
                                  ? format_text("copy_{}", bits)
                                  : format_text("{}_{}_{}", verb, bits, format_name(references));
     const int real_bits = references == CUVIS_CUDA_FORMAT_FLOAT64 ? 64 : 32;
-    Family family{{module, (name + "_by_band").c_str()},
-                  {module, (name + "_by_pixel").c_str()},
-                  {module, format_text("{}_by_elements_float{}", verb, real_bits).c_str()}};
+    KernelFamily family{{module, (name + "_by_band").c_str()},
+                        {module, (name + "_by_pixel").c_str()},
+                        {module, format_text("{}_by_elements_float{}", verb, real_bits).c_str()}};
     return families_.emplace(key, std::move(family)).first->second;
   }
 
  private:
   std::mutex mutex_;
   std::map<const Gpu*, std::shared_ptr<Module>> modules_;
-  std::map<std::tuple<Gpu*, uint64_t, int32_t, bool>, Family> families_;
+  std::map<std::tuple<Gpu*, uint64_t, int32_t, bool>, KernelFamily> families_;
 };
 
 void launch(const Function& kernel, const cuvis_cuda_launch_t& shape, const KernelParams& params,
@@ -64,7 +66,7 @@ void launch(const Function& kernel, const cuvis_cuda_launch_t& shape, const Kern
 
 }  // namespace
 
-// Whether there is no-data to mark is known only at each run, so both families are loaded.
+// Whether a source has no-data is known only when the conversion runs, so both variants are loaded.
 void load_kernels_for(KernelParams params, Gpu& gpu) {
   for (const bool marks : {false, params.terms != 0}) {
     params.marks_no_data = marks;
@@ -73,11 +75,10 @@ void load_kernels_for(KernelParams params, Gpu& gpu) {
 }
 
 void launch_kernel(const KernelParams& params, Gpu& gpu, CUstream stream) {
-  const Family& kernels = per_process<Kernels>().find(gpu, params);
+  const KernelFamily& kernels = per_process<Kernels>().find(gpu, params);
   const bool is_wide = params.terms != 0 && params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64;
-  const auto tiled =
-      cut_into_tiles(params, chunk_length(element_size(params.target_format), is_wide),
-                     kernels.by_band.most_shared_bytes());
+  const auto tiled = plan_tiles(params, chunk_length(element_size(params.target_format), is_wide),
+                                kernels.by_band.max_shared_bytes());
   if (!tiled) {
     const uint64_t blocks = divide_up(params.lines * params.pixels * params.bands, kMaxThreads);
     launch(kernels.by_elements,

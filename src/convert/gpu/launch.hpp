@@ -5,6 +5,7 @@
 
 namespace cuvis_cuda::impl {
 
+// Loads the kernels that a conversion may need, so that its first launch does not have to.
 void load_kernels_for(KernelParams params, Gpu& gpu);
 void launch_kernel(const KernelParams& params, Gpu& gpu, CUstream stream);
 

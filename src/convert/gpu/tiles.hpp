@@ -11,18 +11,21 @@
 // band, or one run. Each run is shifted back to the start of a sector, so that no two blocks write
 // to one; the halo holds the pixels that this needs.
 //
-// A Machine gives the memory and the thread's place; it is a GPU in kernels.cu.
+// A Machine provides memory access and the thread's indices. It is the GPU in kernels.cu, and the
+// CPU in the tests' simulated driver. A "place" is a byte offset in shared memory.
 namespace cuvis_cuda::impl {
 
 SHARED_WITH_GPU uint32_t operator/(uint32_t number, Divisor divisor) {
   return static_cast<uint32_t>(uint64_t{number} * divisor.reciprocal >> 31U);
 }
 
+// The part of the source that one block handles, and its copy in shared memory.
 template <class Machine, uint32_t kChunkLength>
 class Tile {
  public:
-  SHARED_WITH_GPU Tile(const Machine& on, const KernelParams& of, const Tiling& cut)
-      : machine(on), params(of), tiling(cut) {
+  SHARED_WITH_GPU Tile(const Machine& block_machine, const KernelParams& kernel_params,
+                       const Tiling& block_tiling)
+      : machine(block_machine), params(kernel_params), tiling(block_tiling) {
     first_pixel_ = uint64_t{machine.block_x()} * tiling.pixels - tiling.halo;
     first_band = machine.block_y() * tiling.bands;
     bands = params.bands - first_band < tiling.bands ? params.bands - first_band : tiling.bands;
@@ -32,16 +35,19 @@ class Tile {
                                              : tiling.halo + tiling.pixels;
   }
 
-  // Of its first pixel, which for a line's first tile lies before the line.
+  // The address of the tile's first pixel in the given image. For a line's first tile that lies
+  // before the line, because of the halo.
   SHARED_WITH_GPU uint64_t origin_in(const StridedView& view) const {
     return view.start + machine.block_z() * view.line + first_pixel_ * view.pixel;
   }
 
-  // Of its first pixel in shared memory; the next lie `job.source.pixel` apart, gaps aside.
+  // The place of a band's first pixel. Further pixels follow every `params.source.pixel` bytes,
+  // plus any gaps.
   SHARED_WITH_GPU uint32_t place_of(uint32_t band) const {
     return machine.template read_tile<uint32_t>(tiling.table + band * 4);
   }
 
+  // Copies the tile to shared memory, and fills the table that place_of() reads.
   SHARED_WITH_GPU void read() const {
     const uint64_t origin = origin_in(params.source);
     const uint32_t bytes = end * static_cast<uint32_t>(params.source.pixel);
@@ -68,10 +74,11 @@ class Tile {
   const Tiling& tiling;
   uint32_t first_band;
   uint32_t bands;
-  uint32_t begin;  // of its pixels that are in the image
+  uint32_t begin;  // the tile's pixels in [begin, end) lie inside the image
   uint32_t end;
 
  private:
+  // The byte offset of one of the tile's bands from a source pixel's address.
   SHARED_WITH_GPU uint64_t offset_of(uint32_t band) const {
     uint32_t in_source = first_band + band;
     if (params.band_map != 0)
@@ -79,8 +86,8 @@ class Tile {
     return in_source * params.source.band;
   }
 
-  // Neighbouring threads gather from rows that are a chunk apart, which the skew puts in different
-  // banks.
+  // Neighbouring threads gather from rows that are a chunk length apart. The extra padding puts
+  // those rows in different banks of shared memory.
   SHARED_WITH_GPU uint32_t place_of_row(uint32_t row) const {
     return row * tiling.row_bytes + row / kChunkLength * kPiece;
   }
@@ -114,6 +121,7 @@ class Tile {
     }
   }
 
+  // Copies a piece that may extend past the source's buffer, without reading outside it.
   SHARED_WITH_GPU void read_near_edge(uint32_t place, uint64_t address) const {
     if (address + kPiece <= params.source_begin || address >= params.source_end) return;
     if (address >= params.source_begin && address + kPiece <= params.source_end) {
@@ -129,9 +137,9 @@ class Tile {
   uint64_t first_pixel_;
 };
 
-// The chunks of one run that one thread writes. They lie so that each element's band is the same
-// in all, and its place in the tile moves by a constant. Positions count the run's elements from
-// the tile's first pixel.
+// A strand is the series of chunks that one thread writes within one run. The chunks are spaced so
+// that element i has the same band in all of them, and its place advances by a constant. A position
+// counts the run's elements from the tile's first pixel.
 template <uint32_t kChunkLength, bool kIsPlanar>
 struct Strand {
   static constexpr uint32_t kLength = kChunkLength;
@@ -192,14 +200,14 @@ struct Strand {
     return chunk >= begin && chunk + kLength <= end;
   }
 
-  uint64_t target;  // of position 0
+  uint64_t target;  // the address of position 0
   uint32_t run_band;
-  uint32_t first;
-  uint32_t step;
+  uint32_t first;  // the position of the first chunk
+  uint32_t step;   // positions from one chunk to the next
   uint32_t begin;
   uint32_t end;
   uint32_t bands[kLength];
-  uint32_t places[kLength];
+  uint32_t places[kLength];  // of the first chunk's elements
 };
 
 }  // namespace cuvis_cuda::impl

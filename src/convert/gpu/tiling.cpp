@@ -14,17 +14,19 @@ constexpr uint64_t kWarp = 32;
 constexpr uint64_t kCacheLine = 128;
 constexpr uint64_t kBanksBytes = 128;  // a word from each bank of shared memory
 constexpr uint64_t kMaxBandTiles = 65535;
-// Positions in a run are divided by this, which must stay within what a Divisor does exactly.
+// Positions in a run are divided by the number of bands, and a Divisor is exact only for small
+// products.
 constexpr uint64_t kMaxBandsInRun = 4096;
-// A planar row is read by a thread for each piece.
-constexpr uint64_t kLongestRow = 2 * kKiB;
+// A planar row is read with one thread per piece, which limits its length.
+constexpr uint64_t kMaxRowBytes = 2 * kKiB;
 
 Divisor divisor(uint64_t value) {
   return {static_cast<uint32_t>(value),
           static_cast<uint32_t>(divide_up(uint64_t{1} << 31U, value))};
 }
 
-// The most bytes by which a line, or a band of it, starts after a multiple of the unit.
+// The largest offset from a multiple of `unit` at which any line, or any band of a planar line,
+// starts.
 uint64_t worst_misalignment(const KernelParams& params, const StridedView& view, bool is_planar,
                             uint64_t unit) {
   const uint64_t common =
@@ -32,14 +34,17 @@ uint64_t worst_misalignment(const KernelParams& params, const StridedView& view,
   return unit - common + view.start % common;
 }
 
-// Every GPU has 48 KiB. More pays only while three blocks fit on a multiprocessor.
-uint64_t room_for_tile(uint64_t most_shared_bytes) {
-  return std::max(48 * kKiB, most_shared_bytes / 3 - kKiB);
+// The shared memory that a tile may use. Every GPU offers 48 KiB, and using more is faster only
+// while three blocks still fit on a multiprocessor.
+uint64_t room_for_tile(uint64_t max_shared_bytes) {
+  return std::max(48 * kKiB, max_shared_bytes / 3 - kKiB);
 }
 
-class Cutter {
+// Works out the tile size, the layout in shared memory and the block size for one conversion. A
+// lane is a thread's index among those that write neighbouring chunks of one run.
+class TilePlanner {
  public:
-  Cutter(const KernelParams& params, uint64_t chunk_length, uint64_t room)
+  TilePlanner(const KernelParams& params, uint64_t chunk_length, uint64_t room)
       : params_(params),
         chunk_length_(chunk_length),
         room_(room),
@@ -52,7 +57,7 @@ class Cutter {
             worst_misalignment(params, params.target, target_is_planar_, kSector) / target_size_,
             per_pixel_)) {}
 
-  std::optional<TiledLaunch> cut() {
+  std::optional<TiledLaunch> plan() {
     const bool picks_few =
         !source_is_planar_ && params_.bands * uint64_t{2} * kSector <= params_.source.pixel;
     const bool has_tiny_lines = params_.lines > 1 && params_.pixels * params_.bands < kWarp;
@@ -92,7 +97,7 @@ class Cutter {
     return params_.terms != 0 && params_.reference_format != CUVIS_CUDA_FORMAT_UINT16;
   }
 
-  // The sizes of tiles, blocks and strands are what measured best on an H200.
+  // The sizes of tiles, blocks and strands below are those that were fastest on an H200.
   uint64_t tile_bytes() const {
     if (splits_pixels()) {
       // Long runs matter more than many blocks.
@@ -105,7 +110,7 @@ class Cutter {
     return std::clamp(params_.bands * kCacheLine, 24 * kKiB, 32 * kKiB);
   }
 
-  uint64_t most_threads() const {
+  uint64_t max_threads() const {
     if (!splits_pixels()) return !source_is_planar_ && params_.terms == 0 ? 512 : 256;
     // Longer chunks and wider references take more registers.
     if (has_real_references() && chunk_length_ == 8) return 192;
@@ -119,11 +124,11 @@ class Cutter {
     const bool splits_bands = source_is_planar_ && target_is_planar_;
     const uint64_t rows = source_is_planar_ && !splits_bands ? params_.bands : 1;
     uint64_t fitting = tile_bytes() / (rows * params_.source.pixel);
-    if (source_is_planar_) fitting = std::min(fitting, kLongestRow / params_.source.pixel);
+    if (source_is_planar_) fitting = std::min(fitting, kMaxRowBytes / params_.source.pixel);
     fitting = std::max(fitting, kWarp);
 
-    // Runs of whole cache lines, unless that makes the tile much smaller or the line much longer.
-    // The step is a power of two, so that a tile is always whole sectors.
+    // Round runs to whole cache lines, unless that shrinks the tile or pads the line by much. The
+    // step stays a power of two, so that a tile is always a whole number of sectors.
     const uint64_t line = params_.pixels + halo_;
     uint64_t step = kCacheLine / std::min(target_size_, std::bit_floor(params_.source.pixel));
     while (step > sector_ && (fitting % step > fitting / 4 || step > line / 8)) step /= 2;
@@ -132,8 +137,8 @@ class Cutter {
 
     bands_ = params_.bands;
     if (!splits_bands) return;
-    const uint64_t most_bands = std::max<uint64_t>(tile_bytes() / (row_bytes() + kPiece), 1);
-    bands_ = divide_up(bands_, divide_up(bands_, most_bands));
+    const uint64_t max_bands = std::max<uint64_t>(tile_bytes() / (row_bytes() + kPiece), 1);
+    bands_ = divide_up(bands_, divide_up(bands_, max_bands));
   }
 
   uint64_t row_bytes() const {
@@ -141,12 +146,14 @@ class Cutter {
     return round_up((halo_ + pixels_) * params_.source.pixel + kPiece - size, kPiece);
   }
 
-  // Neighbouring lanes gather from pixels that are a chunk apart, which may put many in one bank.
-  bool would_collide(uint64_t lanes) const {
+  // Whether there would be many bank conflicts. Neighbouring lanes gather from pixels that are a
+  // chunk length apart, which may all map to a few banks of shared memory.
+  bool has_bank_conflicts(uint64_t lanes) const {
     return lanes * std::gcd(chunk_length_ * params_.source.pixel, kBanksBytes) > 4 * kBanksBytes;
   }
 
-  // A gap parts them, but must not fall inside a chunk or a piece.
+  // Padding between those pixels avoids the conflicts, but it must not fall inside a chunk or a
+  // piece.
   bool can_have_gaps() const {
     return chunk_length_ * params_.source.pixel % (2 * kPiece) == 0 &&
            worst_misalignment(params_, params_.target, true, chunk_length_ * target_size_) == 0 &&
@@ -154,7 +161,7 @@ class Cutter {
   }
 
   uint64_t gap() const {
-    return splits_pixels() && would_collide(lanes_in_a_band()) && can_have_gaps() ? kPiece : 0;
+    return splits_pixels() && has_bank_conflicts(lanes_in_a_band()) && can_have_gaps() ? kPiece : 0;
   }
 
   uint64_t staged_bytes() const {
@@ -168,26 +175,27 @@ class Cutter {
     const uint64_t chunks = std::bit_ceil(pixels_ / chunk_length_);
     if (source_is_planar_) {
       uint64_t lanes = 16;
-      while (lanes * 2 * bands_ <= most_threads()) lanes *= 2;
+      while (lanes * 2 * bands_ <= max_threads()) lanes *= 2;
       return std::min(lanes, chunks);
     }
     // A strand has two chunks, or four where the references come from the cache.
     uint64_t lanes = std::clamp<uint64_t>(chunks / (has_real_references() ? 4 : 2), 1, 128);
-    const uint64_t fewest = kWarp / chunk_length_;
-    while (lanes > fewest && would_collide(lanes) && !can_have_gaps()) lanes /= 2;
+    const uint64_t min_lanes = kWarp / chunk_length_;
+    while (lanes > min_lanes && has_bank_conflicts(lanes) && !can_have_gaps()) lanes /= 2;
     return std::max(lanes, std::min<uint64_t>(chunks, 4));
   }
 
-  // As many lanes as bands write a chunk's length of pixels. Their step must keep to sectors.
+  // For an interleaved target. One lane per band covers a chunk length of whole pixels, so the
+  // count is a multiple of the bands. It must also make a thread's step a whole number of sectors.
   uint64_t lanes_in_pixels() const {
-    const uint64_t fewest = std::max<uint64_t>(std::lcm(bands_, sector_ / chunk_length_), 1);
-    return fewest * std::max<uint64_t>(most_threads() / fewest, 1);
+    const uint64_t min_lanes = std::max<uint64_t>(std::lcm(bands_, sector_ / chunk_length_), 1);
+    return min_lanes * std::max<uint64_t>(max_threads() / min_lanes, 1);
   }
 
-  // The strands are shared out evenly, in as few rounds as may be.
+  // The block size that spreads the strands evenly over as few rounds as possible.
   uint64_t threads_for(uint64_t lanes) const {
     const uint64_t strands = target_is_planar_ ? lanes * bands_ : lanes;
-    uint64_t threads = divide_up(strands, divide_up(strands, most_threads()));
+    uint64_t threads = divide_up(strands, divide_up(strands, max_threads()));
     if (source_is_planar_) threads = std::max(threads, row_bytes() / kPiece);
     return round_up(threads, target_is_planar_ ? std::max(lanes, kWarp) : kWarp);
   }
@@ -207,9 +215,9 @@ class Cutter {
 
 }  // namespace
 
-std::optional<TiledLaunch> cut_into_tiles(const KernelParams& params, uint32_t chunk_length,
-                                          uint64_t most_shared_bytes) {
-  return Cutter(params, chunk_length, room_for_tile(most_shared_bytes)).cut();
+std::optional<TiledLaunch> plan_tiles(const KernelParams& params, uint32_t chunk_length,
+                                      uint64_t max_shared_bytes) {
+  return TilePlanner(params, chunk_length, room_for_tile(max_shared_bytes)).plan();
 }
 
 }  // namespace cuvis_cuda::impl

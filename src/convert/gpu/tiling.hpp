@@ -7,6 +7,7 @@
 
 namespace cuvis_cuda::impl {
 
+// The tiling and launch configuration of a tiled kernel.
 struct TiledLaunch {
   Tiling tiling;
   bool target_is_planar = false;
@@ -15,9 +16,9 @@ struct TiledLaunch {
   uint32_t shared_bytes = 0;
 };
 
-// Nothing if a thread to an element does better, or no tile fits in shared memory, of which a
-// block may ask for that many bytes.
-std::optional<TiledLaunch> cut_into_tiles(const KernelParams& params, uint32_t chunk_length,
-                                          uint64_t most_shared_bytes);
+// Chooses the tiles for a conversion. Returns nullopt if the kernel with one thread per element is
+// faster, or if no tile fits in shared memory. `max_shared_bytes` is the GPU's limit for one block.
+std::optional<TiledLaunch> plan_tiles(const KernelParams& params, uint32_t chunk_length,
+                                      uint64_t max_shared_bytes);
 
 }  // namespace cuvis_cuda::impl

@@ -12,20 +12,22 @@ constexpr std::string_view kFileTypeKey = "file type";
 constexpr std::string_view kStandardFileType = "ENVI Standard";
 constexpr std::string_view kLibraryFileType = "ENVI Spectral Library";
 
-// Any other file type, such as ENVI Classification, is metadata.
+// Whether the value means a plain cube. Any other file type, such as ENVI Classification, is kept
+// as metadata.
 bool is_standard_file_type(std::string_view value);
 bool is_envi_file_type(std::string_view value);
-// ENVI also writes headers for TIFF and other files, whose bytes are no raw cube.
+// Whether the value names a format such as TIFF. ENVI writes headers for those files too, but their
+// bytes are not a raw cube.
 bool names_other_format(std::string_view value);
 
 // A spectral library has one band, and a spectrum in each line. So its `wavelength`, `fwhm` and
 // `bbl` run along the samples, and its `spectra names` along the lines.
 bool is_spectral_library(const Metadata& metadata, uint64_t bands);
 
-// Whether a canonical key belongs to the encoding, and so is never metadata.
+// Whether a canonical key describes how the file stores its data. Such keys are never metadata.
 bool is_encoding_key(std::string_view key);
 
-// Removes the keys that say how a file's data lies, which a save writes from the image itself.
+// Removes the encoding keys and a standard `file type`, which a save derives from the image itself.
 void remove_keys_of_the_data(Metadata& metadata);
 
 }  // namespace cuvis_cuda::impl::envi

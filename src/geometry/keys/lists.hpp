@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
-// Taking a header key's list apart, and putting it together again.
+// Splitting and joining the list values of header keys.
 namespace cuvis_cuda::impl {
 
 using Items = std::vector<std::string>;
-// A key's new value, or nothing if the key is left out.
+// A key's new value, or nullopt to leave the key out.
 using KeyValue = std::optional<std::string>;
 
 // Splits at commas alone, for lists whose items may hold spaces.
@@ -18,7 +18,7 @@ Items phrases_in(std::string_view list);
 Items words_in(std::string_view list);
 std::string as_list(const Items& items);
 
-// Adds to the number that the item holds. False if it holds none.
+// Adds `amount` to the number in the item. Returns false if the item is not a number.
 bool add_to(std::string& item, double amount);
 
 }  // namespace cuvis_cuda::impl

@@ -5,8 +5,9 @@
 
 namespace cuvis_cuda::impl {
 
-// The one spelling that a header key has inside the library. Every key is in lower case. ENVI's own
-// keys have single spaces, however they were written: GDAL reads `Map_Info` as `map info` too.
+// Returns the spelling that a header key has inside the library, which is always lower case. In the
+// keys that ENVI defines, underscores and runs of spaces become single spaces, as GDAL also reads
+// `Map_Info` as `map info`.
 std::string canonical_key(std::string_view key);
 
 }  // namespace cuvis_cuda::impl

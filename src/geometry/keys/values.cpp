@@ -66,13 +66,14 @@ std::string excerpt(std::string_view original) {
   const auto continues_a_letter = [&] { return (original[length] & 0xC0) == 0x80; };
   while (length > 0 && length < original.size() && continues_a_letter()) --length;
   std::string start(original.substr(0, length));
-  // A terminal would obey control codes.
+  // Control characters would be interpreted by a terminal.
   std::ranges::replace_if(start, [](unsigned char code) { return code < ' '; }, ' ');
   return format_text("\"{}{}\"", start, length < original.size() ? "..." : "");
 }
 
 std::string_view take_word(std::string_view& list) {
-  // Between two words a semicolon sets them apart; first on a line or after the list, a comment.
+  // A semicolon between two words is a separator. At the start of a line or after the closing
+  // brace, it starts a comment.
   bool comment_may_follow = false;
   while (starts_with_punctuation(list)) {
     const char mark = list.front();

@@ -16,9 +16,10 @@ namespace {
 constexpr std::string_view kListKey = "wavelength";
 constexpr std::string_view kUnitKey = "wavelength units";
 
+// A unit of length, and the ways in which headers spell it.
 struct Unit {
   std::string_view name;  // as ENVI spells it
-  int power_of_ten;       // of nanometres
+  int power_of_ten;       // the unit is 10^this nanometres
   std::array<std::string_view, 8> spellings;
 };
 // Micro is the micro sign or mu in UTF-8, or the micro sign in Latin-1.
@@ -43,7 +44,8 @@ const Unit* unit_spelled(std::string_view name) {
   return unit == kUnits.end() ? nullptr : unit;
 }
 
-// Null for anything but a length. "Nanometers (nm)" names one twice.
+// Returns null unless the name is a unit of length. It may give the unit twice, as in "Nanometers
+// (nm)".
 const Unit* unit_named(std::string_view name) {
   name = bare(name);
   const size_t opening = name.find_first_of("([");
@@ -82,7 +84,7 @@ Length split_length(std::string_view spelled) {
   return {unit != nullptr ? trimmed(spelled.substr(0, digits)) : spelled, unit};
 }
 
-// Counts all, but keeps no more than there are channels.
+// A parsed list of lengths. `count` includes all of them, but at most one per band is stored.
 struct Lengths {
   std::vector<Length> kept;
   uint64_t count = 0;
@@ -101,7 +103,8 @@ Lengths lengths_in_list(std::string_view list, uint64_t bands) {
   return lengths;
 }
 
-// GDAL writes "376.44 Nanometers", or "Band 1 (376.44 Nanometers)". Other names give nothing.
+// Reads wavelengths from band names, which GDAL writes as "376.44 Nanometers" or "Band 1 (376.44
+// Nanometers)". The result is empty if any name has another form.
 Lengths lengths_in_names(std::string_view names, uint64_t bands) {
   Lengths lengths;
   while (!names.empty()) {
@@ -129,8 +132,9 @@ const Unit* implied_unit(const std::vector<Length>& lengths) {
   return std::ranges::all_of(lengths, is_small) ? kMicrometres : kNanometres;
 }
 
-// Cubert's export says "um" beside nanometres, with 0 for a band that has no wavelength. Light of
-// 100 micrometres or more is almost never imaged, so the numbers are believed and not the unit.
+// Cubert's export labels nanometres as "um", and writes 0 for a band without a wavelength. Light of
+// 100 micrometres or more is almost never imaged, so such numbers are taken as nanometres despite
+// the unit.
 bool look_like_nanometres(const std::vector<double>& nanometres_if_micrometres) {
   const auto& values = nanometres_if_micrometres;
   const auto fits = [](double value) { return value >= 100'000 && value < 20'000'000; };
@@ -138,7 +142,7 @@ bool look_like_nanometres(const std::vector<double>& nanometres_if_micrometres) 
          std::ranges::all_of(values, [&](double value) { return value == 0 || fits(value); });
 }
 
-// A unit that is named twice is taken at its word.
+// Naming the unit twice turns that guess off.
 constexpr std::string_view kCertainMicrometres = "Micrometers (um)";
 bool is_certain(std::string_view unit_name) {
   return bare(unit_name).find_first_of("([") != std::string_view::npos;

@@ -8,18 +8,21 @@
 
 namespace cuvis_cuda::impl::envi {
 
+// The wavelengths that were read from a header.
 struct Wavelengths {
   std::vector<double> nanometres;
-  std::string warning;  // why the header's cannot be used, or are not in the unit that it names
+  // Why the header's wavelengths are unusable, or were read in another unit than it states. Empty
+  // if neither applies.
+  std::string warning;
 };
 
-// Takes the keys that it uses out of the metadata. A unit other than nanometres stays, or is added
-// if it was only implied, since keys such as `fwhm` are in that unit too. A spectral library has
-// no wavelengths, and keeps its keys.
+// Parses the wavelengths, and removes their keys from the metadata. A `wavelength units` other than
+// nanometres stays, or is added if it was only implied, since keys such as `fwhm` use that unit
+// too. A spectral library gets no wavelengths, and keeps its keys.
 Wavelengths take_wavelengths(Metadata& metadata, uint64_t bands);
 
-// For a caller's metadata, which may be a whole header. Its `wavelength` key becomes the
-// wavelengths, or is passed over if there are some already.
+// Handles a `wavelength` key in metadata that a caller passes, which may be a whole header. The key
+// supplies the wavelengths if `nanometres` is empty, and is otherwise dropped.
 void adopt_wavelength_key(Metadata& metadata, std::vector<double>& nanometres, uint64_t bands);
 
 // The reverse of take_wavelengths(): adds the wavelengths, in the unit that the metadata names.

@@ -18,18 +18,20 @@ struct NativeHandle {
   uint64_t size = 0;
 };
 
-// A range of this process's addresses with memory behind it, which goes with the object.
+// An address range of this process that is backed by memory. Each backend has its subclasses, whose
+// destructors free or unmap what they own.
 class Allocation : Immovable {
  public:
   virtual ~Allocation() = default;
 
   virtual AddressRange range() const = 0;
-  // Not thread-safe.
+  // Exports the allocation. Not thread-safe.
   virtual NativeHandle share() = 0;
-  // For an import that will not be shared again. False if it has no file of its own to let go of.
+  // Closes the file descriptor of an import, which then cannot be exported again. Returns false if
+  // the allocation has no descriptor of its own.
   virtual bool drop_file() { return false; }
-  // For private host memory: a first share() that moves into the file of an equally large HOST
-  // allocation which nothing uses any more.
+  // Like share(), but private host memory moves into the memfd of `unused`, a freed HOST allocation
+  // of the same size, instead of a new one.
   virtual NativeHandle share_in_place_of(Allocation& /*unused*/) { return share(); }
 };
 
@@ -63,14 +65,16 @@ std::shared_ptr<const FileDescriptor> export_as_file(const Call& call, Handle ha
   }));
 }
 
-// Where an import lies and how it is mapped. Both GPUs are null on the host device.
+// Where and how to map an import: `owner` is the GPU that holds the memory, and `accessor` the GPU
+// that will use it. Both are null on the host device.
 struct ImportTarget {
-  Gpu* home = nullptr;
-  Gpu* onto = nullptr;
+  Gpu* owner = nullptr;
+  Gpu* accessor = nullptr;
   bool write_protected = false;
 };
 
-// One way to allocate and share memory. The GPU is null on the host device.
+// The interface of a backend, which is one way to allocate and share memory: VMM, POOL, LEGACY or
+// HOST. The `gpu` parameters are null on the host device.
 class Backend : Immovable {
  public:
   virtual ~Backend() = default;
@@ -78,22 +82,24 @@ class Backend : Immovable {
   virtual int id() const = 0;
   virtual std::string_view name() const = 0;
   virtual bool can_write_protect() const { return false; }
-  virtual uint64_t largest_size() const { return UINT64_MAX; }
-  // Throws if the driver does not even claim to support it.
+  virtual uint64_t max_size() const { return UINT64_MAX; }
+  // Throws if the driver's attributes report no support. BackendChoice tests whether it really
+  // works.
   virtual void require_support(Gpu* gpu) const = 0;
   virtual uint64_t granularity(Gpu* gpu) const = 0;
 
-  // The size is a multiple of the granularity.
+  // The size must be a multiple of the granularity.
   virtual std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const = 0;
   virtual std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                           const ImportTarget& placement) const = 0;
+                                           const ImportTarget& target) const = 0;
 };
 
 const Backend& pool_backend();
 const Backend& legacy_backend();
 const Backend& vmm_backend();
 const Backend& host_backend();
-// What AUTO means on the host device: HOST memory that is private until it is first shared.
+// The backend for AUTO on the host device: memory that is private to the process until its first
+// export.
 const Backend& private_host_backend();
 // Host memory that the given GPU's context has page-locked.
 const Backend& pinned_backend();
@@ -101,7 +107,7 @@ const Backend& pinned_backend();
 // Throws for AUTO and unknown numbers.
 const Backend& backend_with(int id);
 
-// Each shares, without owning it, an allocation of its kind that other code made.
+// These wrap an allocation that other code made and still owns, so that it can be exported.
 std::unique_ptr<Allocation> borrow_pool(Gpu& gpu, AddressRange range, CUmemoryPool pool);
 std::unique_ptr<Allocation> borrow_legacy(Gpu& gpu, AddressRange range);
 std::unique_ptr<Allocation> borrow_vmm(Gpu& gpu, AddressRange range);

@@ -4,33 +4,34 @@
 
 namespace cuvis_cuda::impl {
 
-// VMM opens fastest, maps read-only, and alone is promised to outlive its exporter.
+// In order of preference. VMM opens fastest, can be mapped read-only, and is the only one whose
+// imports NVIDIA guarantees to outlive the exporter's free.
 std::vector<const Backend*> BackendChoice::candidates() const {
   if (gpu_ == nullptr) return {&private_host_backend()};
   return {&vmm_backend(), &pool_backend(), &legacy_backend()};
 }
 
-std::string BackendChoice::reason_against(const Backend& backend) {
+std::string BackendChoice::why_unavailable(const Backend& backend) {
   if ((gpu_ == nullptr) != (backend.id() == CUVIS_CUDA_IPC_BACKEND_HOST)) {
     return gpu_ == nullptr
                ? format_text("{} needs a GPU, and this is the host device", backend.name())
                : format_text("HOST is for the host device, and this is GPU {}", gpu_->ordinal());
   }
   if (gpu_ == nullptr) return "";
-  gpu_->context();  // its failure says nothing about one backend
+  gpu_->context();  // outside the try block, since a failure here is not the backend's
   const std::lock_guard lock(mutex_);
-  auto& verdict = verdicts_[static_cast<size_t>(backend.id())];
-  if (verdict) return *verdict;
+  auto& probe_result = probe_results_[static_cast<size_t>(backend.id())];
+  if (probe_result) return *probe_result;
   try {
     backend.require_support(gpu_);
     backend.allocate(gpu_, backend.granularity(gpu_))->share();
-    return verdict.emplace();
+    return probe_result.emplace();
   } catch (const Error& error) {
     const bool is_final = error.kind() == CUVIS_CUDA_ERROR_NOT_AVAILABLE;
     if (!is_final && error.kind() != CUVIS_CUDA_ERROR_DRIVER) throw;
     std::string reason = format_text("{} is not available on device {}: {}", backend.name(),
                                      gpu_->ordinal(), error.what());
-    if (is_final) verdict = reason;
+    if (is_final) probe_result = reason;
     log_info(reason);
     return reason;
   }
@@ -41,7 +42,7 @@ void BackendChoice::require(int requested) {
   for (const Backend* backend : requested == CUVIS_CUDA_IPC_BACKEND_AUTO
                                     ? candidates()
                                     : std::vector{&backend_with(requested)}) {
-    const std::string reason = reason_against(*backend);
+    const std::string reason = why_unavailable(*backend);
     if (reason.empty()) return;
     reasons += (reasons.empty() ? "" : "; ") + reason;
   }
@@ -55,17 +56,17 @@ const Backend& BackendChoice::choose(int requested, uint64_t size) {
     return backend_with(requested);
   }
   for (const Backend* backend : candidates()) {
-    if (size <= backend->largest_size() && reason_against(*backend).empty()) return *backend;
+    if (size <= backend->max_size() && why_unavailable(*backend).empty()) return *backend;
   }
-  // Where nothing can be shared, plain device memory still serves this process.
+  // No backend can export here, but plain device memory still works within this process.
   return legacy_backend();
 }
 
 void require_within_limit(const Backend& backend, uint64_t size) {
-  if (size > backend.largest_size()) {
+  if (size > backend.max_size()) {
     fail(CUVIS_CUDA_ERROR_LIMIT,
          "{} holds at most {} GiB in a buffer, not {} bytes; use VMM or AUTO", backend.name(),
-         backend.largest_size() / kGiB, grouped(size));
+         backend.max_size() / kGiB, grouped(size));
   }
 }
 

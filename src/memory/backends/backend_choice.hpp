@@ -8,14 +8,16 @@
 
 namespace cuvis_cuda::impl {
 
-// Which backends work on one device. Drivers claim more than they can do, so each is tried once.
+// Finds out which backends work on one device, and picks one for AUTO. Drivers report support for
+// more than works, so each backend is tested with a real allocation and export, and the result is
+// cached.
 class BackendChoice : Immovable {
  public:
   explicit BackendChoice(Gpu* gpu) : gpu_(gpu) {}
 
-  // Empty if it works.
-  std::string reason_against(const Backend& backend);
-  // Throws the reason unless the backend, or for AUTO any, can allocate and export here.
+  // Returns "" if the backend works.
+  std::string why_unavailable(const Backend& backend);
+  // Throws unless the requested backend, or for AUTO any backend, can allocate and export here.
   void require(int requested);
   const Backend& choose(int requested, uint64_t size);
 
@@ -24,7 +26,7 @@ class BackendChoice : Immovable {
 
   Gpu* gpu_;
   std::mutex mutex_;
-  std::array<std::optional<std::string>, CUVIS_CUDA_IPC_BACKEND_HOST + 1> verdicts_;
+  std::array<std::optional<std::string>, CUVIS_CUDA_IPC_BACKEND_HOST + 1> probe_results_;
 };
 
 void require_within_limit(const Backend& backend, uint64_t size);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cuda/owned.hpp"
+#include "cuda/driver_handle.hpp"
 #include "memory/backends/backend.hpp"
 #include "os/shared_memory.hpp"
 
@@ -33,7 +33,7 @@ class HostAllocation : public Allocation {
  private:
   NativeHandle handle_;
   SharedMapping mapping_;
-  std::optional<Owned<void*, &Driver::cuMemHostUnregister>> registration_;
+  std::optional<DriverHandle<void*, &Driver::cuMemHostUnregister>> registration_;
 };
 
 }  // namespace cuvis_cuda::impl

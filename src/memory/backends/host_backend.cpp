@@ -5,6 +5,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+// The HOST backend, which shares host memory through memfds.
 class HostBackend : public Backend {
  public:
   int id() const override { return CUVIS_CUDA_IPC_BACKEND_HOST; }
@@ -18,11 +19,12 @@ class HostBackend : public Backend {
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                   const ImportTarget& placement) const override {
-    return std::make_unique<HostAllocation>(handle, !placement.write_protected);
+                                   const ImportTarget& target) const override {
+    return std::make_unique<HostAllocation>(handle, !target.write_protected);
   }
 };
 
+// The HOST backend for memory that gets its memfd only at its first export.
 class PrivateHostBackend : public HostBackend {
  public:
   std::unique_ptr<Allocation> allocate(Gpu* /*gpu*/, uint64_t size) const override {
@@ -30,6 +32,9 @@ class PrivateHostBackend : public HostBackend {
   }
 };
 
+// Page-locked host memory. It is a registered memfd rather than memory from cuMemHostAlloc, so that
+// it can be exported like other host memory. It cannot start out private, since its pages must not
+// move while a GPU may be using them.
 class PinnedBackend : public HostBackend {
  public:
   std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {

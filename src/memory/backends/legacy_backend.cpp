@@ -2,7 +2,7 @@
 #include <mutex>
 #include <optional>
 
-#include "cuda/owned.hpp"
+#include "cuda/driver_handle.hpp"
 #include "cuda/peer.hpp"
 #include "memory/backends/backend.hpp"
 #include "os/process.hpp"
@@ -10,6 +10,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+// Memory from cuMemAlloc that this object does not free.
 class BorrowedLegacy : public GpuAllocation {
  public:
   using GpuAllocation::GpuAllocation;
@@ -22,9 +23,10 @@ class BorrowedLegacy : public GpuAllocation {
   }
 };
 
+// Memory from cuMemAlloc that this object frees.
 class OwnLegacy : public BorrowedLegacy {
  public:
-  using Memory = Owned<CUdeviceptr, &Driver::cuMemFree>;
+  using Memory = DriverHandle<CUdeviceptr, &Driver::cuMemFree>;
 
   OwnLegacy(Gpu& gpu, Memory memory, uint64_t size)
       : BorrowedLegacy(gpu, {memory.get(), size}), memory_(std::move(memory)) {}
@@ -33,16 +35,19 @@ class OwnLegacy : public BorrowedLegacy {
   Memory memory_;
 };
 
-// The driver counts the opens of one handle, but fails one that meets another open or a close.
+// Serializes opens and closes of IPC handles. The driver counts the opens of one handle, but an
+// open fails if it races with another open or a close.
 struct ImportLock : std::mutex {};
 
+// Another process's memory, opened through its IPC handle.
 class ImportedLegacy : public Allocation {
  public:
-  ImportedLegacy(Gpu& home, Gpu& onto, NativeHandle handle)
-      : handle_(std::move(handle)), memory_(onto.context()) {
-    // Left to the driver, the access would end with this import, though the caller had enabled it.
-    if (&onto != &home) access_.emplace(onto, home);
-    const ContextGuard guard(onto);
+  ImportedLegacy(Gpu& owner, Gpu& accessor, NativeHandle handle)
+      : handle_(std::move(handle)), memory_(accessor.context()) {
+    // If the driver enabled peer access lazily, it would disable it when this import closes, even
+    // if the caller had enabled it too.
+    if (&accessor != &owner) access_.emplace(accessor, owner);
+    const ContextGuard guard(accessor);
     const CUresult result = open();
     if (result == CUDA_ERROR_INVALID_CONTEXT) {
       fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
@@ -78,9 +83,10 @@ class ImportedLegacy : public Allocation {
 
   NativeHandle handle_;
   std::optional<PeerGrant> access_;
-  Owned<CUdeviceptr, &Driver::cuIpcCloseMemHandle> memory_;
+  DriverHandle<CUdeviceptr, &Driver::cuIpcCloseMemHandle> memory_;
 };
 
+// The LEGACY backend: cuMemAlloc and cuIpcGetMemHandle.
 class LegacyBackend : public Backend {
  public:
   int id() const override { return CUVIS_CUDA_IPC_BACKEND_LEGACY; }
@@ -92,7 +98,7 @@ class LegacyBackend : public Backend {
     }
   }
 
-  // Smaller allocations share a block, all of which an importer would map.
+  // The driver packs smaller allocations into one block, and an importer would see the whole block.
   uint64_t granularity(Gpu* /*gpu*/) const override { return 2 * kMiB; }
 
   std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {
@@ -103,8 +109,8 @@ class LegacyBackend : public Backend {
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                   const ImportTarget& placement) const override {
-    return std::make_unique<ImportedLegacy>(*placement.home, *placement.onto, handle);
+                                   const ImportTarget& target) const override {
+    return std::make_unique<ImportedLegacy>(*target.owner, *target.accessor, handle);
   }
 };
 

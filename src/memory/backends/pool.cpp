@@ -4,27 +4,27 @@
 
 namespace cuvis_cuda::impl {
 
-Pool::Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file)
-    : home_(home),
+Pool::Pool(Gpu& owner, Handle handle, std::shared_ptr<const FileDescriptor> file)
+    : owner_(owner),
       handle_(std::move(handle)),
       stream_(create_stream(handle_.context())),
       file_(std::move(file)) {
-  peers_.emplace(home, [this](const Gpu& peer, bool allowed) { set_access(peer, allowed); });
+  peers_.emplace(owner, [this](const Gpu& peer, bool allowed) { set_access(peer, allowed); });
 }
 
 Pool::~Pool() {
   peers_.reset();
   const ContextGuard guard(handle_.context(), std::nothrow);
-  for (; absorbed_ > 0; --absorbed_) driver().cuMemPoolDestroy.attempt(handle());
+  for (; duplicates_ > 0; --duplicates_) driver().cuMemPoolDestroy.attempt(handle());
 }
 
-void Pool::absorb(Handle same) {
+void Pool::adopt_duplicate(Handle same) {
   *same.out() = nullptr;
-  ++absorbed_;
+  ++duplicates_;
 }
 
 void Pool::set_access(const Gpu& gpu, bool allowed) {
-  if (&gpu == &home_) return;
+  if (&gpu == &owner_) return;
   const std::lock_guard lock(mutex_);
   unsigned& count = accessors_[&gpu];
   if (!allowed && count > 0) --count;
@@ -57,7 +57,7 @@ void Pool::free(Address address) noexcept {
 // If a pool's first export finds no free file descriptor, every later export fails too, and the
 // driver crashes when the pool is destroyed. So this and export_pool() check for descriptors first.
 std::shared_ptr<Pool> create_pool(Gpu& gpu) {
-  blame_descriptors_if_short("a shareable pool cannot be made");
+  fail_if_out_of_descriptors("a shareable pool cannot be made");
   const ContextGuard guard(gpu);
   const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                   .handleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
@@ -68,7 +68,8 @@ std::shared_ptr<Pool> create_pool(Gpu& gpu) {
   try {
     file = export_as_file(driver().cuMemPoolExportToShareableHandle, handle.get());
   } catch (const Error& error) {
-    // Another thread has taken the last descriptors since. The pool is empty, so little is lost.
+    // Another thread has used up the descriptors since the check. Leak the empty pool, since
+    // destroying it would crash.
     if (error.kind() == CUVIS_CUDA_ERROR_SYSTEM) *handle.out() = nullptr;
     throw;
   }
@@ -76,7 +77,7 @@ std::shared_ptr<Pool> create_pool(Gpu& gpu) {
 }
 
 std::shared_ptr<const FileDescriptor> export_pool(CUmemoryPool pool) {
-  blame_descriptors_if_short("the memory's pool cannot be exported");
+  fail_if_out_of_descriptors("the memory's pool cannot be exported");
   return export_as_file(driver().cuMemPoolExportToShareableHandle, pool);
 }
 

@@ -11,33 +11,33 @@
 
 namespace cuvis_cuda::impl {
 
-// A shareable memory pool, made here or imported, and the GPUs that may reach it.
+// An exportable CUDA memory pool, created here or imported, with the GPUs that have access to it.
 class Pool : Immovable {
  public:
-  using Handle = Owned<CUmemoryPool, &Driver::cuMemPoolDestroy>;
+  using Handle = DriverHandle<CUmemoryPool, &Driver::cuMemPoolDestroy>;
 
-  Pool(Gpu& home, Handle handle, std::shared_ptr<const FileDescriptor> file);
+  Pool(Gpu& owner, Handle handle, std::shared_ptr<const FileDescriptor> file);
 
   ~Pool();
 
-  // Takes over another import of this pool. Each needs a destroy of its own, which the driver
-  // refuses while any pointer is imported.
-  void absorb(Handle same);
+  // Takes ownership of a repeated import of this pool. Each import needs its own cuMemPoolDestroy,
+  // which the driver refuses while any pointer is imported, so the destructor makes those calls.
+  void adopt_duplicate(Handle same);
 
   CUmemoryPool handle() const { return handle_.get(); }
   const std::shared_ptr<const FileDescriptor>& file() const { return file_; }
 
-  // Calls for one GPU are counted: it keeps its access until the last of them is undone.
+  // Grants are counted per GPU: access ends when the last one is revoked.
   void set_access(const Gpu& gpu, bool allowed);
 
-  // Neither leaves anything pending on a stream.
+  // Both are synchronous, and leave no work pending on a stream.
   Address allocate(uint64_t size);
   void free(Address address) noexcept;
 
  private:
-  Gpu& home_;
+  Gpu& owner_;
   Handle handle_;
-  uint64_t absorbed_ = 0;
+  uint64_t duplicates_ = 0;
   Stream stream_;
   std::shared_ptr<const FileDescriptor> file_;
   std::mutex mutex_;
@@ -45,9 +45,9 @@ class Pool : Immovable {
   std::optional<PeerSubscription> peers_;
 };
 
-// A new pool, already exported.
+// Creates a pool and exports it.
 std::shared_ptr<Pool> create_pool(Gpu& gpu);
-// For a pool of the program's.
+// Exports a pool that the host program created.
 std::shared_ptr<const FileDescriptor> export_pool(CUmemoryPool pool);
 
 }  // namespace cuvis_cuda::impl

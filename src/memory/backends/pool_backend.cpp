@@ -15,13 +15,15 @@ NativeHandle share_pointer(AddressRange range, std::shared_ptr<const FileDescrip
   return {std::move(pool_file), std::bit_cast<decltype(NativeHandle::opaque)>(pointer), range.size};
 }
 
-// An exported pool never shrinks, so a GPU's pool lives only as long as its allocations.
+// An exported pool never returns memory to the system, so each GPU's pool is destroyed with its
+// last allocation.
 std::shared_ptr<Pool> own_pool(Gpu& gpu) {
   auto& pools = per_process<WeakMap<const Gpu*, Pool>>();
   if (auto pool = pools.find(&gpu)) return pool;
   return pools.insert(&gpu, create_pool(gpu));
 }
 
+// An allocation from this library's pool.
 class OwnFromPool : public GpuAllocation {
  public:
   OwnFromPool(Gpu& gpu, const std::shared_ptr<Pool>& pool, uint64_t size)
@@ -36,6 +38,7 @@ class OwnFromPool : public GpuAllocation {
   std::shared_ptr<Pool> pool_;
 };
 
+// An allocation that the host program made from its own pool.
 class BorrowedFromPool : public GpuAllocation {
  public:
   BorrowedFromPool(Gpu& gpu, AddressRange range, CUmemoryPool pool)
@@ -49,26 +52,29 @@ class BorrowedFromPool : public GpuAllocation {
   CUmemoryPool pool_;
 };
 
-// The driver hands every importer of a pool the same handle, and of a pointer the same address,
-// which it unmaps at the first free. So all imports share these, and begin and end under one lock.
+// The process's imported pools and pointers. The driver returns the same handle for every import of
+// a pool, and the same address for every import of a pointer, which it unmaps at the first free. So
+// imports share these objects, and create and destroy them under one lock.
 struct Imports {
   std::mutex mutex;
   WeakMap<CUmemoryPool, Pool> pools;
   WeakMap<Address, void> pointers;
 };
 
+// An allocation imported from another process's pool.
 class ImportedFromPool : public Allocation {
  public:
-  ImportedFromPool(NativeHandle handle, Gpu& onto) : handle_(std::move(handle)), onto_(onto) {}
+  ImportedFromPool(NativeHandle handle, Gpu& accessor)
+      : handle_(std::move(handle)), accessor_(accessor) {}
 
-  // Apart from the constructor, so that the destructor undoes an import that fails half-way.
-  void import_from(Gpu& home) {
+  // Separate from the constructor, so that the destructor cleans up after a partial failure.
+  void import_from(Gpu& owner) {
     auto& imports = per_process<Imports>();
-    const ContextGuard guard(onto_);
+    const ContextGuard guard(accessor_);
     const std::lock_guard lock(imports.mutex);
-    import_pool(imports, home);
+    import_pool(imports, owner);
     handle_.file = pool_->file();
-    pool_->set_access(onto_, true);
+    pool_->set_access(accessor_, true);
     has_access_ = true;
 
     auto exported = std::bit_cast<CUmemPoolPtrExportData>(handle_.opaque);
@@ -86,10 +92,10 @@ class ImportedFromPool : public Allocation {
     const std::lock_guard lock(per_process<Imports>().mutex);
     pointer_.reset();
     try {
-      if (has_access_) pool_->set_access(onto_, false);
+      if (has_access_) pool_->set_access(accessor_, false);
     } catch (const Error& error) {
       log_warning(
-          format_text("device {} keeps access to a pool: {}", onto_.ordinal(), error.what()));
+          format_text("device {} keeps access to a pool: {}", accessor_.ordinal(), error.what()));
     }
     pool_.reset();
   }
@@ -98,37 +104,38 @@ class ImportedFromPool : public Allocation {
   NativeHandle share() override { return handle_; }
 
  private:
-  void import_pool(Imports& imports, Gpu& home) {
-    Pool::Handle handle(onto_.context());
-    handle_.file->lend([&](int number) {
+  void import_pool(Imports& imports, Gpu& owner) {
+    Pool::Handle handle(accessor_.context());
+    handle_.file->lend([&](int fd) {
       driver().cuMemPoolImportFromShareableHandle(handle.out(),
-                                                  pointer_to(static_cast<Address>(number)),
+                                                  pointer_to(static_cast<Address>(fd)),
                                                   CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
     });
     CUmemoryPool imported = handle.get();
     pool_ = imports.pools.find(imported);
     if (pool_) {
-      pool_->absorb(std::move(handle));
+      pool_->adopt_duplicate(std::move(handle));
       return;
     }
     pool_ = imports.pools.insert(imported,
-                                 std::make_shared<Pool>(home, std::move(handle), handle_.file));
+                                 std::make_shared<Pool>(owner, std::move(handle), handle_.file));
   }
 
   NativeHandle handle_;
-  Gpu& onto_;
+  Gpu& accessor_;
   std::shared_ptr<Pool> pool_;
   bool has_access_ = false;
   Address address_ = 0;
   std::shared_ptr<void> pointer_;
 };
 
+// The POOL backend: CUDA's stream-ordered allocator.
 class PoolBackend : public Backend {
  public:
   int id() const override { return CUVIS_CUDA_IPC_BACKEND_POOL; }
   std::string_view name() const override { return "POOL"; }
   // Importing a larger pointer overruns a buffer on the driver's stack.
-  uint64_t largest_size() const override { return 4 * kGiB; }
+  uint64_t max_size() const override { return 4 * kGiB; }
   uint64_t granularity(Gpu* /*gpu*/) const override { return 512; }
 
   void require_support(Gpu* gpu) const override {
@@ -145,9 +152,9 @@ class PoolBackend : public Backend {
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                   const ImportTarget& placement) const override {
-    auto allocation = std::make_unique<ImportedFromPool>(handle, *placement.onto);
-    allocation->import_from(*placement.home);
+                                   const ImportTarget& target) const override {
+    auto allocation = std::make_unique<ImportedFromPool>(handle, *target.accessor);
+    allocation->import_from(*target.owner);
     return allocation;
   }
 };

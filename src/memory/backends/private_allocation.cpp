@@ -12,17 +12,19 @@ namespace cuvis_cuda::impl {
 namespace {
 
 constexpr uint64_t kMovedChunk = kMiB;
-constexpr uint64_t kUnpausedPiece = 64 << 10;  // what a pipe holds
+constexpr uint64_t kUnpausedPiece = 64 << 10;  // the default capacity of a pipe
 constexpr int kMaxCheckingPasses = 4;
 
 bool is_all_zero(const std::byte* bytes, uint64_t size) {
   return *bytes == std::byte{0} && std::memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
-// Keeps shared memory equal to a private mapping. In a new file, chunks of zeros are left out, so
-// that memory which was never written still takes no pages.
+// A copy of a private mapping in shared memory, updated chunk by chunk. In a new memfd, chunks of
+// zeros are skipped, so that memory that was never written still uses no pages.
 class Replica {
  public:
+  // What a chunk of the target holds: the zeros of a new memfd, a recycled memfd's old data, or a
+  // copy of the source.
   enum class Chunk : uint8_t { kZeros, kStale, kCopied };
 
   Replica(const PrivateMapping& source, std::byte* target, Chunk at_first)
@@ -30,7 +32,7 @@ class Replica {
         target_(target),
         chunks_(divide_up(source.size(), kMovedChunk), at_first) {}
 
-  // Returns whether anything differed.
+  // Copies the chunks that differ, and returns whether there were any.
   bool update() {
     std::atomic<bool> differed = false;
     for_each_chunk(source_.size(), kMovedChunk, [&](uint64_t offset, uint64_t length) {
@@ -46,7 +48,7 @@ class Replica {
     return differed;
   }
 
-  // Makes a part of one chunk equal to the given bytes.
+  // Writes bytes that lie within one chunk.
   void set(uint64_t offset, const std::byte* bytes, uint64_t length) {
     if (chunks_[offset / kMovedChunk] == Chunk::kZeros && is_all_zero(bytes, length)) return;
     std::memcpy(target_ + offset, bytes, length);
@@ -58,7 +60,8 @@ class Replica {
   std::vector<Chunk> chunks_;
 };
 
-// Stores the bytes that changed from `before` to `after`, unless they have been written again.
+// Applies the writes that reached the old pages after they were copied: the bytes that differ
+// between `before` and `after`. A byte that has since been written in `target` is newer, and stays.
 void merge_late_writes(std::byte* target, const std::byte* before, const std::byte* after,
                        uint64_t size) {
   if (std::memcmp(before, after, size) == 0) return;
@@ -69,8 +72,9 @@ void merge_late_writes(std::byte* target, const std::byte* before, const std::by
   }
 }
 
-// Replaces the private pages while other threads may write to them. A write can reach an old page
-// between its copy and its replacement, so the old pages are pinned and read once more afterwards.
+// The fallback without userfaultfd: replaces the private pages while other threads may be writing
+// to them. A write can reach an old page after it was copied and before it is replaced, so the old
+// pages are pinned and read again afterwards.
 void replace_unpaused(const PrivateMapping& mapping, const SharedMapping& shared,
                       Replica& replica) {
   PagePin old_pages;
@@ -93,13 +97,14 @@ void replace_unpaused(const PrivateMapping& mapping, const SharedMapping& shared
   }
 }
 
-[[noreturn]] void refuse_to_move(const char* obstacle) {
+[[noreturn]] void refuse_to_move(const char* reason) {
   fail(CUVIS_CUDA_ERROR_IN_USE,
        "a host buffer's first export moves its pages, but {}; export it before that, or allocate "
        "it with the HOST backend",
-       obstacle);
+       reason);
 }
 
+// Anonymous host memory that turns into shared memory at its first export.
 class PrivateAllocation : public Allocation {
  public:
   explicit PrivateAllocation(uint64_t size) : mapping_(size) {}
@@ -122,22 +127,22 @@ class PrivateAllocation : public Allocation {
  private:
   // A failure leaves the contents as they were.
   void move_into(std::shared_ptr<const FileDescriptor> file, Replica::Chunk contents) {
-    // The GPU would go on reading and writing the old pages.
-    if (examine(range().start).kind != PointerFacts::Kind::kPageable) {
+    // With registered memory, the GPU would keep reading and writing the old pages.
+    if (query_pointer(range().start).kind != PointerInfo::Kind::kPageable) {
       refuse_to_move("the program has registered them with CUDA");
     }
     SharedMapping shared(*file, mapping_.size(), true);
     Replica replica(mapping_, shared.data(), contents);
     const WritersPaused paused(mapping_);
     replica.update();
-    for (int pass = 1; !paused.is_in_force() && replica.update(); ++pass) {
+    for (int pass = 1; !paused.is_active() && replica.update(); ++pass) {
       if (pass == kMaxCheckingPasses) {
         refuse_to_move(
             "another thread keeps writing to them, and without userfaultfd it cannot "
             "be paused");
       }
     }
-    if (paused.is_in_force()) {
+    if (paused.is_active()) {
       shared.move_over(mapping_.data());
     } else {
       replace_unpaused(mapping_, shared, replica);

@@ -1,6 +1,6 @@
 #include <optional>
 
-#include "cuda/owned.hpp"
+#include "cuda/driver_handle.hpp"
 #include "cuda/peer.hpp"
 #include "memory/backends/backend.hpp"
 #include "os/process.hpp"
@@ -8,7 +8,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-using PhysicalMemory = Owned<CUmemGenericAllocationHandle, &Driver::cuMemRelease>;
+using PhysicalMemory = DriverHandle<CUmemGenericAllocationHandle, &Driver::cuMemRelease>;
 
 CUmemAllocationProp properties_for(const Gpu& gpu) {
   return {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
@@ -21,6 +21,7 @@ std::shared_ptr<const FileDescriptor> export_file(const PhysicalMemory& memory) 
   return export_as_file(driver().cuMemExportToShareableHandle, memory.get());
 }
 
+// An owning wrapper for a reserved range of virtual addresses.
 class Reservation : Immovable {
  public:
   explicit Reservation(uint64_t size) : range_{0, size} {
@@ -34,6 +35,7 @@ class Reservation : Immovable {
   AddressRange range_;
 };
 
+// An owning wrapper for the mapping of physical memory into a reserved range.
 class Mapping : Immovable {
  public:
   Mapping(AddressRange range, const PhysicalMemory& memory)
@@ -55,20 +57,21 @@ class Mapping : Immovable {
   CUcontext context_;
 };
 
+// Physical GPU memory, created here or imported, and mapped at its own addresses.
 class VmmAllocation : public Allocation {
  public:
   // The handle has no file until the memory is first shared.
-  VmmAllocation(PhysicalMemory memory, NativeHandle handle, const ImportTarget& placement)
+  VmmAllocation(PhysicalMemory memory, NativeHandle handle, const ImportTarget& target)
       : handle_(std::move(handle)),
         memory_(std::move(memory)),
         reservation_(handle_.size),
         mapping_(reservation_.range(), memory_) {
-    const CUmemAccess_flags access = placement.write_protected ? CU_MEM_ACCESS_FLAGS_PROT_READ
-                                                               : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
-    mapping_.set_access(*placement.onto, access);
-    peers_.emplace(*placement.home,
-                   [this, access, onto = placement.onto](const Gpu& peer, bool allowed) {
-                     if (&peer != onto)
+    const CUmemAccess_flags access =
+        target.write_protected ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    mapping_.set_access(*target.accessor, access);
+    peers_.emplace(*target.owner,
+                   [this, access, accessor = target.accessor](const Gpu& peer, bool allowed) {
+                     if (&peer != accessor)
                        mapping_.set_access(peer, allowed ? access : CU_MEM_ACCESS_FLAGS_PROT_NONE);
                    });
   }
@@ -89,6 +92,7 @@ class VmmAllocation : public Allocation {
   std::optional<PeerSubscription> peers_;
 };
 
+// A VMM mapping that the host program made.
 class BorrowedVmm : public GpuAllocation {
  public:
   using GpuAllocation::GpuAllocation;
@@ -101,6 +105,7 @@ class BorrowedVmm : public GpuAllocation {
   }
 };
 
+// The VMM backend: CUDA's virtual memory management.
 class VmmBackend : public Backend {
  public:
   int id() const override { return CUVIS_CUDA_IPC_BACKEND_VMM; }
@@ -132,13 +137,13 @@ class VmmBackend : public Backend {
   }
 
   std::unique_ptr<Allocation> open(const NativeHandle& handle,
-                                   const ImportTarget& placement) const override {
-    const ContextGuard guard(*placement.onto);
-    PhysicalMemory memory(placement.onto->context());
+                                   const ImportTarget& target) const override {
+    const ContextGuard guard(*target.accessor);
+    PhysicalMemory memory(target.accessor->context());
     driver().cuMemImportFromShareableHandle(memory.out(),
                                             pointer_to(static_cast<Address>(handle.file->get())),
                                             CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
-    return std::make_unique<VmmAllocation>(std::move(memory), handle, placement);
+    return std::make_unique<VmmAllocation>(std::move(memory), handle, target);
   }
 };
 

@@ -9,10 +9,10 @@ namespace {
 
 constexpr uint64_t kHostChunk = kMiB;
 
-// A source writes through the cache, so it fills a piece small enough to stay there, and that is
-// streamed on.
+// A source writes through the CPU cache, and the GPU reads such lines slowly. So the source fills a
+// piece small enough to stay in the cache, and streaming_copy() moves that to the staging area.
 void fill_past_cache(const ChunkSource& source, uint64_t offset, std::span<std::byte> chunk) {
-  // From 128 KiB on, malloc would map new pages each time.
+  // Below 128 KiB, the size from which malloc would mmap new pages each time.
   struct alignas(64) Piece : std::array<std::byte, 112 * kKiB> {};
   const auto piece = std::make_unique_for_overwrite<Piece>();
   for (size_t done = 0; done < chunk.size(); done += piece->size()) {

@@ -5,8 +5,9 @@
 
 namespace cuvis_cuda::impl {
 
-// Feeds a device from many threads. On a GPU the writes, and any kernels launched on stream()
-// between them, run in order while later chunks are being read; none outlives the object.
+// A multi-threaded upload to a device. On a GPU, the writes and any kernels launched on stream()
+// between them run in order, while later chunks are still being read. The destructor waits for them
+// if finish() has not.
 class Uploader : Immovable {
  public:
   explicit Uploader(Device& device);
@@ -25,7 +26,8 @@ class Uploader : Immovable {
   bool finished_ = false;
 };
 
-// Hands a region to the sink in chunks, from many threads. It does not wait for any stream.
+// Downloads a region, passing it to the sink in chunks from many threads. The caller must first
+// wait for any stream that writes the region.
 void drain(const Region& source, const ChunkSink& sink, const Progress& progress = {});
 
 }  // namespace cuvis_cuda::impl

@@ -13,7 +13,8 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// Each copy leaves the link idle for some microseconds, so it takes a whole slot of chunks.
+// PCIe idles for some microseconds between copies, so one copy moves a whole slot and not a single
+// chunk.
 constexpr uint64_t kSlotBytes = 4 * kMiB;
 constexpr uint64_t kSlots = 8;
 // Small, so that many workers fill the first slots together and the link starts early.
@@ -26,7 +27,7 @@ struct Stagings {
   std::map<const Gpu*, Staging> by_gpu;
 };
 
-// The change mostly comes in less time than a sleeping thread takes to wake.
+// Spins before it sleeps, since the value usually changes sooner than a sleeping thread could wake.
 void await_change(const std::atomic<unsigned>& value, unsigned old) {
   constexpr int kTries = 100;
   for (int tries = 0; tries < kTries && value == old; ++tries) std::this_thread::yield();
@@ -35,14 +36,15 @@ void await_change(const std::atomic<unsigned>& value, unsigned old) {
 
 }  // namespace
 
-// Groups the chunks of one transfer into batches that share a slot. Batches take their slots in
-// order, so a transfer never waits for a slot while it holds one that it cannot finish.
+// One upload or download. It groups the chunks into batches, each of which uses one slot and one
+// copy. Batches get their slots in order, which avoids deadlock: a transfer that waits for a slot
+// can always finish the batches that already have one.
 class Staging::Transfer : Immovable {
  public:
   struct Batch {
     uint64_t offset = 0;
     uint64_t size = 0;
-    std::atomic<uint64_t> left = 0;
+    std::atomic<uint64_t> left = 0;  // bytes not yet processed
     std::atomic<bool> failed = false;
     std::optional<Slot> slot;
   };
@@ -54,7 +56,7 @@ class Staging::Transfer : Immovable {
     Step after;  // once, when all its chunks are done
   };
 
-  // The batches double from one chunk to a whole slot.
+  // Batch sizes double, from one chunk up to a whole slot, so that the first copy starts early.
   Transfer(Staging& staging, uint64_t size, uint64_t chunk, Steps steps)
       : staging_(staging), size_(size), chunk_(chunk), steps_(std::move(steps)) {
     for (uint64_t offset = 0; offset < size; offset += batches_.back().size) {
@@ -93,7 +95,8 @@ class Staging::Transfer : Immovable {
     end(batch, length);
   }
 
-  // Returns or throws only when that many batches have their slots.
+  // Gets slots for the first `batches` batches, or waits while another thread does. An error is
+  // thrown only after all of them have been dealt with.
   void begin(unsigned batches) {
     std::exception_ptr failure;
     for (unsigned begun = begun_; begun < batches; begun = begun_) {
@@ -103,7 +106,7 @@ class Staging::Transfer : Immovable {
       }
       try {
         Batch& batch = batches_[begun];
-        take(steps_.before, batch, batch.slot.emplace(staging_.take_slot()));
+        run_step(steps_.before, batch, batch.slot.emplace(staging_.take_slot()));
       } catch (...) {
         failure = std::current_exception();
       }
@@ -116,10 +119,10 @@ class Staging::Transfer : Immovable {
   void end(Batch& batch, uint64_t length) {
     if (batch.left.fetch_sub(length) != length) return;
     const ScopeExit done([&] { release(batch); });
-    if (batch.slot && !batch.failed) take(steps_.after, batch, *batch.slot);
+    if (batch.slot && !batch.failed) run_step(steps_.after, batch, *batch.slot);
   }
 
-  void take(const Step& step, Batch& batch, const Slot& slot) const try {
+  void run_step(const Step& step, Batch& batch, const Slot& slot) const try {
     const ContextGuard guard(staging_.gpu_);
     if (step) step(batch, slot);
   } catch (...) {
@@ -130,7 +133,7 @@ class Staging::Transfer : Immovable {
   void release(Batch& batch) {
     if (!batch.slot) return;
     if (batch.failed) {
-      // A copy may be under way that the slot's event does not know of.
+      // After a failure, a copy may be in flight for which the slot's event was not recorded.
       const ContextGuard guard(staging_.stream_.context(), std::nothrow);
       driver().cuStreamSynchronize.attempt(staging_.stream());
     }
@@ -186,7 +189,7 @@ void Staging::write(Address target, uint64_t size, const ChunkSource& source,
   Transfer(*this, size, kWriteChunk, {await_last_use, fill, send}).run(progress);
 }
 
-// The slot's last use was on the same stream, so the copy need not wait for it here.
+// Unlike write(), this need not wait for the slot's previous copy, which is on the same stream.
 void Staging::read(Address source, uint64_t size, const ChunkSink& sink, const Progress& progress) {
   const auto fetch = [&](const Transfer::Batch& batch, const Slot& slot) {
     driver().cuMemcpyDtoHAsync(slot.memory, source + batch.offset, batch.size, stream());

@@ -11,17 +11,19 @@
 
 namespace cuvis_cuda::impl {
 
-// Each is called from many threads at once, with the chunk's offset in the transfer.
+// Callbacks that produce or consume one chunk of a transfer. They run on many threads at once, and
+// `offset` counts from the start of the transfer.
 using ChunkSource = std::function<void(uint64_t offset, std::span<std::byte> chunk)>;
 using ChunkSink = std::function<void(uint64_t offset, std::span<const std::byte> chunk)>;
 
-// A GPU's pinned staging area: workers fill or empty some of its slots while others cross the link.
-// A transfer holds a slot for one batch of chunks at a time, so a slow one does not stop the rest.
+// A GPU's pinned staging buffer, divided into slots. Worker threads fill or empty some slots while
+// others are being copied over PCIe. A transfer holds a slot for only one batch of chunks at a
+// time, so a slow transfer does not block the others.
 class Staging : Immovable {
  public:
   explicit Staging(Gpu& gpu);
 
-  // Nothing on it ever waits for a caller's stream.
+  // The stream of the copies. It never waits for a caller's stream.
   CUstream stream() const { return stream_.get(); }
 
   // Returns when the last chunk is enqueued on stream().
@@ -40,13 +42,13 @@ class Staging : Immovable {
 
   Gpu& gpu_;
   Stream stream_;
-  Owned<void*, &Driver::cuMemFreeHost> memory_;
+  DriverHandle<void*, &Driver::cuMemFreeHost> memory_;
   std::mutex mutex_;
   std::condition_variable slot_returned_;
-  std::deque<Slot> slots_;  // the one unused for longest first
+  std::deque<Slot> slots_;  // the free slots, least recently used first
 };
 
-// Made at first need, and kept.
+// Creates the GPU's staging buffer on first use. It is never freed.
 Staging& staging_of(Gpu& gpu);
 
 }  // namespace cuvis_cuda::impl

@@ -8,10 +8,10 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-using Kind = PointerFacts::Kind;
+using Kind = PointerInfo::Kind;
 
 // Below this, waking the workers takes longer than the driver's own staging.
-constexpr uint64_t kSmallestStaged = kMiB;
+constexpr uint64_t kMinStagedBytes = kMiB;
 
 // Runs driver calls on the order's stream.
 template <class Calls>
@@ -22,24 +22,26 @@ void enqueue(Gpu& gpu, Order order, Calls calls) {
 }
 
 void refuse_capture(CUcontext context, CUstream stream, const char* why) {
-  if (stream == nullptr) return;  // it cannot capture
+  if (stream == nullptr) return;  // the default stream cannot capture
   const ContextGuard guard(context);
   if (is_capturing(stream)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the stream is capturing a graph, {}", why);
   }
 }
 
+// How host memory gets to or from a GPU: directly if it is pinned, through the driver's own
+// staging, or through this library's.
 enum class Route : uint8_t { kPinned, kDriver, kStaged };
 
 Route route_for(const Region& host, Gpu& gpu, CUstream stream) {
-  const PointerFacts facts = examine(host.start);
-  const bool is_pageable = facts.kind == Kind::kPageable;
+  const PointerInfo info = query_pointer(host.start);
+  const bool is_pageable = info.kind == Kind::kPageable;
   // The driver refuses memory that is only partly pinned.
-  if (!is_pageable && facts.covers(host.start, host.size)) return Route::kPinned;
+  if (!is_pageable && info.covers(host.start, host.size)) return Route::kPinned;
   refuse_capture(gpu.context(), stream,
                  "which would use the pageable memory after this call; use memory from "
                  "cuvis_cuda_mem_alloc_pinned");
-  return is_pageable && host.size < kSmallestStaged ? Route::kDriver : Route::kStaged;
+  return is_pageable && host.size < kMinStagedBytes ? Route::kDriver : Route::kStaged;
 }
 
 void upload(const Region& target, const Region& source, Order order) {
@@ -123,15 +125,15 @@ void await_default_stream(const Region& region) {
 
 Region locate(const void* pointer, uint64_t size) {
   const Address start = address_of(pointer);
-  const PointerFacts facts = examine(start);
-  if (facts.kind != Kind::kDevice) {
-    return {&device_at(CUVIS_CUDA_DEVICE_HOST), start, size, facts.kind != Kind::kPageable};
+  const PointerInfo info = query_pointer(start);
+  if (info.kind != Kind::kDevice) {
+    return {&device_at(CUVIS_CUDA_DEVICE_HOST), start, size, info.kind != Kind::kPageable};
   }
-  if (!facts.covers(start, size)) {
+  if (!info.covers(start, size)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} bytes at {} pass the end of their allocation on device {}",
-         grouped(size), pointer, facts.device);
+         grouped(size), pointer, info.device);
   }
-  return {&device_at(facts.device), start, size};
+  return {&device_at(info.device), start, size};
 }
 
 Region host_region(const void* pointer, uint64_t size) {

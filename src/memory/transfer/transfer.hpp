@@ -4,31 +4,34 @@
 
 namespace cuvis_cuda::impl {
 
-// When a transfer runs: after the work on a stream, and perhaps only after the call has returned.
+// How a transfer is ordered. It runs after the work on `stream`, and without `must_finish` it may
+// still be running when the call returns.
 struct Order {
   CUstream stream = nullptr;
   bool must_finish = true;
 };
 inline Order on_stream(void* stream) { return {static_cast<CUstream>(stream), false}; }
 
-// Before the CPU touches pinned memory, which work on the stream may still be reading or writing.
+// Call this before the CPU accesses memory. If that is pinned, it waits for the stream, whose work
+// may still be reading or writing it.
 void await_if_pinned(bool pinned, CUstream stream);
-// Waits for the work on the default stream, as a plain transfer does first.
+// Waits for the default stream's work on the region, as a synchronous transfer does before it
+// starts.
 void await_default_stream(const Region& region);
 
-// A caller's memory, on whichever device it is.
+// Finds the device that a caller's pointer belongs to.
 Region locate(const void* pointer, uint64_t size);
 // The same, but memory on a GPU is refused.
 Region host_region(const void* pointer, uint64_t size);
 
-// The regions are equally long, and on any two devices.
+// The regions must have the same size, and may be on any two devices.
 void copy(const Region& target, const Region& source, Order order = {});
 
-// Also sees the overlap of two mappings of one allocation.
+// Refuses overlapping ranges, even in two mappings of one allocation.
 void copy(const Buffer& target, uint64_t target_offset, const Buffer& source,
           uint64_t source_offset, uint64_t size, Order order);
 
-// `target` is as long as the elements.
+// Sets every element of `target` to the value. Elements have 1, 2 or 4 bytes.
 void fill(const Region& target, uint32_t value, uint64_t element_size, Order order);
 
 }  // namespace cuvis_cuda::impl

@@ -7,25 +7,26 @@
 
 namespace cuvis_cuda::impl {
 
-// Owns what the driver hands out, and gives it back with one call in its context.
+// An owning wrapper for a driver handle, which calls `Release` on it with its context current.
 template <class Handle, auto Release>
-class Owned {
+class DriverHandle {
  public:
-  explicit Owned(CUcontext context) : context_(context) {}
-  Owned(Owned&& other) noexcept
+  explicit DriverHandle(CUcontext context) : context_(context) {}
+  DriverHandle(DriverHandle&& other) noexcept
       : context_(other.context_), handle_(std::exchange(other.handle_, Handle{})) {}
-  Owned& operator=(Owned&& other) noexcept {
+  DriverHandle& operator=(DriverHandle&& other) noexcept {
     std::swap(context_, other.context_);
     std::swap(handle_, other.handle_);
     return *this;
   }
-  ~Owned() {
+  ~DriverHandle() {
     if (handle_ == Handle{}) return;
     const ContextGuard guard(context_, std::nothrow);
     (driver().*Release).attempt(handle_);
   }
 
   Handle get() const { return handle_; }
+  // Where a driver call stores the handle that it creates.
   Handle* out() { return &handle_; }
   CUcontext context() const { return context_; }
 
