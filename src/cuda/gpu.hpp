@@ -28,7 +28,7 @@ class Gpu : Immovable {
   uint64_t total_memory() const { return total_memory_; }
   std::string name() const;
   int attribute(CUdevice_attribute which) const;
-  // 10 * major + minor
+  // The compute capability as 10 * major + minor.
   int compute_capability() const;
   CUmemLocation location() const { return {CU_MEM_LOCATION_TYPE_DEVICE, ordinal_}; }
 

@@ -20,6 +20,7 @@ struct Region {
 // These properties never change.
 class Buffer : Immovable {
  public:
+  // A buffer's fields, which can be copied and changed to make another buffer.
   struct Parts {
     std::shared_ptr<Storage> storage;
     uint64_t offset = 0;

@@ -24,7 +24,7 @@ class Device : Immovable {
 
   Gpu* gpu() const { return gpu_; }
   int ordinal() const { return gpu_ == nullptr ? CUVIS_CUDA_DEVICE_HOST : gpu_->ordinal(); }
-  // "device 0", or "the host device"
+  // The device's name in messages: "device 0" or "the host device".
   std::string label() const;
   uint64_t total_memory() const;
   uint64_t free_memory() const;

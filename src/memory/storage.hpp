@@ -26,6 +26,7 @@ struct SharedMemory {
 // holding a lock.
 class Storage : Immovable {
  public:
+  // Where the memory came from, and how it is mapped.
   struct Traits {
     cuvis_cuda_mem_origin_t origin = CUVIS_CUDA_MEM_ALLOCATED;
     bool pinned = false;
@@ -93,7 +94,8 @@ class LocalKeepAlive : public KeepAlive {
   std::shared_ptr<Storage> storage_;
 };
 
-// On the host device AUTO gives private memory, and HOST memory that is shared from the start.
+// On the host device, AUTO gives private memory, and HOST gives memory that is shareable from the
+// start.
 std::shared_ptr<Storage> allocate_storage(Device& device, uint64_t size, int backend);
 // Allocates host memory, which is page-locked if `for_device` is a GPU.
 std::shared_ptr<Storage> allocate_pinned_storage(Device& for_device, uint64_t size);

@@ -37,7 +37,7 @@ class Socket {
   Result send(std::string_view bytes, std::span<const int> descriptors = {}) const;
   // A message longer than kMaxMessage is cut to that length.
   Result receive(Message& message) const;
-  // Keeps only a message's first byte.
+  // Receives a message, and discards all but its first byte.
   Result receive(char& byte) const;
   // Both return false on timeout. wait_for_message() also returns true if `other` becomes readable.
   bool wait_for_message(Deadline deadline, int other = -1) const;

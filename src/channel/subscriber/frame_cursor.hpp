@@ -10,6 +10,7 @@ namespace cuvis_cuda::impl {
 // block, and protects it from being overwritten by storing a hold in the subscriber's.
 class FrameCursor {
  public:
+  // A frame that take() has secured.
   struct Frame {
     uint32_t slot;
     cuvis_cuda_frame_info_t info;

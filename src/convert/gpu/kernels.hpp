@@ -2,10 +2,11 @@
 
 #include "convert/gpu/chunks.hpp"
 
-// The tiled kernel. Every kernel is a read() and a write() with a barrier between them, so that the
+// The conversion kernels. Each is a read() and a write() with a barrier between them, so that the
 // tests can also run it on a CPU.
 namespace cuvis_cuda::impl {
 
+// The usual kernel, with one block per tile. `Writer` is a CopyWriter or a ComputeWriter.
 template <class Writer, bool kIsPlanar>
 struct ByTiles {
   template <class Machine>

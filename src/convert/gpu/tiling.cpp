@@ -100,7 +100,7 @@ class TilePlanner {
   // The sizes of tiles, blocks and strands below are those that were fastest on an H200.
   uint64_t tile_bytes() const {
     if (splits_pixels()) {
-      // Long runs matter more than many blocks.
+      // Long runs of the target are faster than many small blocks, so these tiles are large.
       const uint64_t pixel = params_.source.pixel;
       const uint64_t wanted = std::max<uint64_t>(std::bit_ceil(8 * kKiB / pixel), 128);
       return pixel * std::min(wanted, std::bit_floor(room_ * 7 / 8 / pixel));

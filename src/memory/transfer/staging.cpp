@@ -41,6 +41,7 @@ void await_change(const std::atomic<unsigned>& value, unsigned old) {
 // can always finish the batches that already have one.
 class Staging::Transfer : Immovable {
  public:
+  // Consecutive chunks that share one slot and one copy.
   struct Batch {
     uint64_t offset = 0;
     uint64_t size = 0;
@@ -50,6 +51,7 @@ class Staging::Transfer : Immovable {
   };
   using Step = std::function<void(const Batch&, const Slot&)>;
 
+  // What an upload or a download does for each batch and each chunk.
   struct Steps {
     Step before;  // once, when the batch has its slot
     std::function<void(const Slot&, uint64_t offset, std::span<std::byte> chunk)> chunk;

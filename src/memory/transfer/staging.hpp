@@ -31,6 +31,7 @@ class Staging : Immovable {
   void read(Address source, uint64_t size, const ChunkSink& sink, const Progress& progress);
 
  private:
+  // A part of the staging buffer, with an event recorded after the last copy that used it.
   struct Slot {
     std::byte* memory;
     Event last_use;
