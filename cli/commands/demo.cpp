@@ -1,13 +1,11 @@
 #include <unistd.h>
 
-#include <chrono>
-#include <optional>
-#include <vector>
+#include <filesystem>
 
-#include "base/child.hpp"
-#include "base/console.hpp"
-#include "base/files.hpp"
+#include "base/scope_exit.hpp"
 #include "commands/commands.hpp"
+#include "common/child_process.hpp"
+#include "common/json.hpp"
 #include "cube/contents.hpp"
 #include "cube/description.hpp"
 #include "cube/library.hpp"
@@ -19,21 +17,17 @@
 namespace cli {
 namespace {
 
-using console::row;
-
-constexpr const char* kDemoImporter = "demo-importer";
-// A longer load would only try the user's patience a second time.
-constexpr double kLongestRepeatedMs = 1000;
+// A load that takes longer is timed only once, to keep the demo short.
+constexpr double kMaxRepeatedLoadMs = 1000;
 
 template <class Work>
 double milliseconds_for(Work work) {
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = Clock::now();
   work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
+  return Seconds(Clock::now() - start).count() * 1000;
 }
 
-// A step's first time in a process includes set-up that later ones reuse.
+// How long one step took. It is timed twice, because the first run includes one-time set-up.
 struct Timing {
   std::string side;
   std::string step;
@@ -42,16 +36,16 @@ struct Timing {
 };
 
 // Asking for a GPU's free memory starts the driver and the context, and nothing else.
-Placement start_cuda(const Arguments& arguments) {
-  const Placement placement = choose_placement(arguments);
-  if (placement.device != kHostDevice) cuvis_cuda::available_memory(placement.device);
-  return placement;
+DeviceAndBackend start_cuda(const DeviceArguments& arguments) {
+  const DeviceAndBackend location = choose_device(arguments);
+  if (location.device != kHostDevice) cuvis_cuda::available_memory(location.device);
+  return location;
 }
 
-Timing timed_load(const std::string& path, Placement placement, Buffer& cube) {
-  const auto load = [&] { cube = load_cube(path, placement); };
+Timing timed_load(const std::string& path, DeviceAndBackend location, Buffer& cube) {
+  const auto load = [&] { cube = load_cube(path, location); };
   Timing timing{"exporter", "load", milliseconds_for(load)};
-  if (timing.first_ms < kLongestRepeatedMs) {
+  if (timing.first_ms < kMaxRepeatedLoadMs) {
     cube.reset();
     show_library_warnings(false);
     timing.again_ms = milliseconds_for(load);
@@ -67,77 +61,83 @@ Timing timed_export(const Buffer& cube, cuvis_cuda::Export& shared) {
   return {"exporter", "export", first_ms, milliseconds_for(share)};
 }
 
-// Answers with three times, its checksum and the picture's summary.
-void import_and_draw(const Arguments& arguments) {
-  parent::serve([&] {
-    const Payload payload = payload_of(parent::receive());
-    Buffer cube;
-    const auto map = [&] {
-      cube = cuvis_cuda::open_payload(payload.data(), payload.size(), {.read_only = true});
-    };
-    parent::send(text("{}", milliseconds_for([&] { start_cuda(arguments); })));
-    parent::send(text("{}", milliseconds_for(map)));
-    cube.reset();
-    parent::send(text("{}", milliseconds_for(map)));
+console::Lines format_timings(const std::vector<Timing>& timings) {
+  console::Lines lines{
+      row("time in ms", format_text("{:<13} {:>10} {:>10}", "", "first", "again"))};
+  for (const auto& [side, step, first_ms, again_ms] : timings) {
+    lines.push_back(
+        row("  " + side, format_text("{:<13} {:10.3f}{}", step, first_ms,
+                                     again_ms ? format_text(" {:10.3f}", *again_ms) : "")));
+  }
+  return lines;
+}
 
-    Picture picture(cube.description(), arguments.required("--png"));
-    parent::send(checksum(cube, [&](auto piece) { picture.add(piece); }));
+Json timings_json(const std::vector<Timing>& timings) {
+  Json steps;
+  for (const auto& [side, step, first_ms, again_ms] : timings) {
+    steps.push_back(
+        {{"side", side}, {"step", step}, {"first_ms", first_ms}, {"again_ms", again_ms}});
+  }
+  return steps;
+}
+
+}  // namespace
+
+// Sends the parent three timings, the cube's checksum and the picture's summary.
+void run_demo_importer(const DemoArguments& arguments) {
+  parent::serve([&] {
+    const std::string token = parent::receive();
+    Buffer cube;
+    const auto map = [&] { cube = open_token(token); };
+    parent::send(format_text("{}", milliseconds_for([&] { start_cuda(arguments); })));
+    parent::send(format_text("{}", milliseconds_for(map)));
+    cube.reset();
+    parent::send(format_text("{}", milliseconds_for(map)));
+
+    Picture picture(cube.description(), arguments.png_path);
+    parent::send(checksum(cube, [&](auto chunk) { picture.add(chunk); }));
     picture.save();
     parent::send(picture.summary());
   });
 }
 
-console::Lines table_of(const std::vector<Timing>& timings) {
-  console::Lines lines{row("time in ms", text("{:<13} {:>10} {:>10}", "", "first", "again"))};
-  for (const auto& [side, step, first_ms, again_ms] : timings) {
-    lines.push_back(row("  " + side, text("{:<13} {:10.3f}{}", step, first_ms,
-                                          again_ms ? text(" {:10.3f}", *again_ms) : "")));
-  }
-  return lines;
-}
-
-Json json_of(const std::vector<Timing>& timings) {
-  std::vector<Json> steps;
-  steps.reserve(timings.size());
-  for (const auto& [side, step, first_ms, again_ms] : timings) {
-    steps.push_back(Json::object(
-        {{"side", side}, {"step", step}, {"first_ms", first_ms}, {"again_ms", again_ms}}));
-  }
-  return Json::array(steps);
-}
-
-void demo(const Arguments& arguments) {
-  const auto file = arguments.optional("FILE");
-  const std::string png_path = arguments.optional("--png").value_or("cuvis-cuda-demo.png");
-  Placement placement;
+void run_demo(const DemoArguments& arguments) {
+  const auto& file = arguments.file;
+  const std::string& png_path = arguments.png_path;
+  DeviceAndBackend location;
   std::vector<Timing> timings{
-      {"exporter", "start CUDA", milliseconds_for([&] { placement = start_cuda(arguments); })}};
+      {"exporter", "start CUDA", milliseconds_for([&] { location = start_cuda(arguments); })}};
 
   Buffer cube;
   std::optional<std::string> generated_digest;
   if (file) {
-    timings.push_back(timed_load(*file, placement, cube));
+    timings.push_back(timed_load(*file, location, cube));
   } else {
-    const TemporaryFolder folder;
-    const std::string path = folder.path() + "/scene.hdr";
+    std::string folder = std::filesystem::temp_directory_path() / "cuvis-cuda-XXXXXX";
+    if (mkdtemp(folder.data()) == nullptr) fail_system("cannot create {}", folder);
+    const cuvis_cuda::impl::ScopeExit remove_folder([&] {
+      std::error_code ignored;
+      std::filesystem::remove_all(folder, ignored);
+    });
+    const std::string path = folder + "/scene.hdr";
     generated_digest = write_scene(path);
-    timings.push_back(timed_load(path, placement, cube));
+    timings.push_back(timed_load(path, location, cube));
   }
   cuvis_cuda::Export shared;
   timings.push_back(timed_export(cube, shared));
   const std::string digest = checksum(cube);
   if (generated_digest && digest != *generated_digest) {
-    throw Failure("mismatch", text("the cube on {} differs from the scene that was loaded",
-                                   device_title(placement.device)));
+    throw Failure("mismatch", format_text("the cube on {} differs from the scene that was loaded",
+                                          describe_device(location.device)));
   }
 
-  Child importer("importing",
-                 {kDemoImporter, "--device=" + device_word(placement.device), "--png=" + png_path});
-  importer.send(token_of(shared.payload()));
+  ChildProcess importer("importing", {kDemoImporter, "--device=" + device_name(location.device),
+                                      "--png=" + png_path});
+  importer.send(format_token(shared));
   const auto next_time = [&] { return std::stod(importer.receive()); };
   timings.push_back({"importer", "start CUDA", next_time()});
   timings.push_back({"importer", "open", next_time(), next_time()});
-  if (placement.device == kHostDevice) {
+  if (location.device == kHostDevice) {
     std::erase_if(timings, [](const Timing& timing) { return timing.step == "start CUDA"; });
   }
   const std::string imported_digest = importer.receive();
@@ -147,59 +147,31 @@ void demo(const Arguments& arguments) {
                   "`cuvis-cuda doctor` tries each backend");
   }
   const std::string picture = importer.receive();
-  const StreamReport stream = stream_to_two_subscribers(cube, token_of(shared.payload()));
+  const StreamReport stream = stream_to_two_subscribers(cube, format_token(shared));
 
   const Description image = cube.description();
-  const std::string backend = backend_word(shared.info().backend);
-  console::Lines lines = lines_about(image);
-  lines.insert(lines.end(),
-               {row("memory", text("{} on {}, backend {}", readable_size(cube.size()),
-                                   device_title(placement.device), backend)),
-                row("exporter", text("process {:<7} sha256 {}", getpid(), digest)),
-                row("importer", text("process {:<7} sha256 {}", importer.pid(), imported_digest)),
-                row("result", "the checksums match: both processes see the same bytes"),
-                row("picture", picture), ""});
+  const Backend backend = shared.info().backend;
+  console::Lines lines = image_lines(image);
+  lines.insert(
+      lines.end(),
+      {memory_row(cube.size(), location.device, backend),
+       row("exporter", format_text("process {:<7} sha256 {}", getpid(), digest)),
+       row("importer", format_text("process {:<7} sha256 {}", importer.pid(), imported_digest)),
+       row("result", "the checksums match: both processes see the same bytes"),
+       row("picture", picture), ""});
   std::ranges::copy(stream.lines, std::back_inserter(lines));
   lines.emplace_back();
-  std::ranges::move(table_of(timings), std::back_inserter(lines));
-  console::report(
-      Json::object(
-          {{"device", device_json(placement.device)},
-           {"backend", backend},
-           {"bytes", cube.size()},
-           {"exporter", Json::object({{"pid", getpid()}, {"sha256", digest}})},
-           {"importer", Json::object({{"pid", importer.pid()}, {"sha256", imported_digest}})},
-           {"stream", stream.json},
-           {"timings", json_of(timings)},
-           {"picture", Json::object({{"path", png_path}})},
-           {"image", json_about(image)}}),
-      lines);
-}
-
-}  // namespace
-
-Command demo_command() {
-  return {
-      .name = "demo",
-      .summary = "Share and stream a cube between processes, with checks, timings and a picture",
-      .options = {{"FILE", "", "An ENVI file; by default a generated 410 x 410 x 164 scene"},
-                  device_option(),
-                  backend_option(),
-                  {.name = "--png",
-                   .value_name = "X.png",
-                   .help = "Where the picture goes; by default cuvis-cuda-demo.png",
-                   .extension = ".png"}},
-      .examples = R"(Examples:
-  cuvis-cuda demo
-  cuvis-cuda demo scan.hdr --png scan.png
-  cuvis-cuda demo --backend pool --json)",
-      .run = demo};
-}
-
-Command demo_importer_command() {
-  return {.name = kDemoImporter,
-          .options = {device_option(), {.name = "--png", .value_name = "X.png", .required = true}},
-          .run = import_and_draw};
+  std::ranges::move(format_timings(timings), std::back_inserter(lines));
+  console::report({{"device", device_json(location.device)},
+                   {"backend", backend_name(backend)},
+                   {"bytes", cube.size()},
+                   {"exporter", {{"pid", getpid()}, {"sha256", digest}}},
+                   {"importer", {{"pid", importer.pid()}, {"sha256", imported_digest}}},
+                   {"stream", stream.json},
+                   {"timings", timings_json(timings)},
+                   {"picture", {{"path", png_path}}},
+                   {"image", image_json(image)}},
+                  lines);
 }
 
 }  // namespace cli

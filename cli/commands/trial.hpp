@@ -3,19 +3,21 @@
 #include <cstdint>
 #include <string>
 
-#include "base/child.hpp"
-#include "cube/placement.hpp"
+#include "common/child_process.hpp"
+#include "cube/device.hpp"
 
 namespace cli {
 
+// The outcome of doctor's trial of one backend.
 enum class Verdict : uint8_t {
   kWorks,
-  // The library declines it, and so never chooses it.
+  // The driver or GPU does not offer the backend, so the library never chooses it.
   kUnavailable,
-  // The library would use it, and it does not carry the bytes.
+  // The library would choose the backend, but sharing through it goes wrong.
   kFails
 };
 
+// One backend's verdict, with the reason unless it works.
 struct Trial {
   Backend backend = Backend::kAuto;
   Verdict verdict = Verdict::kWorks;
@@ -23,7 +25,7 @@ struct Trial {
 };
 
 // Shares a buffer between two new processes, each of which reads what the other wrote. A driver
-// that crashes or hangs there spoils neither this process nor the next trial.
-Trial try_backend(Placement placement, Seconds limit_per_step);
+// that crashes or hangs there affects neither this process nor the next trial.
+Trial try_backend(DeviceAndBackend location, Seconds limit_per_step);
 
 }  // namespace cli

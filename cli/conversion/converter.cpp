@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "base/interrupt.hpp"
+#include "common/interrupt.hpp"
 #include "cuvis_cuda/memory.hpp"
 #include "cuvis_cuda/stream.hpp"
 #include "cuvis_cuda/transfer.hpp"
@@ -27,13 +27,14 @@ struct Extent {
   uint64_t count;
 };
 
-Extent extent_of(const Span& span, uint64_t size, std::string_view unit, const File& scene) {
-  const uint64_t last = span.last.value_or(std::max(size, span.first));
+Extent extent_of(const IndexRange& range, uint64_t size, std::string_view unit, const File& scene) {
+  const uint64_t last = range.last.value_or(std::max(size, range.first));
   if (last > size) {
-    throw Failure("argument", text("{} {} was asked for, and {} ({}) has {}s 1 to {}", unit, last,
-                                   scene.path, shape_of(scene.geometry), unit, size));
+    throw Failure("argument",
+                  format_text("{} {} was asked for, and {} ({}) has {}s 1 to {}", unit, last,
+                              scene.path, format_shape(scene.geometry), unit, size));
   }
-  return {span.first - 1, last - span.first + 1};
+  return {range.first - 1, last - range.first + 1};
 }
 
 // A reference need not have wavelengths, so it is loaded by index. The library's choice shows in
@@ -48,19 +49,20 @@ std::vector<uint64_t> indices_of(const cuvis_cuda::Bands& bands, const File& sce
   return {numbers.begin(), numbers.end()};
 } catch (const cuvis_cuda::Error&) {
   const Failure failure = current_failure();
-  throw Failure(failure.kind(), text("{}: {}", scene.path, failure.what()));
+  throw Failure(failure.kind(), format_text("{}: {}", scene.path, failure.what()));
 }
 
 // Empty for all of them.
-std::vector<uint64_t> chosen_bands(const Request& request, const File& scene) {
+std::vector<uint64_t> chosen_bands(const ConversionArguments& request, const File& scene) {
   if (const auto& bands = request.options.bands; bands.range || !bands.wavelengths.empty()) {
     if (!scene.wavelengths.empty()) return indices_of(bands, scene);
-    throw Failure("argument", text("{} has no wavelengths; choose among its {} with --bands",
-                                   scene.path, counted(scene.geometry.channels, "band")));
+    throw Failure("argument",
+                  format_text("{} has no wavelengths; choose among its {} with --bands", scene.path,
+                              format_count(scene.geometry.channels, "band")));
   }
   std::vector<uint64_t> indices;
-  for (const Span& span : request.band_numbers) {
-    const auto [start, count] = extent_of(span, scene.geometry.channels, "band", scene);
+  for (const IndexRange& range : request.band_numbers) {
+    const auto [start, count] = extent_of(range, scene.geometry.channels, "band", scene);
     for (uint64_t index = start; index < start + count; ++index) indices.push_back(index);
   }
   return indices;
@@ -74,9 +76,10 @@ std::optional<File> reference_at(const std::optional<std::string>& path, std::st
   const Geometry& found = image.geometry;
   const Geometry& wanted = scene.geometry;
   if (found.channels != wanted.channels || (found.width != wanted.width && found.width != 1)) {
-    throw Failure("mismatch", text("the {} reference {} is {}, but {} is {}; a reference has the "
-                                   "scene's bands, and its width or a width of 1",
-                                   role, *path, shape_of(found), scene.path, shape_of(wanted)));
+    throw Failure("mismatch",
+                  format_text("the {} reference {} is {}, but {} is {}; a reference has the "
+                              "scene's bands, and its width or a width of 1",
+                              role, *path, format_shape(found), scene.path, format_shape(wanted)));
   }
   return File{*path, found, image.wavelengths};
 }
@@ -115,8 +118,8 @@ void copy_interruptibly(const Buffer& source, const Buffer& target) {
 
 }  // namespace
 
-Converter::Converter(const Request& request, const std::string& path, const Description& scene,
-                     int device)
+Converter::Converter(const ConversionArguments& request, const std::string& path,
+                     const Description& scene, int device)
     : path_(path),
       scene_(scene),
       part_{.bands = {chosen_bands(request, {path, scene.geometry, scene.wavelengths})}},
@@ -172,8 +175,8 @@ Converter::Converter(const Request& request, const std::string& path, const Desc
     const Failure failure = current_failure();
     if (!white_file || !std::string_view(failure.what()).starts_with("the white reference")) throw;
     throw Failure(failure.kind(),
-                  text("--white {}{}: {}", white_file->path,
-                       dark_file ? " and --dark " + dark_file->path : "", failure.what()));
+                  format_text("--white {}{}: {}", white_file->path,
+                              dark_file ? " and --dark " + dark_file->path : "", failure.what()));
   }
   result_ = conversion_.description();
 }
@@ -187,8 +190,8 @@ Description Converter::rehearse(const std::string& path, const Description& scen
     if (error.kind() != cuvis_cuda::ErrorKind::kArgument) throw;
     // What follows is advice for callers of the library.
     const std::string cause = current_failure().what();
-    throw Failure("mismatch", text("{} cannot be written to a frame that is like {}: {}", path,
-                                   path_, cause.substr(0, cause.rfind(';'))));
+    throw Failure("mismatch", format_text("{} cannot be written to a frame that is like {}: {}",
+                                          path, path_, cause.substr(0, cause.rfind(';'))));
   }
 }
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "conversion/arguments.hpp"
 #include "conversion/rehearsal.hpp"
-#include "conversion/request.hpp"
 #include "cube/contents.hpp"
 #include "cube/description.hpp"
 #include "cuvis_cuda/measurement.hpp"
@@ -15,7 +15,8 @@ namespace cli {
 class Converter {
  public:
   // Checks the request against the scene's header, and loads the references.
-  Converter(const Request& request, const std::string& path, const Description& scene, int device);
+  Converter(const ConversionArguments& request, const std::string& path, const Description& scene,
+            int device);
 
   // What to load of a scene.
   const cuvis_cuda::LoadOptions& part() const { return part_; }

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/failure.hpp"
+#include "common/failure.hpp"
 #include "cuvis_cuda/memory.hpp"
 #include "cuvis_cuda/transfer.hpp"
 
@@ -65,10 +65,11 @@ void require_same_wavelengths(const std::string& path, const Description& image,
     for (size_t band = 0; band < own.size(); ++band) {
       distance = std::max(distance, std::abs(own[band] - wanted[band]));
     }
-    throw Failure("mismatch", text("{} has other wavelengths ({:g} to {:g} nm) than {} ({:g} to "
-                                   "{:g} nm); their bands lie up to {:g} nm apart",
-                                   path, own.front(), own.back(), model_path, wanted.front(),
-                                   wanted.back(), distance));
+    throw Failure("mismatch",
+                  format_text("{} has other wavelengths ({:g} to {:g} nm) than {} ({:g} to "
+                              "{:g} nm); their bands lie up to {:g} nm apart",
+                              path, own.front(), own.back(), model_path, wanted.front(),
+                              wanted.back(), distance));
   }
 }
 

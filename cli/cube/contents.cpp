@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "base/interrupt.hpp"
-#include "base/progress.hpp"
-#include "base/sha256.hpp"
+#include "common/interrupt.hpp"
+#include "common/progress.hpp"
+#include "common/sha256.hpp"
 #include "cube/library.hpp"
 #include "cuvis_cuda/transfer.hpp"
 
@@ -14,16 +14,16 @@ namespace {
 
 using cuvis_cuda::Measurement;
 
-constexpr uint64_t kPieceSize = uint64_t{8} << 20;
+constexpr uint64_t kChunkSize = uint64_t{8} << 20;
 
-cuvis_cuda::ProgressCallback shown_on(ProgressBar& bar) {
+cuvis_cuda::ProgressCallback progress_callback(ProgressBar& bar) {
   return [&bar](uint64_t done, uint64_t total) {
     bar.update(done, total);
     return true;
   };
 }
 
-// The program works on cubes, so it reads none of their companion images.
+// Skips companion images, which no command uses.
 Buffer load_cube_alone(const std::string& path, int device, cuvis_cuda::LoadOptions options) {
   options.cube_only = true;
   return Measurement::load(path, device, options).image();
@@ -31,13 +31,13 @@ Buffer load_cube_alone(const std::string& path, int device, cuvis_cuda::LoadOpti
 
 }  // namespace
 
-void read_in_pieces(const Buffer& buffer, const PieceObserver& observer) {
+void download_in_chunks(const Buffer& buffer, const ChunkObserver& observer) {
   const uint64_t size = buffer.size();
-  std::vector<std::byte> piece;
-  for (uint64_t offset = 0; offset < size; offset += kPieceSize) {
-    piece.resize(std::min(kPieceSize, size - offset));
-    cuvis_cuda::download(buffer, piece.data(), piece.size(), offset);
-    observer(piece);
+  std::vector<std::byte> chunk;
+  for (uint64_t offset = 0; offset < size; offset += kChunkSize) {
+    chunk.resize(std::min(kChunkSize, size - offset));
+    cuvis_cuda::download(buffer, chunk.data(), chunk.size(), offset);
+    observer(chunk);
   }
 }
 
@@ -46,7 +46,8 @@ cuvis_cuda::Description describe_file(const std::string& path) {
   return cuvis_cuda::file_info(path).description;
 }
 
-Buffer load_quietly(const std::string& path, int device, const cuvis_cuda::LoadOptions& part) {
+Buffer load_without_warnings(const std::string& path, int device,
+                             const cuvis_cuda::LoadOptions& part) {
   show_library_warnings(false);
   Buffer cube = load_cube_alone(path, device, part);
   show_library_warnings(true);
@@ -55,34 +56,34 @@ Buffer load_quietly(const std::string& path, int device, const cuvis_cuda::LoadO
 
 Buffer load_part(const std::string& path, int device, cuvis_cuda::LoadOptions part) {
   ProgressBar bar("Loading");
-  part.progress = shown_on(bar);
-  return load_quietly(path, device, part);
+  part.progress = progress_callback(bar);
+  return load_without_warnings(path, device, part);
 }
 
-Buffer load_cube(const std::string& path, Placement placement) {
+Buffer load_cube(const std::string& path, DeviceAndBackend location) {
   ProgressBar bar("Loading");
-  return load_cube_alone(path, placement.device,
-                         {.backend = placement.backend, .progress = shown_on(bar)});
+  return load_cube_alone(path, location.device,
+                         {.backend = location.backend, .progress = progress_callback(bar)});
 }
 
 void save_cube(const Buffer& cube, const std::string& path) {
   ProgressBar bar("Saving");
   const auto measurement = Measurement::create();
   measurement.put("cube", cube);
-  measurement.save(path, {.progress = shown_on(bar)});
+  measurement.save(path, {.progress = progress_callback(bar)});
 }
 
-std::string checksum(const Buffer& buffer, const PieceObserver& observer) {
+std::string checksum(const Buffer& buffer, const ChunkObserver& observer) {
   ProgressBar bar("Reading");
   Sha256 sha256;
   uint64_t done = 0;
-  read_in_pieces(buffer, [&](auto piece) {
+  download_in_chunks(buffer, [&](auto chunk) {
     bar.update(done, buffer.size());
-    done += piece.size();
-    sha256.add(piece);
-    if (observer) observer(piece);
+    done += chunk.size();
+    sha256.add(chunk);
+    if (observer) observer(chunk);
   });
-  return sha256.digest();
+  return sha256.finish();
 }
 
 }  // namespace cli

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "common/json.hpp"
+
 namespace cli {
 namespace {
 
@@ -73,21 +75,20 @@ std::string header_value(const Description& image, std::string_view key) {
   return "";
 }
 
-std::string shape_of(const Geometry& geometry) {
-  return text("{} x {} x {} {}", geometry.width, geometry.height, geometry.channels,
-              format_name(geometry.format));
+std::string format_shape(const Geometry& geometry) {
+  return format_text("{} x {} x {} {}", geometry.width, geometry.height, geometry.channels,
+                     format_name(geometry.format));
 }
 
-console::Lines lines_about(const Description& image) {
-  using console::row;
+console::Lines image_lines(const Description& image) {
   std::string range = "none";
   if (!image.wavelengths.empty()) {
     const auto [shortest, longest] = std::ranges::minmax(image.wavelengths);
-    range = text("{:.7g} to {:.7g} nm", shortest, longest);
+    range = format_text("{:.7g} to {:.7g} nm", shortest, longest);
   }
-  console::Lines lines{
-      row("cube", text("{}, {}", shape_of(image.geometry), layout_name(image.geometry.layout))),
-      row("wavelengths", range)};
+  console::Lines lines{row("cube", format_text("{}, {}", format_shape(image.geometry),
+                                               layout_name(image.geometry.layout))),
+                       row("wavelengths", range)};
   if (std::string description = header_value(image, "description"); !description.empty()) {
     std::ranges::replace(description, '\n', ' ');
     lines.push_back(row("description", description));
@@ -95,16 +96,16 @@ console::Lines lines_about(const Description& image) {
   return lines;
 }
 
-Json json_about(const Description& image) {
+Json image_json(const Description& image) {
   const auto& [geometry, wavelengths, header, comments] = image;
-  return Json::object({{"width", geometry.width},
-                       {"height", geometry.height},
-                       {"channels", geometry.channels},
-                       {"format", format_name(geometry.format)},
-                       {"layout", layout_name(geometry.layout)},
-                       {"wavelengths", wavelengths.empty() ? Json() : Json::array(wavelengths)},
-                       {"header", Json::object(Json::Members(header.begin(), header.end()))},
-                       {"comments", comments}});
+  return {{"width", geometry.width},
+          {"height", geometry.height},
+          {"channels", geometry.channels},
+          {"format", format_name(geometry.format)},
+          {"layout", layout_name(geometry.layout)},
+          {"wavelengths", wavelengths.empty() ? Json() : Json(wavelengths)},
+          {"header", Json::object_t(header.begin(), header.end())},
+          {"comments", comments}};
 }
 
 }  // namespace cli

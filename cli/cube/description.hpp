@@ -5,8 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/console.hpp"
-#include "base/json.hpp"
+#include "common/console.hpp"
 #include "cuvis_cuda/description.hpp"
 
 namespace cli {
@@ -14,6 +13,7 @@ namespace cli {
 using cuvis_cuda::Description;
 using cuvis_cuda::Geometry;
 
+// An element type's size in bytes, and a function that reads one element.
 struct ElementType {
   size_t size;
   double (*read)(const std::byte* element);
@@ -28,8 +28,9 @@ uint64_t element_index(const Geometry& geometry, uint64_t x, uint64_t y, uint64_
 std::string header_value(const Description& image, std::string_view key);
 
 // "43 x 31 x 580 uint16".
-std::string shape_of(const Geometry& geometry);
-console::Lines lines_about(const Description& image);
-Json json_about(const Description& image);
+std::string format_shape(const Geometry& geometry);
+// The image as rows of the text output, and as the JSON output's "image".
+console::Lines image_lines(const Description& image);
+Json image_json(const Description& image);
 
 }  // namespace cli

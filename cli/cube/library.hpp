@@ -4,9 +4,10 @@
 
 namespace cli {
 
-// Of the library that is loaded: "1.0.0".
+// The version of the loaded library, such as "1.0.0".
 std::string library_version();
 
+// Sets whether the library's warnings are printed to standard error.
 void show_library_warnings(bool shown);
 
 }  // namespace cli

@@ -4,14 +4,12 @@
 
 #include "cuvis_cuda/ipc.hpp"
 
-// A token is a payload in hexadecimal: one word to any shell, and one call to decode in most
-// languages.
+// A token is an export's payload in hexadecimal, which needs no quoting in a shell and is easy to
+// decode in most languages.
 namespace cli {
 
-using cuvis_cuda::Payload;
-
-std::string token_of(const Payload& payload);
-// Skips white space, which copying from a terminal or a message adds.
-Payload payload_of(std::string token);
+std::string format_token(const cuvis_cuda::Export& shared);
+// Maps the export. Skips white space, which copying from a terminal or a message may add.
+cuvis_cuda::Buffer open_token(std::string token, bool read_only = true);
 
 }  // namespace cli

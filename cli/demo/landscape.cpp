@@ -13,10 +13,11 @@ constexpr double kShore = 250;
 
 double clamped(double value) { return std::clamp(value, 0.0, 1.0); }
 
-// The share of a pixel that a shape covers, from how many pixels deep in the shape its centre lies.
+// The share of a pixel that a shape covers. `depth` is how far inside the shape the pixel's centre
+// lies, in pixels.
 double inside(double depth) { return clamped(depth + 0.5); }
 
-// From 0 to 1, the same for the same whole numbers.
+// A hash of two whole numbers, from 0 to 1.
 double random_at(double column, double row) {
   const auto bits = [](double whole) { return static_cast<uint32_t>(static_cast<int>(whole)); };
   uint32_t hash = (bits(column) * 0x9E3779B1U) ^ (bits(row) * 0x85EBCA77U);
@@ -24,7 +25,7 @@ double random_at(double column, double row) {
   return (hash ^ (hash >> 13)) / 4294967296.0;
 }
 
-// From 0 to 1, with features about 1 across.
+// Value noise from 0 to 1, with features about one unit wide.
 double smooth_noise(double x, double y) {
   const auto eased = [](double part) { return part * part * (3 - (2 * part)); };
   const double left = std::floor(x);
@@ -35,7 +36,7 @@ double smooth_noise(double x, double y) {
   return std::lerp(along(top), along(top + 1), eased(y - top));
 }
 
-// The same, with finer and fainter features on top.
+// Fractal noise: each octave adds finer and fainter features.
 double noise(double x, double y, int octaves = 3) {
   double sum = 0;
   double share = 1;
@@ -45,12 +46,12 @@ double noise(double x, double y, int octaves = 3) {
   return sum + (share * smooth_noise(x, y));
 }
 
-// Paints one pixel from the back to the front.
-class Painter {
+// Computes one pixel's mixture by painting the landscape's objects from back to front.
+class PixelPainter {
  public:
-  Painter(double column, double row) : x(column), y(row) {}
+  PixelPainter(double column, double row) : x(column), y(row) {}
 
-  Mixture distance() {
+  Mixture background() {
     sky();
     mountain(345, 128, 0.8, 0.3);
     mountain(40, 140, 0.7, 0.3);
@@ -63,7 +64,7 @@ class Painter {
 
   Mixture everything() {
     if (y < kShore) {
-      distance();
+      background();
     } else {
       lake();
     }
@@ -115,7 +116,8 @@ class Painter {
 
   void lake() {
     const double ripple = noise(x / 22, y / 1.6, 2) - 0.5;
-    pixel = Painter(x + (12 * ripple), kShore - (2.2 * (y - kShore)) + (8 * ripple)).distance();
+    pixel =
+        PixelPainter(x + (12 * ripple), kShore - (2.2 * (y - kShore)) + (8 * ripple)).background();
     paint(0.55, kWater, 1.1 + ripple);
   }
 
@@ -185,6 +187,6 @@ class Painter {
 
 }  // namespace
 
-Mixture landscape_at(double x, double y) { return Painter(x, y).everything(); }
+Mixture landscape_at(double x, double y) { return PixelPainter(x, y).everything(); }
 
 }  // namespace cli

@@ -8,7 +8,7 @@ namespace cli {
 
 constexpr int kLandscapeSize = 410;
 
-// What one pixel sees.
+// The mixture of materials in one pixel.
 struct Mixture {
   // How much each Material adds: its share of the pixel times the light on it.
   std::array<double, kMaterialCount> weights{};

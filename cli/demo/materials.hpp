@@ -5,6 +5,7 @@
 
 namespace cli {
 
+// The materials of the generated landscape.
 enum class Material : uint8_t {
   kSky,
   kSnow,
@@ -19,8 +20,8 @@ enum class Material : uint8_t {
 };
 constexpr size_t kMaterialCount = 10;
 
-// From 0 to 1, for 350 to 1002 nm. The curves have each material's well-known features, and are no
-// measurements.
+// A synthetic reflectance from 0 to 1, for 350 to 1002 nm. The curves show each material's
+// well-known features; they are not measurements.
 double reflectance(Material material, double nanometres);
 
 }  // namespace cli

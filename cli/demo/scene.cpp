@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "base/progress.hpp"
-#include "base/sha256.hpp"
+#include "common/progress.hpp"
+#include "common/sha256.hpp"
 #include "cube/contents.hpp"
 #include "cuvis_cuda/memory.hpp"
 #include "cuvis_cuda/view.hpp"
@@ -30,7 +30,7 @@ cuvis_cuda::Description scene_description() {
       .geometry = {kLandscapeSize, kLandscapeSize, kBands, cuvis_cuda::Format::kUint16,
                    cuvis_cuda::Layout::kBsq},
       .metadata = {{"description", "{A generated landscape, not a measurement}"},
-                   {"reflectance scale factor", text("{}", kFullReflectance)}}};
+                   {"reflectance scale factor", format_text("{}", kFullReflectance)}}};
   for (size_t band = 0; band < kBands; ++band) {
     description.wavelengths.push_back(wavelength_of(band));
   }
@@ -62,6 +62,7 @@ Spectrum spectrum_of(const Mixture& pixel, const Spectra& materials) {
   return sum;
 }
 
+// Returns the checksum of the pixels in BIP order.
 std::string paint_scene(const cuvis_cuda::View<uint16_t>& cube) {
   ProgressBar bar("Generating");
   const Spectra materials = material_spectra();
@@ -83,7 +84,7 @@ std::string paint_scene(const cuvis_cuda::View<uint16_t>& cube) {
                              [band](const auto& pixel) { return pixel[band]; });
     }
   }
-  return sha256.digest();
+  return sha256.finish();
 }
 
 }  // namespace

@@ -7,39 +7,37 @@
 #include <thread>
 #include <vector>
 
-#include "base/child.hpp"
-#include "base/interrupt.hpp"
-#include "base/progress.hpp"
 #include "commands/commands.hpp"
+#include "common/child_process.hpp"
+#include "common/interrupt.hpp"
+#include "common/progress.hpp"
 #include "cube/token.hpp"
 #include "cuvis_cuda/transfer.hpp"
-#include "live/frame_notes.hpp"
-#include "live/meter.hpp"
+#include "live/frame_keys.hpp"
+#include "live/frame_statistics.hpp"
 #include "live/waiting.hpp"
 
 namespace cli {
 namespace {
 
-using console::row;
 using cuvis_cuda::Publisher;
 
-constexpr const char* kSubscriber = "demo-subscriber";
 constexpr uint64_t kFrames = 24;
 constexpr uint64_t kKilledAfter = 8;
-// So few that the stream cannot go on unless the dead subscriber's slots come back.
+// So few that the stream stalls unless the publisher reclaims the killed subscriber's slots.
 constexpr uint32_t kSlots = 6;
-constexpr uint64_t kLargestFrame = uint64_t{64} << 20;
-constexpr Seconds kPatience(60);
+constexpr uint64_t kMaxFrameSize = uint64_t{64} << 20;
+constexpr Seconds kAnswerTimeout(60);
 
-// A large cube gives its first lines.
+// A frame is the whole cube, or the first lines of a large one.
 Description frame_description(const Buffer& cube) {
   Description frame = cube.description();
   uint64_t& height = frame.geometry.height;
-  height = std::clamp<uint64_t>(kLargestFrame / (cube.size() / height), 1, height);
+  height = std::clamp<uint64_t>(kMaxFrameSize / (cube.size() / height), 1, height);
   return frame;
 }
 
-// Each frame is the cube's bytes, rotated by this many, so that no frame can pass for another.
+// Each frame is the cube rotated by this many bytes, so that a wrong frame fails the check.
 uint64_t rotation_of(uint64_t sequence, uint64_t size) { return size * sequence / (kFrames + 1); }
 
 void fill(const Buffer& slot, const Buffer& cube, uint64_t sequence) {
@@ -51,54 +49,22 @@ void fill(const Buffer& slot, const Buffer& cube, uint64_t sequence) {
 
 bool is_rotation(const Buffer& frame, const std::vector<std::byte>& cube, uint64_t rotation) {
   bool is_equal = true;
-  read_in_pieces(frame, [&](std::span<const std::byte> piece) {
-    const size_t before_end = std::min(piece.size(), cube.size() - rotation);
-    is_equal = is_equal && std::memcmp(piece.data(), &cube[rotation], before_end) == 0 &&
-               std::memcmp(piece.data() + before_end, cube.data(), piece.size() - before_end) == 0;
-    rotation = (rotation + piece.size()) % cube.size();
+  download_in_chunks(frame, [&](std::span<const std::byte> chunk) {
+    const size_t before_end = std::min(chunk.size(), cube.size() - rotation);
+    is_equal = is_equal && std::memcmp(chunk.data(), &cube[rotation], before_end) == 0 &&
+               std::memcmp(chunk.data() + before_end, cube.data(), chunk.size() - before_end) == 0;
+    rotation = (rotation + chunk.size()) % cube.size();
   });
   return is_equal;
 }
 
-// Answers each frame with its latency in nanoseconds, and the channel's end with their number.
-void receive_and_check(const Arguments& /*arguments*/) {
-  parent::serve([] {
-    const Payload payload = payload_of(parent::receive());
-    const Buffer cube =
-        cuvis_cuda::open_payload(payload.data(), payload.size(), {.read_only = true});
-    std::vector<std::byte> original(std::stoull(parent::receive()));
-    cuvis_cuda::download(cube, original.data(), original.size());
-    const cuvis_cuda::Subscriber subscriber(parent::receive(),
-                                            {.policy = cuvis_cuda::Policy::kEvery});
-    parent::send("attached");
-
-    uint64_t frames = 0;
-    // A frame is held until the next is here, so a kill finds one in hand.
-    for (Buffer frame = subscriber.next(); frame; frame = subscriber.next()) {
-      const auto received = Clock::now();
-      const auto info = frame_info(frame);
-      if (info.sequence != ++frames) {
-        throw Failure("mismatch",
-                      text("a subscriber got frame {} instead of frame {}", info.sequence, frames));
-      }
-      if (!is_rotation(frame, original, rotation_of(frames, original.size()))) {
-        throw Failure(
-            "mismatch",
-            text("a subscriber reads other bytes in frame {} than were published", frames));
-      }
-      parent::send(text("{}", (received - time_published(info)).count()));
-    }
-    parent::send(text("{}", frames));
-  });
-}
-
-// The milliseconds until the publisher has noticed.
-double kill_subscriber(const Child& victim, const Publisher& publisher) {
+// Returns how many milliseconds the publisher took to notice.
+double kill_subscriber(const ChildProcess& victim, const Publisher& publisher) {
   const auto start = Clock::now();
   kill(victim.pid(), SIGKILL);
   while (publisher.info().subscribers > 1) {
     interrupt::throw_if_caught();
-    if (Clock::now() - start > kPatience) {
+    if (Clock::now() - start > kAnswerTimeout) {
       throw Failure("timeout", "the publisher does not notice that a subscriber was killed");
     }
     std::this_thread::sleep_for(std::chrono::microseconds(100));
@@ -110,58 +76,89 @@ double kill_subscriber(const Child& victim, const Publisher& publisher) {
 
 StreamReport stream_to_two_subscribers(const Buffer& cube, const std::string& token) {
   ProgressBar bar("Streaming");
-  Child survivor("first subscribing", {kSubscriber});
-  Child victim("second subscribing", {kSubscriber});
-  const std::string name = text("demo-{:08x}", std::random_device()());
+  ChildProcess survivor("first subscribing", {kDemoSubscriber});
+  ChildProcess victim("second subscribing", {kDemoSubscriber});
+  const std::string name = format_text("demo-{:08x}", std::random_device()());
   const Description image = frame_description(cube);
   const uint64_t size = cube.size() / cube.geometry().height * image.geometry.height;
   Publisher publisher(name, cube.device(), image,
                       {.slots = kSlots, .backend = cube.info().backend});
   std::vector subscribers{&survivor, &victim};
-  for (const Child* child : subscribers) {
-    for (const std::string& message : {token, text("{}", size), name}) child->send(message);
+  for (const ChildProcess* child : subscribers) {
+    for (const std::string& message : {token, format_text("{}", size), name}) child->send(message);
   }
-  for (Child* child : subscribers) child->receive(kPatience);
+  for (ChildProcess* child : subscribers) child->receive(kAnswerTimeout);
 
-  Meter meter;
+  FrameStatistics statistics;
   double noticed_ms = 0;
   for (uint64_t sequence = 1; sequence <= kFrames; ++sequence) {
     bar.update(sequence - 1, kFrames);
     Buffer slot;
-    wait_for("a free slot", kPatience, [&] { slot = publisher.acquire(kGlance); });
+    wait_for("a free slot", kAnswerTimeout, [&] { slot = publisher.acquire(kPollInterval); });
     fill(slot, cube, sequence);
     publisher.publish(slot, {.complete = true});
-    // Waiting for the checks keeps the time that they take out of the next frame's latency.
-    for (Child* child : subscribers) {
-      meter.add({.latency = Clock::duration(std::stoll(child->receive(kPatience)))});
+    // Waits for the subscribers' checks, whose time would otherwise add to the next frame's
+    // latency.
+    for (ChildProcess* child : subscribers) {
+      statistics.add({.latency = Clock::duration(std::stoll(child->receive(kAnswerTimeout)))});
     }
     if (sequence != kKilledAfter) continue;
     noticed_ms = kill_subscriber(victim, publisher);
     subscribers.pop_back();
   }
   publisher.reset();
-  const uint64_t received = std::stoull(survivor.receive(kPatience));
+  const uint64_t received = std::stoull(survivor.receive(kAnswerTimeout));
   if (received != kFrames) {
-    throw Failure("mismatch", text("a subscriber got {} frames of {}", received, kFrames));
+    throw Failure("mismatch", format_text("a subscriber got {} frames of {}", received, kFrames));
   }
 
-  return {
-      {row("stream", text("{} frames of {} to two subscribers, {}", kFrames, readable_size(size),
-                          meter.latency())),
-       row("subscriber", text("process {:<7} killed with frame {} in hand, and dropped {:.1f} ms "
-                              "later",
-                              victim.pid(), kKilledAfter, noticed_ms)),
-       row("subscriber", text("process {:<7} got all {} frames in order, with every byte right",
-                              survivor.pid(), received))},
-      Json::object({{"frames", kFrames},
-                    {"bytes", size},
-                    {"median_latency_us", meter.median_microseconds()},
-                    {"survivor", Json::object({{"pid", survivor.pid()}, {"frames", received}})},
-                    {"killed", Json::object({{"pid", victim.pid()},
-                                             {"frames", meter.frames() - received},
-                                             {"dropped_after_ms", noticed_ms}})}})};
+  return {{row("stream", format_text("{} frames of {} to two subscribers, {}", kFrames,
+                                     format_size(size), statistics.latency())),
+           row("subscriber",
+               format_text("process {:<7} killed with frame {} in hand, and dropped {:.1f} ms "
+                           "later",
+                           victim.pid(), kKilledAfter, noticed_ms)),
+           row("subscriber",
+               format_text("process {:<7} got all {} frames in order, with every byte right",
+                           survivor.pid(), received))},
+          {{"frames", kFrames},
+           {"bytes", size},
+           {"median_latency_us", statistics.median_microseconds()},
+           {"survivor", {{"pid", survivor.pid()}, {"frames", received}}},
+           {"killed",
+            {{"pid", victim.pid()},
+             {"frames", statistics.frames() - received},
+             {"dropped_after_ms", noticed_ms}}}}};
 }
 
-Command demo_subscriber_command() { return {.name = kSubscriber, .run = receive_and_check}; }
+// Sends the parent each frame's latency in nanoseconds, and at the end the number of frames.
+void run_demo_subscriber() {
+  parent::serve([] {
+    const Buffer cube = open_token(parent::receive());
+    std::vector<std::byte> original(std::stoull(parent::receive()));
+    cuvis_cuda::download(cube, original.data(), original.size());
+    const cuvis_cuda::Subscriber subscriber(parent::receive(),
+                                            {.policy = cuvis_cuda::Policy::kEvery});
+    parent::send("attached");
+
+    uint64_t frames = 0;
+    // Each frame is held until the next arrives, so the killed subscriber always holds one.
+    for (Buffer frame = subscriber.next(); frame; frame = subscriber.next()) {
+      const auto received = Clock::now();
+      const auto info = frame_info(frame);
+      if (info.sequence != ++frames) {
+        throw Failure("mismatch", format_text("a subscriber got frame {} instead of frame {}",
+                                              info.sequence, frames));
+      }
+      if (!is_rotation(frame, original, rotation_of(frames, original.size()))) {
+        throw Failure(
+            "mismatch",
+            format_text("a subscriber reads other bytes in frame {} than were published", frames));
+      }
+      parent::send(format_text("{}", (received - time_published(info)).count()));
+    }
+    parent::send(format_text("{}", frames));
+  });
+}
 
 }  // namespace cli

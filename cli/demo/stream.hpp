@@ -2,19 +2,20 @@
 
 #include <string>
 
-#include "base/console.hpp"
+#include "common/json.hpp"
 #include "cube/contents.hpp"
 
 namespace cli {
 
+// The streaming part of the demo's output.
 struct StreamReport {
   console::Lines lines;
   Json json;
 };
 
-// Streams frames made from a pixel-interleaved cube to two new processes, which check all their
-// bytes against the cube that the token opens, and kills one of them on the way. Throws unless the
-// other gets every frame.
+// Streams frames made from a BIP cube to two child processes, and kills one of them on the way.
+// Each checks every byte against the cube, which it opens with the token. Throws unless the
+// survivor gets every frame.
 StreamReport stream_to_two_subscribers(const Buffer& cube, const std::string& token);
 
 }  // namespace cli

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "cuvis_cuda/measurement.hpp"
-#include "live/frame_notes.hpp"
+#include "live/frame_keys.hpp"
 
 namespace cli {
 namespace {
@@ -36,58 +36,61 @@ Recording::Recording(fs::path folder) : folder_(std::move(folder)) {
   std::error_code error;
   is_new_folder_ = fs::create_directories(folder_, error);
   if (error)
-    throw Failure("system", text("cannot create {}: {}", folder_.string(), error.message()));
+    throw Failure("system", format_text("cannot create {}: {}", folder_.string(), error.message()));
 }
 
-// Delegating makes the destructor run if this throws.
+// Delegates, so that the destructor removes a new folder if this constructor throws.
 Recording::Recording(fs::path folder, bool appends) : Recording(std::move(folder)) {
   keep_other_recorders_out();
   first_number_ = last_number_in(folder_) + 1;
   if (first_number_ > 1 && !appends) {
-    throw Failure("in_use",
-                  text("{} holds an earlier recording; name another folder, or pass --append",
-                       folder_.string()));
+    throw Failure(
+        "in_use",
+        format_text("{} holds an earlier recording; name another folder, or pass --append",
+                    folder_.string()));
   }
 }
 
 Recording::~Recording() {
   if (is_new_folder_) rmdir(folder_.c_str());
-  if (lock_ >= 0) close(lock_);
 }
 
-// A lock on the folder itself leaves nothing behind after a kill. A folder can have only shared
-// locks: so take one, and look for a second. It covers the first byte, since saves lock another.
+// Locks the folder itself, because a lock file would stay behind after a kill. A folder can have
+// only shared locks, so this takes one and then looks for another process's. The lock covers only
+// the first byte, because the library's saves lock another byte.
 void Recording::keep_other_recorders_out() {
-  lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (lock_ < 0 || eaccess(folder_.c_str(), W_OK) != 0) {
+  lock_ = cuvis_cuda::impl::FileDescriptor::from(
+      [&] { return open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); });
+  if (!lock_ || eaccess(folder_.c_str(), W_OK) != 0) {
     fail_system("cannot record into {}", folder_.string());
   }
   struct flock ours{.l_type = F_RDLCK, .l_len = 1};
   struct flock theirs{.l_type = F_WRLCK, .l_len = 1};
-  if (fcntl(lock_, F_OFD_SETLK, &ours) == 0 && fcntl(lock_, F_OFD_GETLK, &theirs) == 0 &&
-      theirs.l_type != F_UNLCK) {
+  if (fcntl(lock_.get(), F_OFD_SETLK, &ours) == 0 &&
+      fcntl(lock_.get(), F_OFD_GETLK, &theirs) == 0 && theirs.l_type != F_UNLCK) {
     is_new_folder_ = false;
-    throw Failure("in_use", text("another process is recording into {}; name another folder",
-                                 folder_.string()));
+    throw Failure("in_use", format_text("another process is recording into {}; name another folder",
+                                        folder_.string()));
   }
 }
 
 void Recording::add(const Buffer& frame, const std::string& channel) {
   const std::string path = path_of(frames_);
-  // A save would replace the cube that is there.
+  // Saving would replace a cube that another program has put there.
   if (fs::exists(fs::symlink_status(path))) {
-    throw Failure("in_use", text("{} appeared during the recording, and is left as it is", path));
+    throw Failure("in_use",
+                  format_text("{} appeared during the recording, and is left as it is", path));
   }
   const auto measurement = cuvis_cuda::Measurement::create();
   measurement.put("cube",
-                  frame.as_image(with_notes(frame.description(), channel, frame_info(frame))));
+                  frame.as_image(with_frame_keys(frame.description(), channel, frame_info(frame))));
   measurement.save(path);
   ++frames_;
   bytes_ += frame.size();
 }
 
 std::string Recording::path_of(uint64_t frame) const {
-  return folder_ / text("{}{:08}.hdr", kPrefix, first_number_ + frame);
+  return folder_ / format_text("{}{:08}.hdr", kPrefix, first_number_ + frame);
 }
 
 }  // namespace cli

@@ -5,20 +5,19 @@
 #include <string>
 
 #include "cube/contents.hpp"
+#include "os/file_descriptor.hpp"
 
 namespace cli {
 
-// A folder that takes frames as numbered ENVI files, from one recorder at a time.
-class Recording {
+// A folder of frames as numbered ENVI files. It is locked against other recorders.
+class Recording : cuvis_cuda::impl::Immovable {
  public:
-  // Creates the folder. One that holds an earlier recording is refused, unless this one appends.
+  // Creates the folder. Throws if it holds an earlier recording, unless `appends` is set.
   Recording(std::filesystem::path folder, bool appends);
-  Recording(const Recording&) = delete;
-  Recording& operator=(const Recording&) = delete;
-  // Removes a folder that it created and did not use.
+  // Removes the folder if this recording created it and it is still empty.
   ~Recording();
 
-  // Writes the whole frame or nothing, and is not interrupted.
+  // Writes the whole frame or nothing. Ctrl-C does not interrupt it.
   void add(const Buffer& frame, const std::string& channel);
 
   uint64_t frames() const { return frames_; }
@@ -32,7 +31,7 @@ class Recording {
 
   std::filesystem::path folder_;
   bool is_new_folder_ = false;
-  int lock_ = -1;
+  cuvis_cuda::impl::FileDescriptor lock_;
   uint64_t first_number_ = 1;
   uint64_t frames_ = 0;
   uint64_t bytes_ = 0;

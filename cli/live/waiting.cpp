@@ -1,12 +1,12 @@
 #include "live/waiting.hpp"
 
-#include "base/console.hpp"
-#include "base/interrupt.hpp"
+#include "common/console.hpp"
+#include "common/interrupt.hpp"
 #include "cuvis_cuda/error.hpp"
 
 namespace cli {
 
-bool in_time(const std::function<void()>& call) {
+bool finishes_in_time(const std::function<void()>& call) {
   try {
     call();
     return true;
@@ -19,14 +19,14 @@ bool in_time(const std::function<void()>& call) {
 void wait_for(const std::string& what, std::optional<Seconds> limit,
               const std::function<void()>& call) {
   const auto start = Clock::now();
-  while (!in_time(call)) {
+  while (!finishes_in_time(call)) {
     interrupt::throw_if_caught();
     const Seconds waited = Clock::now() - start;
     if (limit && waited >= *limit) {
-      throw Failure("timeout", text("waited {} s for {}", limit->count(), what));
+      throw Failure("timeout", format_text("waited {} s for {}", limit->count(), what));
     }
     if (waited >= Seconds(1)) {
-      console::show_status(text("Waiting {:.0f} s for {}", waited.count(), what));
+      console::show_status(format_text("Waiting {:.0f} s for {}", waited.count(), what));
     }
   }
 }

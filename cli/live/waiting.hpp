@@ -4,18 +4,19 @@
 #include <optional>
 #include <string>
 
-#include "base/clock.hpp"
+#include "common/clock.hpp"
 
 namespace cli {
 
-// No signal ends a wait in the library, so the program waits this long at a time.
-constexpr std::chrono::milliseconds kGlance(100);
+// A signal does not end the library's waits, so the program waits this long at a time and checks
+// for one in between.
+constexpr std::chrono::milliseconds kPollInterval(100);
 
-// False if the library's call ran out of time.
-bool in_time(const std::function<void()>& call);
+// Runs a library call, and returns false if it timed out.
+bool finishes_in_time(const std::function<void()>& call);
 
-// Repeats a call that waits for kGlance until it succeeds, and shows a long wait on a terminal.
-// Throws if the user interrupts it, or at the limit.
+// Repeats a call that waits for kPollInterval until it succeeds. A long wait is shown on a
+// terminal. Throws if the user interrupts it, or once the limit has passed.
 void wait_for(const std::string& what, std::optional<Seconds> limit,
               const std::function<void()>& call);
 

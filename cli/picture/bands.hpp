@@ -8,10 +8,11 @@
 
 namespace cli {
 
+// The bands that a picture shows.
 struct Bands {
   // Red, green and blue, or one for grey; from 0.
   std::vector<uint64_t> indices;
-  // They are the light that an eye sees in those colours.
+  // Whether the bands' wavelengths really are red, green and blue.
   bool are_visible_light = false;
 };
 

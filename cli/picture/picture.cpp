@@ -1,24 +1,24 @@
 #include "picture/picture.hpp"
 
-#include <png.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <utility>
 
+#include "common/json.hpp"
+
 namespace cli {
 namespace {
 
 constexpr uint64_t kMaxPixels = uint64_t{4096} * 4096;
-constexpr uint64_t kLongestSide = 1'000'000;  // libpng's limit
+constexpr uint64_t kMaxSide = 1'000'000;  // libpng's limit
 constexpr size_t kClippedPercent = 2;
 
 uint64_t thinned(uint64_t length, uint64_t step) { return (length + step - 1) / step; }
 
 uint64_t step_for(const Geometry& image) {
-  uint64_t step = thinned(std::max(image.width, image.height), kLongestSide);
+  uint64_t step = thinned(std::max(image.width, image.height), kMaxSide);
   while (thinned(image.width, step) * thinned(image.height, step) > kMaxPixels) ++step;
   return step;
 }
@@ -68,16 +68,16 @@ Picture::Picture(const Description& image, std::string path)
 }
 
 // In every layout a band's samples come line by line, so each plane fills from its start.
-void Picture::add(std::span<const std::byte> piece) {
+void Picture::add(std::span<const std::byte> chunk) {
   const ElementType type = element_type(image_.geometry.format);
-  const uint64_t first = std::exchange(elements_seen_, elements_seen_ + (piece.size() / type.size));
+  const uint64_t first = std::exchange(elements_seen_, elements_seen_ + (chunk.size() / type.size));
   for (size_t colour = 0; colour < planes_.size(); ++colour) {
     auto& plane = planes_[colour];
     while (plane.size() < width_ * height_) {
       const uint64_t index = element_index(image_.geometry, plane.size() % width_ * step_,
                                            plane.size() / width_ * step_, bands_.indices[colour]);
       if (index >= elements_seen_) break;
-      plane.push_back(type.read(&piece[(index - first) * type.size]));
+      plane.push_back(type.read(&chunk[(index - first) * type.size]));
     }
   }
 }
@@ -100,15 +100,7 @@ void Picture::save() {
     }
   }
 
-  png_image png{.version = PNG_IMAGE_VERSION,
-                .width = static_cast<png_uint_32>(width_),
-                .height = static_cast<png_uint_32>(height_),
-                .format = planes_.size() == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB};
-  if (png_image_write_to_stdio(&png, file_.stream(), 0, pixels.data(), 0, nullptr) == 0) {
-    if (std::ferror(file_.stream()) != 0) fail_system("cannot write {}", file_.path());
-    throw Failure("system", text("cannot write {}: {}", file_.path(), std::data(png.message)));
-  }
-  file_.commit();
+  file_.write(pixels, width_, height_, planes_.size() == 1);
 }
 
 std::vector<uint64_t> Picture::band_numbers() const {
@@ -121,20 +113,19 @@ std::string Picture::summary() const {
   std::vector<std::string> numbers;
   std::vector<std::string> wavelengths;
   for (const uint64_t number : band_numbers()) {
-    numbers.push_back(text("{}", number));
+    numbers.push_back(format_text("{}", number));
     if (image_.wavelengths.empty()) continue;
-    wavelengths.push_back(text("{:.0f}", image_.wavelengths[number - 1]));
+    wavelengths.push_back(format_text("{:.0f}", image_.wavelengths[number - 1]));
   }
-  return text("{}, {} x {}, from band{} {}{}", file_.path(), width_, height_,
-              numbers.size() == 1 ? "" : "s", joined(numbers),
-              wavelengths.empty() ? "" : text(" ({} nm)", joined(wavelengths)));
+  return format_text(
+      "{}, {} x {}, from band{} {}{}", file_.path(), width_, height_,
+      numbers.size() == 1 ? "" : "s", join_with_commas(numbers),
+      wavelengths.empty() ? "" : format_text(" ({} nm)", join_with_commas(wavelengths)));
 }
 
 Json Picture::json() const {
-  return Json::object({{"path", file_.path()},
-                       {"width", width_},
-                       {"height", height_},
-                       {"bands", Json::array(band_numbers())}});
+  return {
+      {"path", file_.path()}, {"width", width_}, {"height", height_}, {"bands", band_numbers()}};
 }
 
 }  // namespace cli

@@ -6,20 +6,20 @@
 #include <string>
 #include <vector>
 
-#include "base/files.hpp"
 #include "cube/description.hpp"
 #include "picture/bands.hpp"
+#include "picture/png_file.hpp"
 
 namespace cli {
 
-// A PNG of an image, gathered while the image's bytes go by.
+// A PNG picture of an image. It collects its samples while the image is downloaded in chunks.
 class Picture {
  public:
-  // A path that cannot be written fails here, before the work.
+  // Throws if the path cannot be written, before any work is done.
   Picture(const Description& image, std::string path);
 
   // Takes the image's next bytes, a whole number of elements.
-  void add(std::span<const std::byte> piece);
+  void add(std::span<const std::byte> chunk);
   void save();
 
   // "x.png, bands 74, 51, 29 (642, 550, 462 nm)".
@@ -30,7 +30,7 @@ class Picture {
   std::vector<uint64_t> band_numbers() const;
 
   Description image_;
-  AtomicFile file_;
+  PngFile file_;
   Bands bands_;
   // A very large image gives every step-th pixel of every step-th line.
   uint64_t step_;

@@ -20,7 +20,8 @@ cuvis_cuda_add_suite(cli_detail_tests
   SOURCES list_test.cpp open_test.cpp picture_test.cpp publish_test.cpp record_test.cpp
     watch_test.cpp
   TARGETS host simulated)
-cuvis_cuda_add_suite(command_line_tests SOURCES command_line_test.cpp files_test.cpp pace_test.cpp
+cuvis_cuda_add_suite(command_line_tests
+  SOURCES command_line_test.cpp files_test.cpp frame_scheduler_test.cpp
   TARGETS host)
 target_include_directories(command_line_tests PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 cuvis_cuda_add_suite(cli_text_tests SOURCES text_test.cpp TARGETS host)

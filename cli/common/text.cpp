@@ -1,0 +1,78 @@
+#include "common/text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace cli {
+namespace {
+
+// The last two ranges break lines and reverse the direction of writing.
+bool is_control(uint32_t code) {
+  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+}  // namespace
+
+std::string format_size(uint64_t bytes) {
+  if (bytes < 1000) return format_text("{} B", bytes);
+  double amount = static_cast<double>(bytes) / 1000;
+  std::string_view prefixes = "kMGTPE";
+  for (; amount >= 999.95; prefixes.remove_prefix(1)) amount /= 1000;
+  return format_text("{:.1f} {}B", amount, prefixes.front());
+}
+
+std::string format_count(uint64_t count, std::string_view noun) {
+  return format_text("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string join_with_commas(std::span<const std::string> words) {
+  return format_text("{}", fmt::join(words, ", "));
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; start <= text.size(); start += parts.back().size() + 1) {
+    parts.emplace_back(text.substr(start, text.find(separator, start) - start));
+  }
+  return parts;
+}
+
+std::vector<std::string> split_lines(std::string_view text) {
+  auto lines = split(text, '\n');
+  if (lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+std::string to_hex(std::span<const std::byte> bytes) {
+  return format_text("{:02x}", fmt::join(bytes, ""));
+}
+
+std::optional<std::string> from_hex(std::string_view digits) {
+  std::string bytes;
+  for (; digits.size() >= 2; digits.remove_prefix(2)) {
+    const std::string_view pair = digits.substr(0, 2);
+    uint8_t byte = 0;
+    if (std::from_chars(pair.begin(), pair.end(), byte, 16).ptr != pair.end()) break;
+    bytes += static_cast<char>(byte);
+  }
+  return digits.empty() ? std::optional(bytes) : std::nullopt;
+}
+
+// This uses the UTF-8 decoder behind fmt's "{:?}", whose own escapes, such as \x1b, are not JSON.
+std::string escape_controls(std::string_view bytes) {
+  std::string escaped;
+  fmt::detail::for_each_codepoint(bytes, [&](uint32_t code, fmt::string_view character) {
+    if (code == fmt::detail::invalid_code_point) {
+      escaped += "\uFFFD";
+    } else if (is_control(code)) {
+      escaped += format_text("\\u{:04x}", code);
+    } else {
+      escaped.append(character.data(), character.size());
+    }
+    return true;
+  });
+  return escaped;
+}
+
+}  // namespace cli

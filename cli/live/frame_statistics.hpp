@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "common/clock.hpp"
+#include "common/console.hpp"
+
+namespace cli {
+
+// The measurements that one received frame adds to the statistics.
+struct Arrival {
+  uint64_t missed = 0;
+  // Both are unknown for a publisher's first frame, which may be older than the subscriber.
+  std::optional<Clock::duration> latency;
+  std::optional<Clock::duration> since_previous;
+};
+
+// The frame rate, latency and missed frames of a series of received frames.
+class FrameStatistics {
+ public:
+  void add(const Arrival& arrival);
+
+  uint64_t frames() const { return frames_; }
+  uint64_t missed() const { return missed_; }
+  // The publisher's frames per second, which include the missed ones.
+  std::optional<double> rate() const;
+  std::optional<double> median_microseconds() const;
+  // "latency 28 us (worst 1.2 ms)".
+  std::string latency() const;
+  std::string rate_and_latency() const;
+  Json json() const;
+
+ private:
+  std::optional<double> worst_microseconds() const;
+
+  uint64_t frames_ = 0;
+  uint64_t missed_ = 0;
+  uint64_t periods_ = 0;
+  Clock::duration periods_length_{};
+  // A histogram of the latencies in nanoseconds. Keeping three digits of each bounds its size.
+  std::map<int64_t, uint64_t> latencies_;
+};
+
+}  // namespace cli
