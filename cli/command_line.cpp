@@ -29,15 +29,17 @@ Arguments& bind_to(App& command, void (*run)(const Arguments&)) {
 template <class Value>
 CLI::Option* add_option(App& command, const char* name, auto& target, const Parser<Value>& parser,
                         const char* help) {
-  const auto store = [name, &target, parser](const std::string& text) {
-    const auto value = parser.parse(text);
-    if (!value) {
-      throw CLI::ValidationError(format_text("{} takes {}, not {}", name, parser.expected, text));
+  CLI::callback_t store = [name, &target, parser](const CLI::results_t& words) {
+    const auto parsed = parser.parse(words.at(0));
+    if (!parsed) {
+      throw CLI::ValidationError(
+          format_text("{} takes {}, not {}", name, parser.expected, words[0]));
     }
-    target = *value;
+    const Value& value = *parsed;
+    target = value;
+    return true;
   };
-  return command.add_option_function<std::string>(name, store, help)
-      ->option_text(parser.placeholder);
+  return command.add_option(name, std::move(store), help)->option_text(parser.placeholder);
 }
 
 void add_positional(App& command, const char* name, auto& target, const char* help) {
@@ -214,7 +216,7 @@ void define_list(App& command) {
 void define_watch(App& command) {
   auto& arguments = bind_to(command, run_watch);
   command.description("Show a channel's rate, latency and misses, without holding it back");
-  add_positional(command, "NAME", arguments.name,
+  add_positional(command, "NAME", arguments.channel.name,
                  "The channel, which need not have a publisher yet");
   add_option(command, "--png", arguments.png_path, kPngPath,
              "Keep a false-colour picture of the newest frame");
@@ -222,7 +224,7 @@ void define_watch(App& command) {
              "Between readings, and pictures; by default 1");
   command.add_flag("--spin", arguments.spin,
                    "Keep a core busy instead of sleeping, for the least latency");
-  add_receiver_options(command, arguments);
+  add_receiver_options(command, arguments.channel);
   command.footer(R"(Examples:
   cuvis-cuda watch cam
   cuvis-cuda watch cam --png live.png --follow
@@ -232,11 +234,11 @@ void define_watch(App& command) {
 void define_record(App& command) {
   auto& arguments = bind_to(command, run_record);
   command.description("Write every frame of a channel as an ENVI file");
-  add_positional(command, "NAME", arguments.name,
+  add_positional(command, "NAME", arguments.channel.name,
                  "The channel, which need not have a publisher yet");
   add_positional(command, "DIR", arguments.folder, "The folder for the files, which is created");
   command.add_flag("--append", arguments.append, "Go on after an earlier recording in the folder");
-  add_receiver_options(command, arguments);
+  add_receiver_options(command, arguments.channel);
   command.footer(
       R"(Once it is attached no frame is lost: the publisher waits if the disk is too slow.
 To be sure of the first frame too, publish with --wait 1.

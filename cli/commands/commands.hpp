@@ -63,14 +63,16 @@ struct ListArguments {
 };
 void run_list(const ListArguments& arguments);
 
-struct WatchArguments : ReceiverArguments {
+struct WatchArguments {
+  ReceiverArguments channel;
   std::optional<std::string> png_path;
   Seconds interval{1};
   bool spin = false;
 };
 void run_watch(const WatchArguments& arguments);
 
-struct RecordArguments : ReceiverArguments {
+struct RecordArguments {
+  ReceiverArguments channel;
   std::string folder;
   bool append = false;
 };

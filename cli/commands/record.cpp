@@ -16,7 +16,7 @@ std::string format_summary(const Recording& recording) {
 
 void run_record(const RecordArguments& arguments) {
   const std::string& folder = arguments.folder;
-  FrameReceiver receiver(arguments, {.policy = cuvis_cuda::Policy::kEvery});
+  FrameReceiver receiver(arguments.channel, {.policy = cuvis_cuda::Policy::kEvery});
   Recording recording(folder, arguments.append);
   Json image;
   try {
@@ -24,7 +24,7 @@ void run_record(const RecordArguments& arguments) {
       const Buffer frame = receiver.next();
       if (!frame) continue;
       if (receiver.announce_if_first(frame)) image = image_json(frame.description());
-      recording.add(frame, arguments.name);
+      recording.add(frame, arguments.channel.name);
       console::show_status("Recorded " + format_summary(recording));
     }
     receiver.require_count();
@@ -44,7 +44,7 @@ void run_record(const RecordArguments& arguments) {
     last = recording.path_of(recording.frames() - 1);
     lines.insert(lines.end(), {row("first", *first), row("last", *last)});
   }
-  console::report({{"name", arguments.name},
+  console::report({{"name", arguments.channel.name},
                    {"frames", recording.frames()},
                    {"bytes", recording.bytes()},
                    {"first", first},

@@ -60,8 +60,8 @@ class ReadingReporter {
 
 void run_watch(const WatchArguments& arguments) {
   const auto& png_path = arguments.png_path;
-  FrameReceiver receiver(
-      arguments, {.quota = png_path ? LivePicture::kFramesHeld + 1 : 0, .spin = arguments.spin});
+  FrameReceiver receiver(arguments.channel, {.quota = png_path ? LivePicture::kFramesHeld + 1 : 0,
+                                             .spin = arguments.spin});
   std::optional<LivePicture> picture;
   if (png_path) picture.emplace(*png_path, arguments.interval);
 
@@ -87,7 +87,7 @@ void run_watch(const WatchArguments& arguments) {
           format_text("{}, {} missed", format_count(total.frames(), "frame"), total.missed()))};
   if (total.rate()) lines.push_back(row("rate", total.rate_and_latency()));
   if (drawing) lines.push_back(row("picture", drawing->summary));
-  Json json{{"name", arguments.name}};
+  Json json{{"name", arguments.channel.name}};
   json.update(total.json());
   json["picture"] = drawing ? drawing->json : Json();
   json["image"] = image;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/immovable.hpp"
 #include "common/clock.hpp"
 #include "os/file_descriptor.hpp"
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "base/immovable.hpp"
 #include "cube/contents.hpp"
 #include "os/file_descriptor.hpp"
 

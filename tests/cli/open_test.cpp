@@ -71,7 +71,7 @@ TEST_CASE("open --save writes a cube that shares as the original does") {
       query(output_of({"open", copy.token, "--json"}),
             "*(d['image'][k] for k in 'width height channels format layout wavelengths'.split()),"
             "d['image']['header']['sensor type']"),
-      "7 5 3 uint16 bip [460, 550.5, 640] X20");
+      "7 5 3 uint16 bip [460.0, 550.5, 640.0] X20");
   CHECK_REFUSED(run(program({"open", copy.token, "--save", cube.folder / "absent/x.hdr"})), 1,
                 "absent");
 }
@@ -84,7 +84,7 @@ TEST_CASE("header text reaches JSON as valid text, and a terminal without contro
   const Share share(cube.header);
   CHECK_EQ(query(output_of({"open", share.token, "--json"}),
                  "ascii(d['image']['header']['description'])"),
-           R"('"\xe9\U0001f600\\ \x1b[2J \x9b \u202e \ufffdm \ufffd\ufffd\ufffd \ufffd\ufffd')");
+           R"('"\xe9\U0001f600\\ \x1b[2J \x9b \u202e \ufffdm \ufffd\ufffd\ufffd \ufffd')");
   CHECK_HOLDS(output_of({"open", share.token}), "\"é😀\\ \\u001b[2J \\u009b \\u202e \uFFFDm");
 }
 

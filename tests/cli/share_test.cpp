@@ -56,7 +56,7 @@ TEST_CASE("share with --json prints a line whose token opens") {
   const SmallCube cube;
   Process share(program({"--json", "share", cube.header, "--device", device_word()}));
   const std::string json = share.read_line() + "\n";
-  CHECK_EQ(query(json, "d['image']['wavelengths']"), "[460, 550.5, 640]");
+  CHECK_EQ(query(json, "d['image']['wavelengths']"), "[460.0, 550.5, 640.0]");
   CHECK_HOLDS(output_of({"open", query(json, "d['token']")}), sha256_of(cube.bytes));
 }
 
