@@ -9,7 +9,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 # The program compiles its own copy of the library's text helpers and atomic file writer. They hold
 # no state of the library, which the program reaches only through the public headers.
-set(plumbing base/log.cpp base/text.cpp os/file_descriptor.cpp os/folder.cpp os/kernel_table.cpp
+set(plumbing base/log.cpp base/text.cpp os/file_descriptor.cpp os/folder.cpp os/proc_files.cpp
   os/limits.cpp os/output_file.cpp os/process.cpp os/system_error.cpp)
 list(TRANSFORM plumbing PREPEND ${PROJECT_SOURCE_DIR}/src/)
 

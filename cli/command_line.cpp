@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 
 #include <memory>
-#include <span>
 
 #include "commands/commands.hpp"
 #include "common/console.hpp"
@@ -58,7 +57,6 @@ void add_device_and_backend_options(App& command, DeviceArguments& arguments) {
 }
 
 void add_conversion_options(App& command, ConversionArguments& arguments) {
-  const size_t other_options = command.get_options().size();
   auto& options = arguments.options;
   command.add_option("--dark", arguments.dark, "Subtract this dark reference")->type_name("FILE");
   command.add_option("--white", arguments.white, "Give reflectance: (raw - dark) / (white - dark)")
@@ -91,10 +89,6 @@ void add_conversion_options(App& command, ConversionArguments& arguments) {
   add_option(command, "--format", options.format, kFormat, kFormat.expected.c_str());
   add_option(command, "--layout", options.layout, kLayout,
              "bip (default), bil, or bsq for channels first");
-  const auto all_options = command.get_options();
-  for (CLI::Option* option : std::span(all_options).subspan(other_options)) {
-    option->each([&arguments](const std::string& /*value*/) { arguments.is_empty = false; });
-  }
 }
 
 void add_receiver_options(App& command, ReceiverArguments& arguments) {

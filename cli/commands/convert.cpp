@@ -27,10 +27,10 @@ void run_convert(const ConvertArguments& arguments) {
   refuse_to_replace(conversion.dark, "dark reference", output);
   refuse_to_replace(conversion.white, "white reference", output);
 
-  const Converter converter(conversion, input, describe_file(input), device);
+  Converter converter(conversion, input, describe_file(input), device);
   Description saved = converter.result();
   const Buffer result = cuvis_cuda::allocate_image(device, saved);
-  converter.run(load_part(input, device, converter.part()), result);
+  converter.load_into(input, result, true);
   save_cube(result, output);
 
   uint64_t bytes = result.size();

@@ -94,8 +94,8 @@ void run_demo_importer(const DemoArguments& arguments) {
     cube.reset();
     parent::send(format_text("{}", milliseconds_for(map)));
 
-    Picture picture(cube.description(), arguments.png_path);
-    parent::send(checksum(cube, [&](auto chunk) { picture.add(chunk); }));
+    Picture picture(cube, arguments.png_path);
+    parent::send(checksum(cube));
     picture.save();
     parent::send(picture.summary());
   });

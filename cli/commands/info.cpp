@@ -25,9 +25,7 @@ std::string first_words(const std::string& value) {
 void run_info(const InfoArguments& arguments) {
   const cuvis_cuda::FileInfo file = cuvis_cuda::file_info(arguments.file);
   const Description& cube = file.description;
-  const Geometry& geometry = cube.geometry;
-  const uint64_t bytes =
-      geometry.width * geometry.height * geometry.channels * element_type(geometry.format).size;
+  const uint64_t bytes = sizes_of(cube.geometry).total;
 
   Description as_stored = cube;
   as_stored.geometry.layout = file.interleave;

@@ -16,13 +16,11 @@ void run_open(const OpenArguments& arguments) {
   std::optional<Picture> picture;
   if (buffer.info().is_image) {
     image = buffer.description();
-    if (png_path) picture.emplace(*image, *png_path);
+    if (png_path) picture.emplace(buffer, *png_path);
   } else if (save_path || png_path) {
     throw Failure("unsupported", "the token names plain bytes, but --save and --png need an image");
   }
-  const std::string digest = checksum(buffer, [&](auto chunk) {
-    if (picture) picture->add(chunk);
-  });
+  const std::string digest = checksum(buffer);
   if (save_path) save_cube(buffer, *save_path);
   if (picture) picture->save();
 

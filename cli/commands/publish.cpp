@@ -56,12 +56,10 @@ void play(Playlist& playlist, const Publisher& publisher, const PublishArguments
   FrameScheduler scheduler(arguments.period);
   auto next_status = Clock::now();
   while (sent.frames != count) {
-    const Playlist::Entry entry = playlist.at(sent.frames % playlist.length());
-    const RecordedMetadata& recorded = entry.recorded;
     Buffer slot;
     wait_for("a subscriber that takes every frame and is behind", arguments.timeout,
              [&] { slot = publisher.acquire(kPollInterval); });
-    playlist.put(entry, slot);
+    const RecordedMetadata recorded = playlist.put(sent.frames % playlist.length(), slot);
     interrupt::sleep_until(scheduler.next_due(Clock::now()));
     interrupt::throw_if_caught();
     publisher.publish(

@@ -1,6 +1,7 @@
 #include "conversion/arguments.hpp"
 
-#include "conversion/rehearsal.hpp"
+#include "common/failure.hpp"
+#include "cuvis_cuda/memory.hpp"
 
 namespace cli {
 
@@ -14,10 +15,12 @@ ConversionArguments checked(ConversionArguments arguments) {
   // The library refuses a clamp that is not in the unit of its default scale. That is a mistake in
   // the command line, so it is reported before any file is read.
   try {
-    const Rehearsal accepted(
-        {{1, 1, 1, cuvis_cuda::Format::kUint8}},
-        {.format = options.format, .minimum = options.minimum, .maximum = options.maximum}, false,
-        true);
+    const uint8_t lit = 1;
+    const auto white = cuvis_cuda::allocate_image(cuvis_cuda::kHostDevice, {{1, 1, 1}}, &lit);
+    cuvis_cuda::convert(white, {.format = options.format,
+                                .white = &white,
+                                .minimum = options.minimum,
+                                .maximum = options.maximum});
   } catch (const cuvis_cuda::Error& error) {
     if (error.kind() != cuvis_cuda::ErrorKind::kArgument) throw;
     throw Failure("usage", current_failure().what());

@@ -19,8 +19,6 @@ struct IndexRange {
 
 // The conversion options of `convert` and `publish`, before they are checked against any file.
 struct ConversionArguments {
-  // Whether the user gave none of them.
-  bool is_empty = true;
   std::optional<std::string> dark;
   std::optional<std::string> white;
   IndexRange columns;

@@ -1,42 +1,34 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "common/progress.hpp"
 #include "conversion/arguments.hpp"
-#include "conversion/rehearsal.hpp"
 #include "cube/contents.hpp"
 #include "cube/description.hpp"
-#include "cuvis_cuda/measurement.hpp"
 
 namespace cli {
 
-// A request, planned for the files that are like one scene. The load picks the bands and lines, so
-// that little else is read, and the library's conversion does the rest.
-class Converter {
+// The conversion that the command line asks for, planned for files that are like one scene. The
+// caller has printed each file's warnings already, so these calls do not.
+class Converter : cuvis_cuda::impl::Immovable {
  public:
-  // Checks the request against the scene's header, and loads the references.
-  Converter(const ConversionArguments& request, const std::string& path, const Description& scene,
+  // Checks the arguments against the scene's header, and loads the references.
+  Converter(const ConversionArguments& arguments, const std::string& path, const Description& scene,
             int device);
 
-  // What to load of a scene.
-  const cuvis_cuda::LoadOptions& part() const { return part_; }
-  // Describes what becomes of a part.
-  const Description& result() const { return result_; }
-  uint64_t result_size() const;
-  // Describes one converted pixel of another file of the same shape. Throws if the file has other
-  // wavelengths, or if result() would give its values another meaning.
-  Description rehearse(const std::string& path, const Description& scene) const;
+  Description result() const { return conversion_.description(); }
+  // Describes the result for another file. Throws if the file has other wavelengths than the scene,
+  // or if result() would give its values another meaning.
+  Description result_for(const std::string& path) const;
   // Throws if the user interrupts it.
-  void run(const Buffer& part, const Buffer& target) const;
+  void load_into(const std::string& path, const Buffer& target, bool shows_progress);
 
  private:
-  std::string path_;
-  Description scene_;
-  cuvis_cuda::LoadOptions part_;
-  Rehearsal rehearsal_;
-  // Empty if nothing was asked for.
+  std::string scene_path_;
+  std::optional<ProgressBar> bar_;
   cuvis_cuda::Conversion conversion_;
-  Description result_;
 };
 
 }  // namespace cli

@@ -1,72 +1,10 @@
 #include "cube/description.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstring>
 
 #include "common/json.hpp"
 
 namespace cli {
-namespace {
-
-using cuvis_cuda::Format;
-using cuvis_cuda::Layout;
-
-template <class Element>
-ElementType type_of() {
-  return {sizeof(Element), [](const std::byte* bytes) {
-            Element element{};
-            std::memcpy(&element, bytes, sizeof element);
-            return static_cast<double>(element);
-          }};
-}
-
-double read_float16(const std::byte* bytes) {
-  uint16_t bits = 0;
-  std::memcpy(&bits, bytes, sizeof bits);
-  const int exponent = bits / 1024 % 32;
-  const int fraction = bits % 1024;
-  double size = std::ldexp(exponent == 0 ? fraction : 1024 + fraction, std::max(exponent, 1) - 25);
-  if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
-  return bits >= 0x8000 ? -size : size;
-}
-
-}  // namespace
-
-std::string_view layout_name(Layout layout) {
-  constexpr std::array kNames{"bip", "bil", "bsq"};
-  return kNames.at(static_cast<size_t>(layout));
-}
-
-ElementType element_type(Format format) {
-  switch (format) {
-    case Format::kUint8:
-      return type_of<uint8_t>();
-    case Format::kUint16:
-      return type_of<uint16_t>();
-    case Format::kUint32:
-      return type_of<uint32_t>();
-    case Format::kFloat32:
-      return type_of<float>();
-    case Format::kInt16:
-      return type_of<int16_t>();
-    case Format::kInt32:
-      return type_of<int32_t>();
-    case Format::kFloat64:
-      return type_of<double>();
-    case Format::kFloat16:
-      return {sizeof(uint16_t), read_float16};
-  }
-  throw Failure("unsupported", "the image's format is newer than this program");
-}
-
-uint64_t element_index(const Geometry& geometry, uint64_t x, uint64_t y, uint64_t band) {
-  const auto [width, height, channels, format, layout] = geometry;
-  if (layout == Layout::kBsq) return (band * height + y) * width + x;
-  if (layout == Layout::kBil) return (y * channels + band) * width + x;
-  return (y * width + x) * channels + band;
-}
 
 std::string header_value(const Description& image, std::string_view key) {
   for (const auto& [name, value] : image.metadata) {

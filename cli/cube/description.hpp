@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -12,17 +10,6 @@ namespace cli {
 
 using cuvis_cuda::Description;
 using cuvis_cuda::Geometry;
-
-// An element type's size in bytes, and a function that reads one element.
-struct ElementType {
-  size_t size;
-  double (*read)(const std::byte* element);
-};
-ElementType element_type(cuvis_cuda::Format format);
-std::string_view layout_name(cuvis_cuda::Layout layout);
-
-// The position of a sample among the image's elements.
-uint64_t element_index(const Geometry& geometry, uint64_t x, uint64_t y, uint64_t band);
 
 // Empty if the header has no such key.
 std::string header_value(const Description& image, std::string_view key);

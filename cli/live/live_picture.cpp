@@ -8,8 +8,7 @@ namespace cli {
 namespace {
 
 LivePicture::Drawing draw(Buffer frame, const std::string& path) {
-  Picture picture(frame.description(), path);
-  download_in_chunks(frame, [&](auto chunk) { picture.add(chunk); });
+  Picture picture(frame, path);
   frame.reset();
   picture.save();
   return {picture.summary(), picture.json()};

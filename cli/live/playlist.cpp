@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/progress.hpp"
+#include "cube/library.hpp"
 #include "cuvis_cuda/memory.hpp"
 #include "cuvis_cuda/transfer.hpp"
 
@@ -43,7 +44,6 @@ void keep_shared_keys(Description& frames, const Description& first, const Descr
 Playlist::Playlist(std::vector<std::string> paths, const ConversionArguments& conversion,
                    int device, std::optional<uint32_t> cache_megabytes)
     : paths_(std::move(paths)),
-      device_(device),
       scene_(without_frame_keys(describe_file(paths_.front()))),
       converter_(conversion, paths_.front(), scene_, device),
       description_(converter_.result()) {
@@ -53,36 +53,28 @@ Playlist::Playlist(std::vector<std::string> paths, const ConversionArguments& co
   const uint64_t cached = std::clamp<uint64_t>(cache_bytes / frame_size(), 1, length());
   cache_ = cuvis_cuda::allocate(device, cached * frame_size());
   for (size_t index = 0; index < cached; ++index) {
-    const Entry entry = make_entry(load_part(paths_[index], device, converter_.part()), index);
-    put(entry, cache_.slice(index * frame_size(), frame_size()));
-    cached_metadata_.push_back(entry.recorded);
+    const Buffer frame = cache_.slice(index * frame_size(), frame_size()).as_image(description_);
+    cached_metadata_.push_back(load(index, frame, true));
   }
   cuvis_cuda::trim(device);
 }
 
-Playlist::Entry Playlist::at(size_t index) {
-  if (index < cached_metadata_.size()) {
-    return {cache_.slice(index * frame_size(), frame_size()), cached_metadata_[index], index, true};
-  }
-  return make_entry(load_without_warnings(paths_[index], device_, converter_.part()), index);
+RecordedMetadata Playlist::put(size_t index, const Buffer& slot) {
+  if (index >= cached_metadata_.size()) return load(index, slot, false);
+  cuvis_cuda::copy(slot, cache_.slice(index * frame_size(), frame_size()));
+  return cached_metadata_[index];
 }
 
-void Playlist::put(const Entry& entry, const Buffer& target) const {
-  if (entry.is_converted) {
-    cuvis_cuda::copy(target, entry.bytes);
-    return;
-  }
-  try {
-    converter_.run(entry.bytes, target);
-  } catch (const cuvis_cuda::Error&) {
-    const Failure failure = current_failure();
-    throw Failure(failure.kind(), format_text("{}: {}", paths_[entry.index], failure.what()));
-  }
+RecordedMetadata Playlist::load(size_t index, const Buffer& target, bool shows_progress) {
+  const std::string& path = paths_[index];
+  converter_.load_into(path, target, shows_progress);
+  const WarningsHidden hidden;
+  return read_frame_keys(describe_file(path), path);
 }
 
 void Playlist::check_headers() {
   ProgressBar bar("Checking files");
-  const Description first = converter_.rehearse(paths_.front(), scene_);
+  const Description first = converter_.result();
   bool has_noted_other_keys = false;
   for (size_t index = 1; index < length(); ++index) {
     bar.update(index, length());
@@ -96,28 +88,13 @@ void Playlist::check_headers() {
         image.comments == scene_.comments) {
       continue;
     }
-    keep_shared_keys(description_, first, converter_.rehearse(path, image));
+    keep_shared_keys(description_, first, converter_.result_for(path));
     if (has_same_keys || std::exchange(has_noted_other_keys, true)) continue;
     console::note(
         format_text("cuvis-cuda: warning: the frames carry only those header keys of {} that all "
                     "files share, since {} has others",
                     paths_.front(), path));
   }
-}
-
-// Checks the shape and wavelengths again, because the file may have been replaced since
-// check_headers(). Converter::run() checks the header keys.
-Playlist::Entry Playlist::make_entry(Buffer part, size_t index) {
-  const std::string& path = paths_[index];
-  const Description image = part.description();
-  if (cached_metadata_.empty()) first_part_ = image;
-  require_same_shape(image, path, first_part_, paths_.front());
-  if (image.wavelengths != first_part_.wavelengths) {
-    const Description whole = describe_file(path);
-    require_same_shape(whole, path, scene_, paths_.front());
-    require_same_wavelengths(path, whole, paths_.front(), scene_);
-  }
-  return {std::move(part), read_frame_keys(image, path), index, false};
 }
 
 }  // namespace cli

@@ -14,36 +14,25 @@ namespace cli {
 // Each of the others is loaded again whenever its turn comes.
 class Playlist {
  public:
-  // One file's data: a converted frame in the cache, or a cube that was just loaded.
-  struct Entry {
-    Buffer bytes;
-    RecordedMetadata recorded;
-    size_t index = 0;
-    bool is_converted = false;
-  };
-
   // Checks every header. Loads as many files as fit in the cache, and at least one.
   Playlist(std::vector<std::string> paths, const ConversionArguments& conversion, int device,
            std::optional<uint32_t> cache_megabytes);
 
   // The frames' description, with the header keys that all files share.
   const Description& description() const { return description_; }
-  uint64_t frame_size() const { return converter_.result_size(); }
+  uint64_t frame_size() const { return sizes_of(description_.geometry).total; }
   size_t length() const { return paths_.size(); }
-  Entry at(size_t index);
-  // Copies or converts the entry into the target.
-  void put(const Entry& entry, const Buffer& target) const;
+  // Writes a file's frame to a slot, and returns what was recorded with it.
+  RecordedMetadata put(size_t index, const Buffer& slot);
 
  private:
   void check_headers();
-  Entry make_entry(Buffer part, size_t index);
+  RecordedMetadata load(size_t index, const Buffer& target, bool shows_progress);
 
   std::vector<std::string> paths_;
-  int device_;
   Description scene_;
   Converter converter_;
   Description description_;
-  Description first_part_;
   // One allocation, because an allocation for each frame would be rounded up to megabytes.
   Buffer cache_;
   std::vector<RecordedMetadata> cached_metadata_;

@@ -1,43 +1,29 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "cube/description.hpp"
-#include "picture/bands.hpp"
+#include "cuvis_cuda/convert.hpp"
 #include "picture/png_file.hpp"
 
 namespace cli {
 
-// A PNG picture of an image. It collects its samples while the image is downloaded in chunks.
+// The library's preview of an image, on its way to a PNG file. It does not hold on to the image.
 class Picture {
  public:
   // Throws if the path cannot be written, before any work is done.
-  Picture(const Description& image, std::string path);
+  Picture(const cuvis_cuda::Buffer& image, std::string path);
 
-  // Takes the image's next bytes, a whole number of elements.
-  void add(std::span<const std::byte> chunk);
-  void save();
+  void save() { file_.write(preview_.image); }
 
-  // "x.png, bands 74, 51, 29 (642, 550, 462 nm)".
+  // "x.png, 43 x 31, from bands 74, 51, 29 (642, 550, 462 nm)".
   std::string summary() const;
   Json json() const;
 
  private:
-  std::vector<uint64_t> band_numbers() const;
-
-  Description image_;
   PngFile file_;
-  Bands bands_;
-  // A very large image gives every step-th pixel of every step-th line.
-  uint64_t step_;
-  uint64_t width_;
-  uint64_t height_;
-  std::vector<std::vector<double>> planes_;
-  uint64_t elements_seen_ = 0;
+  std::vector<double> wavelengths_;
+  cuvis_cuda::Preview preview_;
 };
 
 }  // namespace cli

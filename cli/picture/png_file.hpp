@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <list>
-#include <span>
 #include <string>
 
+#include "cuvis_cuda/buffer.hpp"
 #include "os/output_file.hpp"
 
 namespace cli {
@@ -16,8 +15,8 @@ class PngFile {
   explicit PngFile(std::string path);
 
   const std::string& path() const { return path_; }
-  // Writes 8-bit grey or RGB pixels, and replaces the file at the path. Call it once.
-  void write(std::span<const uint8_t> pixels, uint64_t width, uint64_t height, bool is_grey);
+  // Writes a preview's pixels, and replaces the file at the path. Call it once.
+  void write(const cuvis_cuda::Buffer& preview);
 
  private:
   std::string path_;

@@ -135,6 +135,10 @@ void OutputFile::rename_into_place() {
   // All old files have been moved away by now. The name can still be taken on a case-insensitive
   // file system, by an earlier one of the new files.
   if (name_is_taken(path_)) throw system_error(EEXIST, format_text("cannot create {}", path_));
+  rename_over_path();
+}
+
+void OutputFile::rename_over_path() {
   if (rename(temporary_.path.c_str(), path_.c_str()) != 0) fail_system("cannot create {}", path_);
   temporary_.path.clear();
   is_in_place_ = true;
@@ -152,6 +156,8 @@ bool OutputFile::restore_backup() {
 
 void OutputFile::publish(std::list<OutputFile>& files, const WhileWaiting& while_waiting) {
   for (auto& file : files) file.finish_writing();
+  // A single file replaces the former one in one rename, so that a reader never finds it missing.
+  if (files.size() == 1) return files.front().rename_over_path();
   // Keeps two concurrent saves from mixing their files.
   const FileDescriptor folder = lock_out_other_saves(files.front().path_, while_waiting);
   try {

@@ -50,6 +50,7 @@ class OutputFile : Immovable {
   void finish_writing();
   void back_up_old_file();
   void rename_into_place();
+  void rename_over_path();
   void remove_new_file();
   bool restore_backup();
 
