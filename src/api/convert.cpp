@@ -28,7 +28,8 @@ CUVIS_STATUS cuvis_cuda_conversion_create(int i_device,
     conversion = handles().add(std::make_shared<Conversion>(
         device_at(i_device), source, options, read_options(options.bands, "bands"),
         GivenReferences{reference_of(options.dark, options.dark_path, "dark"),
-                        reference_of(options.white, options.white_path, "white")}));
+                        reference_of(options.white, options.white_path, "white")},
+        cancellable(options.progress, options.progress_user, "the conversion was cancelled at")));
   });
 }
 

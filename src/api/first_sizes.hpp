@@ -7,8 +7,8 @@
 namespace cuvis_cuda::impl {
 
 // The size that each struct with a `struct_size` had in the release that introduced it. Programs
-// built then pass that size for good, so these are literals and never follow `sizeof`. A struct
-// without an entry cannot cross the boundary: see checked_size_of().
+// built against that release pass that size forever, so these are literals and never `sizeof`. A
+// struct without an entry cannot be used in the C API: checked_size_of() fails to compile.
 template <class Struct>
 inline constexpr uint64_t kFirstSize = 0;
 

@@ -8,7 +8,7 @@ CUVIS_STATUS cuvis_cuda_ipc_open(const CUVIS_CUDA_IPC_DESCRIPTOR* i_pDesc,
                                  CUVIS_CUDA_MEM* o_pMem) {
   return guarded(__func__, [&] {
     auto& mem = required(o_pMem, "o_pMem");
-    // By value, since a descriptor in a received message need not be aligned.
+    // The descriptor is copied, since one inside a received message need not be aligned.
     const auto descriptor = read_as<Descriptor>(non_null(i_pDesc, "i_pDesc"));
     mem = handles().add(open_image(descriptor, read_options(i_pOptions)));
   });

@@ -9,13 +9,10 @@ using namespace cuvis_cuda::impl;
 
 namespace {
 
-FileProgress cancellable(cuvis_cuda_progress_callback_t callback, void* user, const char* path) {
-  return [=](uint64_t done, uint64_t total) {
-    if (callback != nullptr && callback(done, total, user) != 0) {
-      fail(CUVIS_CUDA_ERROR_CANCELLED, "{} was cancelled after {} of {} bytes", path, grouped(done),
-           grouped(total));
-    }
-  };
+template <class Options>
+HostProgress progress_of(const Options& options, const char* path) {
+  return cancellable(options.progress, options.progress_user,
+                     format_text("{} was cancelled after", path), " bytes");
 }
 
 }  // namespace
@@ -39,7 +36,7 @@ CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
                               .lines = {.y = options.first_line, .height = options.lines},
                               .bands = read_options(options.bands, "bands"),
                               .cube_only = options.cube_only != 0};
-    const auto progress = cancellable(options.progress, options.progress_user, path);
+    const auto progress = progress_of(options, path);
     auto measurement = std::make_shared<Measurement>();
     for (auto& [key, image] : load_images(path, device_at(i_device), request, progress)) {
       measurement->put(key, std::move(image));
@@ -53,14 +50,16 @@ CUVIS_STATUS cuvis_cuda_measurement_save(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_
   return guarded(__func__, [&] {
     const auto options = read_options(i_pOptions);
     const char* path = non_null(i_path, "i_path");
-    const auto progress = cancellable(options.progress, options.progress_user, path);
-    // An embedding SDK's measurement cannot list its images.
+    const auto progress = progress_of(options, path);
+    // A measurement that belongs to an embedding SDK cannot list its images, so only its cube is
+    // saved.
     if (options.key == nullptr && i_mesu >= CUVIS_CUDA_FIRST_HANDLE) {
       save_images(path, handles().get<Measurement>(i_mesu)->cube_and_others(),
                   StaleCompanions::kRemove, progress);
     } else {
       const FoundImage found(i_mesu, options.key == nullptr ? kCubeKey : options.key);
-      // The caller may never have loaded the companions, so these may be their only copies.
+      // The replaced cube's companion files are kept: the caller may never have loaded them, so
+      // they may be the only copies.
       save_images(path, {{kCubeKey, found.get()}}, StaleCompanions::kLeave, progress);
     }
   });

@@ -1,7 +1,6 @@
 #include "api/handles.hpp"
 #include "ipc/connection.hpp"
 #include "ipc/server.hpp"
-#include "memory/deferred.hpp"
 #include "memory/transfer/transfer.hpp"
 
 using namespace cuvis_cuda::impl;

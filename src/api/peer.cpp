@@ -15,7 +15,7 @@ std::pair<Gpu&, Gpu&> two_gpus(int device, int peer) {
   return {gpu_at(device), gpu_at(peer)};
 }
 
-CUdevice_P2PAttribute drivers_attribute(int attribute) {
+CUdevice_P2PAttribute to_driver_attribute(int attribute) {
   switch (attribute) {
     case CUVIS_CUDA_PEER_PERFORMANCE_RANK:
       return CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK;
@@ -60,7 +60,7 @@ CUVIS_STATUS cuvis_cuda_peer_get_attribute(int i_device, int i_peer, int i_attri
                                            int* o_pValue) {
   return guarded(__func__, [&] {
     auto& value = required(o_pValue, "o_pValue");
-    const CUdevice_P2PAttribute attribute = drivers_attribute(i_attribute);
+    const CUdevice_P2PAttribute attribute = to_driver_attribute(i_attribute);
     const auto [gpu, peer] = two_gpus(i_device, i_peer);
     driver().cuDeviceGetP2PAttribute(&value, attribute, gpu.handle(), peer.handle());
   });

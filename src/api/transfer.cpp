@@ -24,7 +24,8 @@ void copy_between(CUVIS_CUDA_MEM to, uint64_t target_offset, CUVIS_CUDA_MEM from
                   uint64_t source_offset, uint64_t size, Order order) {
   const auto target = handles().get<Buffer>(to);
   const auto source = handles().get<Buffer>(from);
-  // Subscribers will read these bytes by the slot's description.
+  // Subscribers will interpret the bytes by the slot's description, so a whole image that is copied
+  // into a slot must agree with it.
   if (target->storage().traits().origin == CUVIS_CUDA_MEM_SLOT &&
       target->description() != nullptr && source->description() != nullptr &&
       size == target->size() && size == source->size()) {

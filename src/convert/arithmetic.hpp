@@ -3,10 +3,11 @@
 #include "convert/kernel_params.hpp"
 #include "geometry/elements.hpp"
 
-// What happens to one element, on a GPU and on the host alike.
+// The per-element arithmetic of a conversion, which the GPU and CPU kernels share.
 namespace cuvis_cuda::impl {
 
-// The value has been clamped to what the element holds. As an integer, NaN becomes the marker.
+// Converts a value that is already clamped to the element's range. For an integer element, NaN
+// becomes the no-data marker.
 template <class Element, class Real>
 SHARED_WITH_GPU Element from_real(Real value, uint32_t marker) {
   if constexpr (std::is_same_v<Element, Half>) {
@@ -14,7 +15,8 @@ SHARED_WITH_GPU Element from_real(Real value, uint32_t marker) {
   } else if constexpr (std::is_floating_point_v<Element>) {
     return static_cast<Element>(value);
   } else {
-    // In this sum the last place is worth 1, so its low bits are the rounded integer.
+    // Adding this constant makes the mantissa's last bit worth 1, so the sum's low bits are the
+    // rounded integer.
     constexpr Real kRounder = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
     const auto bits = same_bits<Bits<sizeof(Real)>>(value + kRounder);
     // NOLINTNEXTLINE(misc-redundant-expression)
@@ -22,6 +24,7 @@ SHARED_WITH_GPU Element from_real(Real value, uint32_t marker) {
   }
 }
 
+// Reverses the byte order.
 template <class Unsigned>
 SHARED_WITH_GPU Unsigned swapped(Unsigned bits) {
   if constexpr (sizeof bits == 1) {
@@ -37,7 +40,8 @@ SHARED_WITH_GPU Unsigned swapped(Unsigned bits) {
 template <class Real>
 SHARED_WITH_GPU Real quotient(Real dividend, Real divisor) {
 #ifdef __CUDACC__
-  // The compiler's division branches for rare operands, and would cost more than the memory does.
+  // An approximate reciprocal with one Newton step. The compiler's division branches for rare
+  // operands, and would take longer than the memory traffic.
   if constexpr (sizeof(Real) == 4) {
     float reciprocal;
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(divisor));
@@ -65,8 +69,9 @@ SHARED_WITH_GPU NoDataValues<Real> no_data_in(const KernelParams& params) {
   }
 }
 
-// The two ways to calibrate. With kMarks, no-data gives NaN, which the later steps keep. The tests
-// are joined by `|`, since `||` would branch for each element.
+// The two calibrations: raw - dark, and below, (raw - dark) / (white - dark). With kMarks, no-data
+// in any input gives NaN, which the later steps preserve. The tests are joined by `|`, since `||`
+// would branch for each element.
 template <bool kMarks, class Real>
 SHARED_WITH_GPU Real less_dark(Real raw, Real dark, const KernelParams& params) {
   const Real value = raw - dark;
@@ -97,7 +102,7 @@ SHARED_WITH_GPU Real finished(Real value, BandTerms<Real> terms, const KernelPar
   }
   const Real scaled = value * terms.scale + terms.offset;
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  // Half as many instructions, which also keep NaN.
+  // These take half as many instructions as the portable code below, and also preserve NaN.
   if constexpr (sizeof(Real) == 4) {
     float clamped;
     asm("max.NaN.f32 %0, %1, %2;" : "=f"(clamped) : "f"(scaled), "f"(limits.minimum));

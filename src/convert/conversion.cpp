@@ -24,8 +24,8 @@ void check_flags(const Options& options) {
   }
 }
 
-std::vector<double> list_of(const double* numbers, uint64_t count, std::string_view name,
-                            uint64_t bands) {
+std::vector<double> checked_band_values(const double* numbers, uint64_t count,
+                                        std::string_view name, uint64_t bands) {
   if ((numbers == nullptr) != (count == 0)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{}_count is {}, and {} is {}NULL", name, count, name,
          numbers == nullptr ? "" : "not ");
@@ -43,9 +43,9 @@ std::vector<double> list_of(const double* numbers, uint64_t count, std::string_v
   return list;
 }
 
-Arithmetic arithmetic_in(const Options& options, uint64_t bands) {
-  Arithmetic arithmetic{list_of(options.scale, options.scale_count, "scale", bands),
-                        list_of(options.offset, options.offset_count, "offset", bands)};
+Arithmetic arithmetic_of(const Options& options, uint64_t bands) {
+  Arithmetic arithmetic{checked_band_values(options.scale, options.scale_count, "scale", bands),
+                        checked_band_values(options.offset, options.offset_count, "offset", bands)};
   if ((options.flags & CUVIS_CUDA_CONVERT_CLAMP) == 0) return arithmetic;
   if (std::isunordered(options.minimum, options.maximum) || options.minimum > options.maximum) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "no value lies from the minimum {} to the maximum {}",
@@ -56,7 +56,8 @@ Arithmetic arithmetic_in(const Options& options, uint64_t bands) {
   return arithmetic;
 }
 
-Geometry result_of(Geometry selected, const Options& options, const GivenReferences& references) {
+Geometry result_geometry(Geometry selected, const Options& options,
+                         const GivenReferences& references) {
   const bool gives_fractions =
       references.dark || references.white || options.scale != nullptr || options.offset != nullptr;
   if (gives_fractions) selected.format = CUVIS_CUDA_FORMAT_FLOAT32;
@@ -66,7 +67,8 @@ Geometry result_of(Geometry selected, const Options& options, const GivenReferen
   return selected;
 }
 
-// Unscaled, reflectance in an integer format would round to 0 or 1.
+// Sets the default scale for reflectance in an integer format, which would otherwise round to 0 or
+// 1.
 void scale_integer_reflectance(Arithmetic& arithmetic, int32_t format) {
   if (!arithmetic.scale.empty() || !is_integer_format(format)) return;
   arithmetic.scale = {format == CUVIS_CUDA_FORMAT_UINT8 ? 100.0 : 10000.0};
@@ -78,41 +80,30 @@ void scale_integer_reflectance(Arithmetic& arithmetic, int32_t format) {
   }
 }
 
-HostProgress progress_in(const Options& options) {
-  if (options.progress == nullptr) return {};
-  return
-      [callback = options.progress, user = options.progress_user](uint64_t done, uint64_t total) {
-        if (callback(done, total, user) != 0) {
-          fail(CUVIS_CUDA_ERROR_CANCELLED, "the conversion was cancelled at {} of {}",
-               grouped(done), grouped(total));
-        }
-      };
-}
-
-std::string with_layout(const Geometry& geometry) {
+std::string summary_with_layout(const Geometry& geometry) {
   return format_text("{} {}", geometry.summary(), layout_name(geometry.layout));
 }
 
 void require_geometry(const Geometry& given, const Geometry& planned, std::string_view role) {
   if (given == planned) return;
   fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is {}, and the conversion was planned for {}", role,
-       with_layout(given), with_layout(planned));
+       summary_with_layout(given), summary_with_layout(planned));
 }
 
 }  // namespace
 
 Conversion::Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
                        const Options& options, const cuvis_cuda_bands_t& bands,
-                       GivenReferences references)
+                       GivenReferences references, HostProgress progress)
     : device_(device),
       source_(source->geometry()),
       backend_(options.backend),
-      progress_(progress_in(options)) {
+      progress_(std::move(progress)) {
   check_flags(options);
   Selection selection(*source, {options.x, options.y, options.width, options.height}, bands);
-  const Geometry target = result_of(selection.geometry_in(source_), options, references);
+  const Geometry target = result_geometry(selection.geometry_in(source_), options, references);
   device.backends().choose(backend_, target.bytes());
-  Arithmetic arithmetic = arithmetic_in(options, target.bands);
+  Arithmetic arithmetic = arithmetic_of(options, target.bands);
   if (references.white) scale_integer_reflectance(arithmetic, target.format);
   references.always_averages = (options.flags & CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES) != 0;
   prepare_references(references, device, *source, selection, target, progress_, arithmetic);
@@ -132,7 +123,7 @@ void Conversion::check_operand(const Buffer& buffer, const Geometry& planned,
   if (buffer.size() != planned.bytes()) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the {} holds {} bytes, and the conversion was planned for {} ({})", role,
-         grouped(buffer.size()), grouped(planned.bytes()), with_layout(planned));
+         grouped(buffer.size()), grouped(planned.bytes()), summary_with_layout(planned));
   }
   if (buffer.start() % element_size(planned.format) != 0) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the {} is not aligned to the {} bytes of a {}", role,
@@ -148,7 +139,7 @@ std::shared_ptr<Buffer> Conversion::run(const Buffer& source, CUstream stream) c
   try {
     plan_->run(source.start(), image->start(), stream, marking, progress_);
   } catch (...) {
-    image->fence_contexts();  // some of its lines may be under way
+    image->fence_contexts();  // kernels for some of its lines may already be enqueued
     throw;
   }
   return image;
@@ -164,7 +155,7 @@ void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream s
          "other memory",
          grouped(target.size()), target.start(), grouped(source.size()), source.start());
   }
-  const Marking marking =
+  const NoDataMarking marking =
       describer_->outcome_for(source.parts().description, target.parts().description).marking;
   await_if_pinned(source.whole().pinned || target.whole().pinned, stream);
   plan_->run(source.start(), target.start(), stream, marking, progress_);
@@ -194,6 +185,7 @@ std::shared_ptr<Buffer> Conversion::load(const SourceFile& file,
 
   const Selection& selection = describer_->selection();
   const Arithmetic& arithmetic = describer_->arithmetic();
+  // A load already gives whole lines of the selected bands as BIP, so no second pass is needed.
   if (!arithmetic.changes_values() && geometry.format == source_.format &&
       geometry.width == source_.width && geometry.layout == CUVIS_CUDA_LAYOUT_BIP) {
     file.read(selection, *target, progress_);

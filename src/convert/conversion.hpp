@@ -6,21 +6,23 @@
 
 namespace cuvis_cuda::impl {
 
-// What a conversion handle refers to: a plan, with the checks and descriptions around each run.
+// What a CUVIS_CUDA_CONVERSION handle refers to. It owns the ConversionPlan, checks the operands of
+// each run, and describes the results.
 class Conversion : Immovable {
  public:
   Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
              const cuvis_cuda_conversion_options_t& options, const cuvis_cuda_bands_t& bands,
-             GivenReferences references);
+             GivenReferences references, HostProgress progress);
 
   const ImageDescription& result() const { return describer_->planned_result(); }
   std::shared_ptr<Buffer> run(const Buffer& source, CUstream stream) const;
   void run_into(const Buffer& source, const Buffer& target, CUstream stream) const;
-  // Describes the result for a file. Throws if load() would refuse the file, or such a target.
+  // Describes the result for a file. Throws if load() would refuse the file, or a target with that
+  // description, which may be null.
   Describer::Outcome outcome_for(const SourceFile& file,
                                  const Describer::Description& target) const;
-  // Reads only the selected lines and bands, and has finished on return. A null target is
-  // allocated.
+  // Converts a file, of which it reads only the selected lines and bands, and waits for the result.
+  // If `target` is null, it allocates one.
   std::shared_ptr<Buffer> load(const SourceFile& file, std::shared_ptr<Buffer> target) const;
   void fence_contexts() const { plan_->fence_contexts(); }
 

@@ -39,31 +39,35 @@ Describer::Outcome Describer::outcome_for(const Description& source,
   if (last_.outcome.result && last_.source == source && last_.target == target) {
     return last_.outcome;
   }
-  const Description actual = completed(source);
+  const Description actual = with_planned_defaults(source);
   Outcome outcome = outcome_of(*actual);
   if (target) {
-    // A target that states the marker gets no valid pixel with that value, whatever the source.
+    // If the target's no-data value is the marker, valid pixels must avoid that value even if the
+    // source has no no-data.
     const bool states_marker =
         !keeps_values_ && is_integer_format(target_.format) &&
         no_data_of(*target) ==
             no_data_marker(target_.format, arithmetic_.minimum, arithmetic_.maximum);
     outcome.marking.is_on = outcome.marking.is_on || states_marker;
-    // The source has been compared with the plan, by the spacing of all its bands.
+    // A target with the planned wavelengths needs no check: the source has already been compared
+    // with the plan, with a tolerance from the spacing of all its bands and not only the selected
+    // ones.
     if (target->wavelengths() != planned_result_->wavelengths()) {
       require_same_wavelengths({"the result", outcome.result->wavelengths()},
                                {"the target", target->wavelengths()});
     }
     if (!states_marker) require_same_no_data(*outcome.result, *target);
     require_same_unit(*actual, *outcome.result, *target);
-    require_same_place(*outcome.result, *target);
+    require_same_georeferencing(*outcome.result, *target);
   }
   last_ = {source, target, outcome};
   return outcome;
 }
 
-// The plan fills in what a source does not say: its wavelengths, and for a plain buffer the keys
-// of the sensor too. The planned scene's place, time and comments are never another source's.
-Describer::Description Describer::completed(const Description& source) const {
+// Fills in what a source lacks from the planned source: the wavelengths, and for a plain buffer
+// also the sensor's keys. The planned source's georeferencing, time and comments belong to that one
+// capture, and are never copied.
+Describer::Description Describer::with_planned_defaults(const Description& source) const {
   const Geometry& geometry = planned_->geometry();
   if (!source) {
     return std::make_shared<ImageDescription>(geometry, planned_->wavelengths(),
@@ -81,10 +85,10 @@ Describer::Description Describer::completed(const Description& source) const {
 }
 
 Describer::Outcome Describer::outcome_of(const ImageDescription& source) const {
-  Metadata stated;
-  Marking marking;
+  Metadata overrides;
+  NoDataMarking marking;
   if (keeps_values_) {
-    if (target_.format != source.geometry().format) stated = no_data_key_when_widened(source);
+    if (target_.format != source.geometry().format) overrides = no_data_key_when_widened(source);
   } else {
     const auto no_data = no_data_of(source);
     marking = {no_data || arithmetic_.dark.no_data || arithmetic_.white.no_data,
@@ -92,16 +96,17 @@ Describer::Outcome Describer::outcome_of(const ImageDescription& source) const {
     if (marking.is_on) {
       const double marker =
           no_data_marker(target_.format, arithmetic_.minimum, arithmetic_.maximum);
-      stated.push_back({std::string(kNoDataKey), format_text("{}", marker)});
+      overrides.push_back({std::string(kNoDataKey), format_text("{}", marker)});
     }
     if (const auto factor = reflectance_factor(source)) {
-      stated.push_back({std::string(kReflectanceKey), format_text("{:.15g}", *factor)});
+      overrides.push_back({std::string(kReflectanceKey), format_text("{:.15g}", *factor)});
     }
   }
-  return {describe_part(source, selection_, target_, keeps_values_, stated), marking};
+  return {describe_part(source, selection_, target_, keeps_values_, overrides), marking};
 }
 
-// What stands for 100% in the result, if that is reflectance and one number does.
+// Returns the value that means 100% in the result, or nullopt if the result is not reflectance or
+// no single value does.
 std::optional<double> Describer::reflectance_factor(const ImageDescription& source) const {
   const auto& scale = arithmetic_.scale;
   const auto is_zero = [](double number) { return number == 0; };

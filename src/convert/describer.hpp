@@ -7,15 +7,16 @@
 
 namespace cuvis_cuda::impl {
 
-// Works out what a conversion's result is, from the description of each source that it runs on.
+// Derives the description of a conversion's result from that of each source, and checks it against
+// the target's.
 class Describer : Immovable {
  public:
   using Description = std::shared_ptr<const ImageDescription>;
 
-  // What follows from one source and target.
+  // The result's description and the handling of no-data, for one source and target.
   struct Outcome {
     Description result;
-    Marking marking;
+    NoDataMarking marking;
   };
 
   Describer(Description planned, Selection selection, const Geometry& target,
@@ -27,19 +28,21 @@ class Describer : Immovable {
   const Selection& selection() const { return selection_; }
   const Arithmetic& arithmetic() const { return arithmetic_; }
 
-  // A plain buffer's description is null, as is the target's if the result is a new image. Throws
-  // if the source has other wavelengths, or if the target's description is untrue of the result.
+  // `source` is null for a plain buffer, and `target` for a plain buffer or a new image. Throws if
+  // the source has other wavelengths than planned, or if the target's description contradicts the
+  // result.
   Outcome outcome_for(const Description& source, const Description& target) const;
 
  private:
-  // A channel's frames share one description, and so do its slots, so the last run's usually fits.
+  // A cache of the last call. All frames of a channel share one description, and so do its slots,
+  // so the next call usually hits it.
   struct LastRun {
     Description source;
     Description target;
     Outcome outcome;
   };
 
-  Description completed(const Description& source) const;
+  Description with_planned_defaults(const Description& source) const;
   Outcome outcome_of(const ImageDescription& source) const;
   std::optional<double> reflectance_factor(const ImageDescription& source) const;
 

@@ -1,12 +1,12 @@
 #include "convert/dispatch.hpp"
 
-#include "convert/arithmetic.hpp"
 #include "convert/gpu/launch.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
 
-// Where lines follow each other in every image, tiles need not end with them.
+// If the lines are contiguous in every image, treats them as one long line, so that tiles need not
+// stop at the end of each line.
 void join_lines(KernelParams& params) {
   for (const StridedView* view : {&params.source, &params.target, &params.dark, &params.white}) {
     if (view->start != 0 && view->line != params.pixels * view->pixel) return;

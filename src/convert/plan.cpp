@@ -25,13 +25,13 @@ Limits<double> clamp_within(const Arithmetic& arithmetic, Limits<double> range) 
 
 template <class Real>
 std::vector<BandTerms<Real>> terms_of(const Arithmetic& arithmetic, uint64_t bands) {
-  const auto pick = [](const std::vector<double>& list, uint64_t band, double otherwise) {
+  const auto value_of = [](const std::vector<double>& list, uint64_t band, double otherwise) {
     return static_cast<Real>(list.empty() ? otherwise : list[band % list.size()]);
   };
   std::vector<BandTerms<Real>> terms(bands);
   // Adding -0 changes no value, not even a zero's sign.
   for (uint64_t band = 0; band < bands; ++band) {
-    terms[band] = {pick(arithmetic.scale, band, 1), pick(arithmetic.offset, band, -0.0)};
+    terms[band] = {value_of(arithmetic.scale, band, 1), value_of(arithmetic.offset, band, -0.0)};
   }
   return terms;
 }
@@ -48,28 +48,28 @@ ConversionPlan::ConversionPlan(Device& device, const Geometry& source, const Sel
     : device_(device), params_(copy_params(source, 0, target, 0)) {
   params_.source.start +=
       selection.crop.y * params_.source.line + selection.crop.x * params_.source.pixel;
-  pick(selection.bands);
-  if (arithmetic.changes_values() || source.format != target.format) compute(arithmetic);
+  select_bands(selection.bands);
+  if (arithmetic.changes_values() || source.format != target.format) set_arithmetic(arithmetic);
   prepare_kernel(params_, device_);
 }
 
 template <class Element>
-Address ConversionPlan::keep(const std::vector<Element>& table) {
+Address ConversionPlan::upload_table(const std::vector<Element>& table) {
   const uint64_t size = table.size() * sizeof(Element);
-  const Buffer& kept =
+  const Buffer& buffer =
       *tables_.emplace_back(allocate_buffer(device_, size, CUVIS_CUDA_IPC_BACKEND_AUTO));
-  copy(kept.whole(), host_region(table.data(), size));
-  return kept.start();
+  copy(buffer.whole(), host_region(table.data(), size));
+  return buffer.start();
 }
 
-// Bands at equal steps need no table.
-void ConversionPlan::pick(const std::vector<uint32_t>& bands) {
+// Evenly spaced bands become a start and a stride. Any other choice needs a table of indices.
+void ConversionPlan::select_bands(const std::vector<uint32_t>& bands) {
   const uint32_t step = bands.size() > 1 ? bands[1] - bands[0] : 1;
   const auto is_uneven = [&](uint32_t band, uint32_t next) {
     return next <= band || next - band != step;
   };
   if (std::ranges::adjacent_find(bands, is_uneven) != bands.end()) {
-    params_.band_map = keep(bands);
+    params_.band_map = upload_table(bands);
     return;
   }
   params_.source.start += bands.front() * params_.source.band;
@@ -77,10 +77,10 @@ void ConversionPlan::pick(const std::vector<uint32_t>& bands) {
   params_.source_reach = (bands.size() - 1) * params_.source.band;
 }
 
-void ConversionPlan::compute(const Arithmetic& arithmetic) {
+void ConversionPlan::set_arithmetic(const Arithmetic& arithmetic) {
   const bool is_wide = needs_wide_arithmetic(params_.source_format, params_.target_format);
-  params_.terms = is_wide ? keep(terms_of<double>(arithmetic, params_.bands))
-                          : keep(terms_of<float>(arithmetic, params_.bands));
+  params_.terms = is_wide ? upload_table(terms_of<double>(arithmetic, params_.bands))
+                          : upload_table(terms_of<float>(arithmetic, params_.bands));
   Limits<double> range = limits_of(params_.target_format);
   set_limits(params_, clamp_within(arithmetic, range));
 
@@ -88,9 +88,10 @@ void ConversionPlan::compute(const Arithmetic& arithmetic) {
     const double marker =
         no_data_marker(params_.target_format, arithmetic.minimum, arithmetic.maximum);
     params_.marker = static_cast<uint32_t>(static_cast<int64_t>(marker));
+    // Valid values must not become the marker, so it is taken out of their range.
     marker == range.minimum ? ++range.minimum : --range.maximum;
   }
-  limits_beside_marker_ = clamp_within(arithmetic, range);
+  limits_without_marker_ = clamp_within(arithmetic, range);
   params_.wide_no_data.dark = arithmetic.dark.no_data.value_or(NAN);
   params_.wide_no_data.white = arithmetic.white.no_data.value_or(NAN);
 
@@ -107,30 +108,21 @@ void ConversionPlan::compute(const Arithmetic& arithmetic) {
   params_.white = use(arithmetic.white.image);
 }
 
-KernelParams ConversionPlan::params_between(Address source, Address target) const {
+void ConversionPlan::run(Address source, Address target, CUstream stream,
+                         const NoDataMarking& marking, const HostProgress& progress,
+                         bool swaps_bytes) const {
   KernelParams params = params_;
   for (uint64_t* address : {&params.source.start, &params.source_begin, &params.source_end})
     *address += source;
   params.target.start += target;
-  return params;
-}
-
-void ConversionPlan::run(Address source, Address target, CUstream stream, bool swaps_bytes) const {
-  KernelParams params = params_between(source, target);
   params.swaps_bytes = swaps_bytes;
-  run_kernel(params, device_, stream, {});
-}
-
-void ConversionPlan::run(Address source, Address target, CUstream stream, const Marking& marking,
-                         const HostProgress& progress) const {
-  KernelParams params = params_between(source, target);
   if (marking.is_on) {
     params.marks_no_data = true;
     NoDataValues<double>& values = params.wide_no_data;
     values.source = marking.source_no_data;
     params.narrow_no_data = {static_cast<float>(values.source), static_cast<float>(values.dark),
                              static_cast<float>(values.white)};
-    set_limits(params, limits_beside_marker_);
+    set_limits(params, limits_without_marker_);
   }
   run_kernel(params, device_, stream, progress);
 }
@@ -139,8 +131,8 @@ void ConversionPlan::fence_contexts() const {
   for (const auto& table : tables_) table->fence_contexts();
 }
 
-void ConversionPlan::run_now(const Buffer& source, const Buffer& target, const Marking& marking,
-                             const HostProgress& progress) const {
+void ConversionPlan::run_now(const Buffer& source, const Buffer& target,
+                             const NoDataMarking& marking, const HostProgress& progress) const {
   await_default_stream(source.whole());
   try {
     run(source.start(), target.start(), nullptr, marking, progress);

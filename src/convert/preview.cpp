@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "geometry/keys/lists.hpp"
 #include "geometry/keys/values.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 using Indices = std::vector<uint64_t>;
 
-// Empty unless the image has a band near each.
+// Returns the bands nearest to red, green and blue, or none if one of the three is missing.
 Indices nearest_to_primaries(const std::vector<double>& wavelengths) {
   constexpr double kToleranceNm = 40;
   Indices bands;
@@ -43,8 +44,9 @@ Indices false_colour_bands(const ImageDescription& image) {
   return {count * 5 / 6, count / 2, count / 6};
 }
 
-// Reads single elements of an image on any device, through a piece of it on the host. So a preview
-// of a large cube downloads little more than the lines that it shows.
+// Reads single elements of an image on any device, and caches the piece that starts at the last
+// miss on the host. Read in rising order, a large cube costs little more download than the lines
+// that are shown.
 class ElementReader {
  public:
   explicit ElementReader(const Buffer& image)
@@ -70,7 +72,7 @@ class ElementReader {
   std::vector<std::byte> piece_;
 };
 
-// The values that become black and white.
+// Returns the values that become black and white in the contrast stretch.
 std::pair<double, double> stretch_of(std::vector<double> values) {
   constexpr size_t kClippedPercent = 2;
   std::erase_if(values, [](double value) { return std::isnan(value); });
@@ -82,17 +84,19 @@ std::pair<double, double> stretch_of(std::vector<double> values) {
   const size_t last = values.size() - 1;
   const size_t clipped = last * kClippedPercent / 100;
   const std::pair stretch{ranked(clipped), ranked(last - clipped)};
-  // In a mask, the few values that would be clipped are all there is to see.
+  // In a nearly constant image, such as a mask, the percentiles are equal and the outliers are all
+  // there is to see, so the full range is used.
   return stretch.first < stretch.second ? stretch : std::pair{ranked(0), ranked(last)};
 }
 
-// From 0 to 1. Halving keeps the difference of any two doubles finite.
+// Maps a value to a brightness from 0 to 1. Halving keeps the difference of any two doubles finite.
 double level_of(double value, std::pair<double, double> stretch) {
   if (std::isnan(value)) return 0;
   const double range = stretch.second / 2 - stretch.first / 2;
   return range > 0 ? std::clamp((value / 2 - stretch.first / 2) / range, 0.0, 1.0) : 0.5;
 }
 
+// Returns the smallest subsampling step that keeps the preview within the limits.
 uint64_t step_within(const Geometry& image, uint64_t max_side, uint64_t max_pixels) {
   uint64_t step = max_side == 0 ? 1 : (std::max(image.width, image.height) - 1) / max_side + 1;
   while (max_pixels != 0 &&
@@ -107,15 +111,19 @@ std::vector<std::vector<double>> sample(const Buffer& image, const Indices& band
   const Geometry& geometry = description_of(image).geometry();
   const Strides strides = geometry.strides();
   const double no_data = first_no_data_of(description_of(image)).value_or(NAN);
-  // Unless a pixel's bands lie together, each band needs a piece of its own.
+  // In BIL and BSQ the bands lie far apart, so each gets its own reader.
   const size_t reader_count = geometry.layout == CUVIS_CUDA_LAYOUT_BIP ? 1 : bands.size();
   std::vector<ElementReader> readers(reader_count, ElementReader(image));
   std::vector<std::vector<double>> planes(bands.size());
+  // Red usually has the highest band. Reading it first would step back, and download again.
+  std::multimap<uint64_t, size_t> colours_by_band;
+  for (size_t colour = 0; colour < bands.size(); ++colour)
+    colours_by_band.emplace(bands[colour], colour);
   for (uint64_t y = 0; y < geometry.height; y += step) {
     for (uint64_t x = 0; x < geometry.width; x += step) {
-      for (size_t colour = 0; colour < bands.size(); ++colour) {
+      for (const auto& [band, colour] : colours_by_band) {
         const double value = readers[colour % reader_count].at(
-            y * strides.line + x * strides.pixel + bands[colour] * strides.band);
+            y * strides.line + x * strides.pixel + band * strides.band);
         planes[colour].push_back(std::isfinite(value) && value != no_data ? value : NAN);
       }
     }
@@ -142,7 +150,7 @@ Preview preview_of(const Buffer& image, uint64_t max_side, uint64_t max_pixels) 
     const auto stretch = stretch_of(planes[colour]);
     for (size_t pixel = 0; pixel < planes[colour].size(); ++pixel) {
       const double level = level_of(planes[colour][pixel], stretch);
-      // A sensor is linear in light, and a screen is not.
+      // Gamma correction: a sensor is linear in light, and a screen is not.
       const double shown = is_true_colour ? std::sqrt(level) : level;
       pixels[pixel * planes.size() + colour] = static_cast<std::byte>(std::lround(255 * shown));
     }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "convert/arithmetic.hpp"
 #include "image/band_match.hpp"
 #include "image/image.hpp"
 #include "image/no_data.hpp"
@@ -14,46 +13,49 @@ namespace {
 
 constexpr uint64_t kBytesAveragedAtOnce = 64 * kMiB;
 
-// A reference on its way to a ReferenceTerm: checked, averaged if need be, and then laid out.
-class Reference {
+// Turns a GivenReference into a PreparedReference: checks it, averages its lines if needed, and
+// converts it to the target's crop, bands and layout.
+class ReferenceBuilder {
  public:
-  // Checks the shape, and tells the term what the description says.
-  Reference(GivenReference given, std::string_view role, const Geometry& scene,
-            bool always_averages, ReferenceTerm& term)
-      : given_(std::move(given)), scene_(scene), term_(term) {
-    term.name = format_text("the {} reference{}", role, given_.file ? " " + given_.file->path : "");
+  // Checks the shape, and fills in the name, wavelengths and no-data value of `prepared`.
+  ReferenceBuilder(GivenReference given, std::string_view role, const Geometry& scene,
+                   bool always_averages, PreparedReference& prepared)
+      : given_(std::move(given)), scene_(scene), prepared_(prepared) {
+    prepared.name =
+        format_text("the {} reference{}", role, given_.file ? " " + given_.file->path : "");
     if (!given_) return;
     const ImageDescription* description = this->description();
     if (description == nullptr) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT,
-           "{} is a plain buffer; describe it with cuvis_cuda_image_from_mem", term.name);
+           "{} is a plain buffer; describe it with cuvis_cuda_image_from_mem", prepared.name);
     }
     const Geometry& geometry = description->geometry();
     if (geometry.bands != scene.bands || (geometry.width != scene.width && geometry.width != 1)) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT,
            "{} is {}, and the scene {}; a reference has the scene's {} bands, and is "
            "{} pixels wide or 1",
-           term.name, geometry.summary(), scene.summary(), scene.bands, scene.width);
+           prepared.name, geometry.summary(), scene.summary(), scene.bands, scene.width);
     }
     const bool is_full_size = geometry.width == scene.width && geometry.height == scene.height;
     is_averaged_ = geometry.height > 1 && (always_averages || !is_full_size);
     fits_uint16_ = !is_averaged_ && (geometry.format == CUVIS_CUDA_FORMAT_UINT16 ||
                                      geometry.format == CUVIS_CUDA_FORMAT_UINT8);
-    term.wavelengths = description->wavelengths();
-    term.no_data = no_data_of(*description);
+    prepared.wavelengths = description->wavelengths();
+    prepared.no_data = no_data_of(*description);
   }
 
   bool is_given() const { return static_cast<bool>(given_); }
-  const std::string& name() const { return term_.name; }
+  const std::string& name() const { return prepared_.name; }
   bool fits_uint16() const { return fits_uint16_; }
   uint64_t height() const { return given_ ? geometry().height : 1; }
 
-  // Afterwards the reference is as wide as the scene, and as tall or one line.
-  void spread_over_scene(Device& device, const HostProgress& progress) {
+  // Averages the lines if needed, and repeats a single spectrum across the width. Afterwards the
+  // reference has the scene's width, and the scene's height or one line.
+  void average_and_broadcast(Device& device, const HostProgress& progress) {
     if (!given_ || (!is_averaged_ && geometry().width == scene_.width)) return;
     // A mean of valid values may equal the no-data value, so a mean has NaN for no-data instead.
     std::vector<double> line = mean_line(progress);
-    if (is_averaged_ && term_.no_data) term_.no_data = NAN;
+    if (is_averaged_ && prepared_.no_data) prepared_.no_data = NAN;
     const uint64_t bands = scene_.bands;
     line.reserve(scene_.width * bands);
     while (line.size() < scene_.width * bands) line.push_back(line[line.size() - bands]);
@@ -61,8 +63,8 @@ class Reference {
     copy(given_.image->whole(), host_region(line.data(), given_.image->size()));
   }
 
-  // Pixel by pixel, with NaN for no-data. A reference of one line gives that line once, and one
-  // that is not given a single 0.
+  // Returns some lines' values in BIP order, with NaN for no-data. A reference of one line returns
+  // that line once, and an absent reference returns a single 0.
   std::vector<double> values_in_lines(uint64_t first, uint64_t count) const {
     if (!given_) return {0};
     Selection lines(geometry());
@@ -74,17 +76,18 @@ class Reference {
     convert_now(*part.image, part.selection, *wide);
     std::vector<double> values(wide->size() / sizeof(double));
     copy(host_region(values.data(), wide->size()), wide->whole());
-    if (term_.no_data) std::ranges::replace(values, *term_.no_data, double{NAN});
+    if (prepared_.no_data) std::ranges::replace(values, *prepared_.no_data, double{NAN});
     return values;
   }
 
+  // Converts the selected part to the target's geometry on the device, as `prepared_.image`.
   void lay_out(Device& device, Selection selection, Geometry target,
                const HostProgress& progress) const {
     if (!given_) return;
     if (height() == 1) selection.crop.y = 0, selection.crop.height = target.height = 1;
-    term_.image = allocate_image(device, target);
+    prepared_.image = allocate_image(device, target);
     const LoadedPart part = fetch(selection, device, progress);
-    convert_now(*part.image, part.selection, *term_.image, progress);
+    convert_now(*part.image, part.selection, *prepared_.image, progress);
   }
 
  private:
@@ -93,7 +96,7 @@ class Reference {
   }
   const Geometry& geometry() const { return description()->geometry(); }
 
-  // Brings at least the selection to a device. Of a file, only its lines and bands are read.
+  // Makes the selection available on a device. From a file, only its lines and bands are read.
   LoadedPart fetch(const Selection& selection, Device& device, const HostProgress& progress) const {
     if (given_.file) return given_.file->load(selection, device, progress);
     if (&given_.image->device() == &device) return {given_.image, selection};
@@ -102,21 +105,22 @@ class Reference {
     return {std::move(moved), selection};
   }
 
-  // No-data and NaN do not count. Where every line has them, the mean is NaN. A reference of one
-  // line comes back as it is.
+  // Returns the mean of the lines. No-data and NaN are skipped, and where no line has a valid value
+  // the mean is NaN. A reference of one line is returned unchanged.
   std::vector<double> mean_line(const HostProgress& progress) const {
     const Geometry& own = geometry();
     const uint64_t line_bytes = own.bytes() / own.height;
-    const uint64_t at_once = given_.file ? divide_up(kBytesAveragedAtOnce, line_bytes) : own.height;
+    const uint64_t lines_per_batch =
+        given_.file ? divide_up(kBytesAveragedAtOnce, line_bytes) : own.height;
     std::shared_ptr<Buffer> on_host;
-    const double no_data = is_averaged_ ? term_.no_data.value_or(NAN) : NAN;
+    const double no_data = is_averaged_ ? prepared_.no_data.value_or(NAN) : NAN;
     std::vector<double> sums(own.width * own.bands);
     std::vector<uint32_t> counts(sums.size());
     for (uint64_t y = 0; y < own.height; ++y) {
       if (progress) progress(y * line_bytes, own.bytes());
-      if (y % at_once == 0) {
+      if (y % lines_per_batch == 0) {
         Selection lines(own);
-        lines.crop = {0, y, own.width, std::min(at_once, own.height - y)};
+        lines.crop = {0, y, own.width, std::min(lines_per_batch, own.height - y)};
         on_host = fetch(lines, device_at(CUVIS_CUDA_DEVICE_HOST), {}).image;
         await_default_stream(on_host->whole());
       }
@@ -125,7 +129,7 @@ class Reference {
         for (uint64_t x = 0, index = 0; x < own.width; ++x) {
           for (uint64_t band = 0; band < own.bands; ++band, ++index) {
             const auto value = to_real<double>(read_as<Element>(pointer_to(
-                view.start + y % at_once * view.line + x * view.pixel + band * view.band)));
+                view.start + y % lines_per_batch * view.line + x * view.pixel + band * view.band)));
             if (std::isnan(value) || value == no_data) continue;
             sums[index] += value;
             ++counts[index];
@@ -142,18 +146,18 @@ class Reference {
 
   GivenReference given_;
   Geometry scene_;
-  ReferenceTerm& term_;
+  PreparedReference& prepared_;
   bool is_averaged_ = false;
   bool fits_uint16_ = true;
 };
 
-// How white compares with dark, over the values that neither has as no-data.
+// Counts how often white is above and below dark, over the elements that are valid in both.
 struct Contrast {
   uint64_t values = 0;
   uint64_t brighter = 0;
   uint64_t darker = 0;
 
-  // The shorter list repeats.
+  // The shorter list is repeated to the length of the longer.
   void add(const std::vector<double>& dark, const std::vector<double>& white) {
     const size_t count = std::max(dark.size(), white.size());
     for (size_t index = 0, in_dark = 0, in_white = 0; index < count; ++index) {
@@ -166,25 +170,27 @@ struct Contrast {
     }
   }
 
-  // Noise and hot pixels make a few values of swapped references look right. A masked border, where
-  // both are equal, is no sign of a swap.
+  // White must be brighter in 1% of the values, and at least a tenth as often as it is darker:
+  // noise and hot pixels make a few values look right even in swapped references. Equal values, as
+  // in a masked border, do not suggest a swap.
   bool is_usable() const {
     return brighter > 0 && brighter * 100 >= values && brighter * 10 >= darker;
   }
 };
 
-// Good references show it in their middle lines, so the rest are read only if those leave doubt.
-void require_white_above_dark(const Reference& dark, const Reference& white, const Geometry& scene,
-                              const HostProgress& progress) {
+// Throws if white is hardly ever brighter than dark. The check starts with the middle lines, where
+// good references pass at once, and reads the rest only if those leave doubt.
+void require_white_above_dark(const ReferenceBuilder& dark, const ReferenceBuilder& white,
+                              const Geometry& scene, const HostProgress& progress) {
   const uint64_t height = std::max(dark.height(), white.height());
   const uint64_t line = scene.width * scene.bands;
-  const uint64_t at_once = divide_up(16 * kKiB, line);
-  const uint64_t batches = divide_up(height, at_once);
+  const uint64_t lines_per_batch = divide_up(16 * kKiB, line);
+  const uint64_t batches = divide_up(height, lines_per_batch);
   Contrast contrast;
   for (uint64_t batch = 0; batch < batches; ++batch) {
-    if (progress) progress(batch * at_once * line, height * line);
-    const uint64_t first = (batch + batches / 2) % batches * at_once;
-    const uint64_t count = std::min(at_once, height - first);
+    if (progress) progress(batch * lines_per_batch * line, height * line);
+    const uint64_t first = (batch + batches / 2) % batches * lines_per_batch;
+    const uint64_t count = std::min(lines_per_batch, height - first);
     contrast.add(dark.values_in_lines(first, count), white.values_in_lines(first, count));
     if (contrast.brighter * 2 > contrast.values) return;
   }
@@ -201,21 +207,22 @@ void require_white_above_dark(const Reference& dark, const Reference& white, con
 
 }  // namespace
 
-// References are most of what a calibration reads, so they stay 16 bits wide where that is exact.
+// The references are most of a calibration's memory traffic, so they stay uint16 where that is
+// exact.
 void prepare_references(const GivenReferences& given, Device& device, const ImageDescription& scene,
                         const Selection& selection, const Geometry& target,
                         const HostProgress& progress, Arithmetic& arithmetic) {
   const Geometry& whole = scene.geometry();
-  Reference dark(given.dark, "dark", whole, given.always_averages, arithmetic.dark);
-  Reference white(given.white, "white", whole, given.always_averages, arithmetic.white);
+  ReferenceBuilder dark(given.dark, "dark", whole, given.always_averages, arithmetic.dark);
+  ReferenceBuilder white(given.white, "white", whole, given.always_averages, arithmetic.white);
   require_references_fit(scene, arithmetic);
   Geometry geometry = target;
   geometry.format = dark.fits_uint16() && white.fits_uint16() ? CUVIS_CUDA_FORMAT_UINT16
                                                               : CUVIS_CUDA_FORMAT_FLOAT32;
   if (needs_wide_arithmetic(whole.format, target.format))
     geometry.format = CUVIS_CUDA_FORMAT_FLOAT64;
-  dark.spread_over_scene(device, progress);
-  white.spread_over_scene(device, progress);
+  dark.average_and_broadcast(device, progress);
+  white.average_and_broadcast(device, progress);
   if (white.is_given()) require_white_above_dark(dark, white, whole, progress);
   dark.lay_out(device, selection, geometry, progress);
   white.lay_out(device, selection, geometry, progress);

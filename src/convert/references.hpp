@@ -13,14 +13,15 @@ struct GivenReference {
   explicit operator bool() const { return image || file; }
 };
 
+// Both references, and whether to average the lines even of one that has the scene's size.
 struct GivenReferences {
   GivenReference dark;
   GivenReference white;
   bool always_averages = false;
 };
 
-// Checks the references against the scene and each other, and sets the arithmetic's to copies on
-// the device that lie as the target does.
+// Checks the references against the scene and each other. Sets `arithmetic.dark` and `.white` to
+// copies on the device that have the target's crop, bands and layout.
 void prepare_references(const GivenReferences& given, Device& device, const ImageDescription& scene,
                         const Selection& selection, const Geometry& target,
                         const HostProgress& progress, Arithmetic& arithmetic);

@@ -10,7 +10,7 @@
 
 namespace cuvis_cuda::impl {
 
-// Some lines and bands of a cube in memory, and where a selection lies within them.
+// An image that holds at least a wanted part of a cube, and the selection of that part within it.
 struct LoadedPart {
   std::shared_ptr<Buffer> image;
   Selection selection;
@@ -20,7 +20,7 @@ struct LoadedPart {
 struct SourceFile {
   std::string path;
   std::shared_ptr<const ImageDescription> description;
-  // Loads whole lines of some bands, interleaved by pixel. The target is complete on return.
+  // Loads whole lines of some bands as BIP, and waits until they have arrived in the target.
   std::function<void(const Selection& lines, const Buffer& target, const HostProgress& progress)>
       read;
 

@@ -23,7 +23,7 @@ void check_metadata_size(uint64_t entries, uint64_t bytes) {
   }
 }
 
-// Of two spellings of one key the last counts, as in a header.
+// Makes the keys canonical. If two spellings give the same key, the last wins, as in a header.
 Metadata with_canonical_keys(Metadata given, uint64_t comment_bytes) {
   Metadata metadata;
   std::unordered_set<std::string> spellings;
@@ -90,9 +90,9 @@ ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double>
   for (const double wavelength : wavelengths_) {
     if (!std::isfinite(wavelength)) {
       fail(CUVIS_CUDA_ERROR_ARGUMENT, "the wavelength of channel {} is not a finite number",
-           whole_wavelengths_.size());
+           rounded_wavelengths_.size());
     }
-    whole_wavelengths_.push_back(static_cast<uint32_t>(
+    rounded_wavelengths_.push_back(static_cast<uint32_t>(
         std::clamp<double>(std::round(wavelength), 0, std::numeric_limits<uint32_t>::max())));
   }
   for (const auto& [key, value] : metadata_)

@@ -20,25 +20,29 @@
 // The C++ type of each format, for host and GPU code alike.
 namespace cuvis_cuda::impl {
 
+// A closed range of values.
 template <class Real>
 struct Limits {
   Real minimum;
   Real maximum;
 };
 
+// An IEEE 754 float16, for which C++ has no type.
 struct Half {
   uint16_t bits;
 };
 
+// The unsigned integer type of kSize bytes.
 template <size_t kSize>
 using Bits = std::conditional_t<
     kSize == 1, uint8_t,
     std::conditional_t<kSize == 2, uint16_t, std::conditional_t<kSize == 4, uint32_t, uint64_t>>>;
 
-// Whether a float cannot hold all its values.
+// Whether the type has values that a float cannot hold, so that its arithmetic needs double.
 template <class Element>
 constexpr bool kIsWide = sizeof(Element) >= 4 && !std::is_same_v<Element, float>;
 
+// std::bit_cast, which nvcc's C++17 lacks.
 template <class To, class From>
 SHARED_WITH_GPU To same_bits(From value) {
   static_assert(sizeof(To) == sizeof(From));
@@ -60,7 +64,8 @@ SHARED_WITH_GPU void with_element_of(int32_t format, Action action) {
   action(double{});
 }
 
-// A float16 is the float of the same bits, shifted into place, times 2^112.
+// On the host, shifts the bits into a float's fields, and multiplies by 2^112 to correct the
+// exponent's bias.
 SHARED_WITH_GPU float from_half(Half half) {
 #ifdef __CUDACC__
   float value;
@@ -74,7 +79,7 @@ SHARED_WITH_GPU float from_half(Half half) {
 #endif
 }
 
-// The value is NaN, or within the range of a float16.
+// The value must be NaN, or within the range of a float16.
 SHARED_WITH_GPU Half to_half(float value) {
 #ifdef __CUDACC__
   Half half;
@@ -82,7 +87,7 @@ SHARED_WITH_GPU Half to_half(float value) {
   return half;
 #else
   if (std::isnan(value)) return {0x7FFF};
-  // The sum with a float 2^13 times as large is rounded to the last place of a float16.
+  // Adding a float 2^13 times as large, and subtracting it again, rounds to a float16's precision.
   const float size = std::abs(value);
   const float rounder =
       size < 0x1p-14F ? 0.5F

@@ -8,20 +8,20 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-struct FormatFacts {
+struct FormatInfo {
   const char* name;
   uint64_t size;
 };
 
-const FormatFacts& facts_of(int32_t format) {
-  static constexpr std::array<FormatFacts, 8> kFormats{{{"uint8", 1},
-                                                        {"uint16", 2},
-                                                        {"uint32", 4},
-                                                        {"float32", 4},
-                                                        {"int16", 2},
-                                                        {"int32", 4},
-                                                        {"float64", 8},
-                                                        {"float16", 2}}};
+const FormatInfo& info_of(int32_t format) {
+  static constexpr std::array<FormatInfo, 8> kFormats{{{"uint8", 1},
+                                                       {"uint16", 2},
+                                                       {"uint32", 4},
+                                                       {"float32", 4},
+                                                       {"int16", 2},
+                                                       {"int32", 4},
+                                                       {"float64", 8},
+                                                       {"float16", 2}}};
   if (format < 1 || format > std::ssize(kFormats)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{} is not a format; use a cuvis_cuda_format_t", format);
   }
@@ -30,9 +30,9 @@ const FormatFacts& facts_of(int32_t format) {
 
 }  // namespace
 
-uint64_t element_size(int32_t format) { return facts_of(format).size; }
+uint64_t element_size(int32_t format) { return info_of(format).size; }
 
-const char* format_name(int32_t format) { return facts_of(format).name; }
+const char* format_name(int32_t format) { return info_of(format).name; }
 
 const char* layout_name(int32_t layout) {
   static constexpr std::array kLayouts{"bip", "bil", "bsq"};
@@ -62,7 +62,7 @@ Geometry checked_geometry_of(const cuvis_cuda_image_description_t& given) {
   return geometry;
 }
 
-uint64_t Geometry::bytes() const { return elements() * element_size(format); }
+uint64_t Geometry::bytes() const { return width * height * bands * element_size(format); }
 
 std::string Geometry::summary() const {
   return format_text("{} x {} x {} {}", width, height, bands, format_name(format));

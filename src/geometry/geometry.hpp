@@ -11,15 +11,15 @@ constexpr uint64_t kMaxImageSide = (uint64_t{1} << 31) - 1;
 constexpr uint64_t kMaxBands = uint64_t{1} << 20;
 constexpr uint64_t kMaxImageBytes = uint64_t{1} << 46;
 
-// In bytes.
+// The bytes from one line, one pixel and one band to the next.
 struct Strides {
   uint64_t line = 0;
   uint64_t pixel = 0;
   uint64_t band = 0;
 };
 
-// A cube's size, element format and layout. The last two are plain numbers until check() has seen
-// them.
+// A cube's size, element format and layout. The format and the layout are integers from the C API,
+// and may be invalid until check() has passed.
 struct Geometry {
   uint64_t width = 0;
   uint64_t height = 0;
@@ -31,17 +31,15 @@ struct Geometry {
 
   // Throws for an unknown format or layout, an extent of 0, or a size past the limits.
   void check() const;
-  uint64_t elements() const { return width * height * bands; }
   uint64_t bytes() const;
-  // Bytes from one line, pixel and band to the next.
   Strides strides() const;
-  // "43 x 31 x 580 uint16"
+  // For messages: "43 x 31 x 580 uint16".
   std::string summary() const;
 };
 
 Geometry checked_geometry_of(const cuvis_cuda_image_description_t& given);
 
-// Each throws for an unknown number.
+// Each of these throws for an unknown format or layout.
 uint64_t element_size(int32_t format);
 const char* format_name(int32_t format);
 const char* layout_name(int32_t layout);

@@ -11,7 +11,8 @@ namespace {
 
 // Two calibrations of one camera differ by about this much.
 constexpr double kMinToleranceNm = 0.5;
-// The difference of two decimals that lie just at the tolerance can come out a little above it.
+// Allows for rounding: two decimals that differ by exactly the tolerance can differ by slightly
+// more as doubles.
 constexpr double kRoundingNm = 1e-9;
 
 // Bands may come in any order, and repeat.

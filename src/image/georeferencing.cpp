@@ -8,11 +8,13 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// The positions in `map info`, after the projection's name. It ties one pixel to one place.
+// The indices of the items of `map info`; item 0 is the projection's name. The key ties one pixel
+// (the tie point) to map coordinates.
 enum MapItem : uint8_t { kTieX = 1, kTieY, kEasting, kNorthing, kPixelWidth, kPixelHeight };
 
-// In degrees, anticlockwise. GDAL knows only this spelling. With another, moving the tie pixel is
-// right both for GDAL, which sees no rotation, and for a reader that rotates about that pixel.
+// Returns the map's rotation in degrees, anticlockwise. Only GDAL's spelling is recognized. For any
+// other spelling the caller moves the tie pixel, which is right both for GDAL, which sees no
+// rotation, and for a reader that rotates about that pixel.
 double rotation_in(const Items& items) {
   constexpr std::string_view kName = "rotation=";
   double degrees = 0;
@@ -28,10 +30,11 @@ bool move_tie_pixel(Items& items, double x, double y) {
   return items.size() > kTieY && add_to(items[kTieX], -x) && add_to(items[kTieY], -y);
 }
 
-// GDAL does not rotate the way from the tie pixel to the corner, so on a rotated map the place has
-// to move instead. It moves as GDAL's geotransform does, which scales after rotating, and takes 180
-// degrees to mean that the lines run from south to north.
-bool move_tie_place(Items& items, double degrees, double x, double y) {
+// Shifts the tie point's map coordinates, for a rotated map. Moving the tie pixel would be wrong
+// there, since GDAL does not rotate the offset from that pixel to the corner. The shift follows
+// GDAL's geotransform, which scales after rotating, and takes 180 degrees to mean that the lines
+// run from south to north.
+bool move_tie_coordinates(Items& items, double degrees, double x, double y) {
   if (items.size() <= kPixelHeight) return false;
   const auto width = envi::parse_number(items[kPixelWidth]);
   const auto height = envi::parse_number(items[kPixelHeight]);
@@ -49,11 +52,11 @@ KeyValue map_info_from(std::string_view value, double x, double y) {
   Items items = phrases_in(value);
   const double degrees = rotation_in(items);
   const bool has_moved =
-      degrees == 0 ? move_tie_pixel(items, x, y) : move_tie_place(items, degrees, x, y);
+      degrees == 0 ? move_tie_pixel(items, x, y) : move_tie_coordinates(items, degrees, x, y);
   return has_moved ? KeyValue(as_list(items)) : std::nullopt;
 }
 
-// Each point is x, y, latitude and longitude. Points outside the crop still hold, so they stay.
+// Each point is x, y, latitude and longitude. Points outside the crop remain valid, so they stay.
 KeyValue geo_points_from(std::string_view value, double x, double y) {
   Items items = words_in(value);
   if (items.size() % 4 != 0) return std::nullopt;
@@ -63,7 +66,7 @@ KeyValue geo_points_from(std::string_view value, double x, double y) {
   return as_list(items);
 }
 
-// The first two of its numbers are what the polynomials add to give a line and a sample.
+// The first two numbers are the line and sample offsets of the rational polynomial (RPC) model.
 KeyValue rpc_info_from(std::string_view value, double x, double y) {
   constexpr size_t kModelNumbers = 90;
   Items items = words_in(value);

@@ -2,8 +2,8 @@
 
 #include "geometry/keys/lists.hpp"
 
-// The keys that tie pixels to places, rewritten for an image whose corner is the former pixel
-// (x, y), counted from 0. Each gives nothing for a value that it cannot read.
+// Each function rewrites the value of one georeferencing key for a crop that starts at pixel (x,
+// y), counted from 0. It returns nullopt for a value that it cannot parse.
 namespace cuvis_cuda::impl {
 
 KeyValue map_info_from(std::string_view value, double x, double y);

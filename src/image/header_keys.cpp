@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.hpp"
 #include "geometry/keys/file_type.hpp"
 #include "geometry/keys/lists.hpp"
 #include "geometry/keys/values.hpp"
@@ -12,7 +11,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// What is kept of an image.
+// The crop and bands that are taken from an image, as the rules below need them.
 struct Part {
   const Geometry& whole;
   const Selection& selection;
@@ -20,7 +19,8 @@ struct Part {
   bool is_spectral_library;
 };
 
-KeyValue stays(const std::string& value, const Part& /*part*/) { return value; }
+// Each of the following rules returns a key's value for the part, or nullopt to drop the key.
+KeyValue unchanged(const std::string& value, const Part& /*part*/) { return value; }
 
 template <Items (*kSplit)(std::string_view)>
 KeyValue by_band(const std::string& value, const Part& part) {
@@ -32,7 +32,7 @@ KeyValue by_band(const std::string& value, const Part& part) {
   return as_list(chosen);
 }
 
-KeyValue stretch_of(const Items& items, uint64_t size, uint64_t first, uint64_t count) {
+KeyValue sublist_of(const Items& items, uint64_t size, uint64_t first, uint64_t count) {
   if (items.size() != size) return std::nullopt;
   const auto begin = items.begin() + static_cast<ptrdiff_t>(first);
   return as_list({begin, begin + static_cast<ptrdiff_t>(count)});
@@ -41,7 +41,7 @@ KeyValue stretch_of(const Items& items, uint64_t size, uint64_t first, uint64_t 
 KeyValue by_line(const std::string& value, const Part& part) {
   const Crop& crop = part.selection.crop;
   if (crop.height == part.whole.height) return value;
-  return stretch_of(phrases_in(value), part.whole.height, crop.y, crop.height);
+  return sublist_of(phrases_in(value), part.whole.height, crop.y, crop.height);
 }
 
 // A spectral library has a spectrum in each line, so its wavelengths run along the columns.
@@ -49,11 +49,11 @@ KeyValue by_wavelength(const std::string& value, const Part& part) {
   if (!part.is_spectral_library) return by_band<words_in>(value, part);
   const Crop& crop = part.selection.crop;
   if (crop.width == part.whole.width) return value;
-  return stretch_of(words_in(value), part.whole.width, crop.x, crop.width);
+  return sublist_of(words_in(value), part.whole.width, crop.x, crop.width);
 }
 
 // A header counts bands from 1.
-KeyValue band_numbers(const std::string& value, const Part& part) {
+KeyValue renumber_bands(const std::string& value, const Part& part) {
   if (part.keeps_bands) return value;
   const std::vector<uint32_t>& bands = part.selection.bands;
   Items numbers = words_in(value);
@@ -69,60 +69,62 @@ KeyValue band_numbers(const std::string& value, const Part& part) {
 }
 
 template <uint64_t Crop::* kStart>
-KeyValue counts_from(const std::string& value, const Part& part) {
+KeyValue add_crop_start(const std::string& value, const Part& part) {
   const uint64_t start = part.selection.crop.*kStart;
   std::string moved = value;
   return start == 0 || add_to(moved, static_cast<double>(start)) ? KeyValue(moved) : std::nullopt;
 }
 
 template <KeyValue (*kMove)(std::string_view, double, double)>
-KeyValue by_corner(const std::string& value, const Part& part) {
+KeyValue move_origin(const std::string& value, const Part& part) {
   const Crop& crop = part.selection.crop;
   if (crop.x == 0 && crop.y == 0) return value;
   return kMove(value, static_cast<double>(crop.x), static_cast<double>(crop.y));
 }
 
-// What a key tells of.
-enum class Subject : uint8_t {
+// What a key describes, which decides when it stays valid.
+enum class Scope : uint8_t {
   kScene,   // this one capture
-  kPlace,   // where on the ground this one capture lies
+  kPlace,   // this one capture's georeferencing
   kSensor,  // every capture of the sensor
   kValues,  // as kSensor, but only while the values stay as they are
-  kUnit,    // as kValues, and it says what a value is worth
+  kUnit,    // as kValues, and it gives their scale or unit
 };
 
+// How one header key is updated for a crop or a choice of bands.
 struct KeyRule {
   std::string_view key;
-  Subject subject = Subject::kScene;
-  KeyValue (*follow)(const std::string& value, const Part& part) = stays;
+  Scope scope = Scope::kScene;
+  KeyValue (*update)(const std::string& value, const Part& part) = unchanged;
 };
 
-// Any other key tells of the scene and stays, as `pixel size` and `acquisition time` do.
+// A key that is not listed describes the scene and is kept, as `pixel size` and `acquisition time`
+// are.
 // clang-format off
 constexpr auto kKeyRules = std::to_array<KeyRule>({
-    {"wavelength",                     Subject::kSensor, by_wavelength},
-    {"fwhm",                           Subject::kSensor, by_wavelength},
-    {"bbl",                            Subject::kSensor, by_wavelength},
-    {"band names",                     Subject::kSensor, by_band<phrases_in>},
-    {"solar irradiance",               Subject::kSensor, by_band<words_in>},
-    {"default bands",                  Subject::kSensor, band_numbers},
-    {"wavelength units",               Subject::kSensor, stays},
-    {"sensor type",                    Subject::kSensor, stays},
-    {"file type",                      Subject::kSensor, stays},
-    {"data gain values",               Subject::kUnit,   by_band<words_in>},
-    {"data offset values",             Subject::kUnit,   by_band<words_in>},
-    {"data reflectance gain values",   Subject::kUnit,   by_band<words_in>},
-    {"data reflectance offset values", Subject::kUnit,   by_band<words_in>},
-    {kReflectanceKey,                  Subject::kUnit,   stays},
-    {kNoDataKey,                       Subject::kValues, stays},
-    {"default stretch",                Subject::kValues, stays},
-    {"z plot range",                   Subject::kValues, stays},
-    {"spectra names",                  Subject::kScene,  by_line},
-    {"x start",                        Subject::kScene,  counts_from<&Crop::x>},
-    {"y start",                        Subject::kScene,  counts_from<&Crop::y>},
-    {"map info",                       Subject::kPlace,  by_corner<map_info_from>},
-    {"geo points",                     Subject::kPlace,  by_corner<geo_points_from>},
-    {"rpc info",                       Subject::kPlace,  by_corner<rpc_info_from>},
+    {"wavelength",                     Scope::kSensor, by_wavelength},
+    {"fwhm",                           Scope::kSensor, by_wavelength},
+    {"bbl",                            Scope::kSensor, by_wavelength},
+    {"band names",                     Scope::kSensor, by_band<phrases_in>},
+    {"solar irradiance",               Scope::kSensor, by_band<words_in>},
+    {"default bands",                  Scope::kSensor, renumber_bands},
+    {"wavelength units",               Scope::kSensor, unchanged},
+    {"sensor type",                    Scope::kSensor, unchanged},
+    {"file type",                      Scope::kSensor, unchanged},
+    {"data gain values",               Scope::kUnit,   by_band<words_in>},
+    {"data offset values",             Scope::kUnit,   by_band<words_in>},
+    {"data reflectance gain values",   Scope::kUnit,   by_band<words_in>},
+    {"data reflectance offset values", Scope::kUnit,   by_band<words_in>},
+    {kReflectanceKey,                  Scope::kUnit,   unchanged},
+    {kNoDataKey,                       Scope::kValues, unchanged},
+    {"default stretch",                Scope::kValues, unchanged},
+    {"z plot range",                   Scope::kValues, unchanged},
+    {"spectra names",                  Scope::kScene,  by_line},
+    {"x start",                        Scope::kScene,  add_crop_start<&Crop::x>},
+    {"y start",                        Scope::kScene,  add_crop_start<&Crop::y>},
+    {"map info",                       Scope::kPlace,  move_origin<map_info_from>},
+    {"geo points",                     Scope::kPlace,  move_origin<geo_points_from>},
+    {"rpc info",                       Scope::kPlace,  move_origin<rpc_info_from>},
 });
 // clang-format on
 
@@ -136,7 +138,7 @@ KeyRule rule_for(std::string_view key) {
 std::shared_ptr<const ImageDescription> describe_part(const ImageDescription& whole,
                                                       const Selection& selection,
                                                       const Geometry& geometry, bool keeps_values,
-                                                      const Metadata& stated) {
+                                                      const Metadata& overrides) {
   std::vector<double> wavelengths;
   if (!whole.wavelengths().empty()) {
     for (const uint32_t band : selection.bands) wavelengths.push_back(whole.wavelengths()[band]);
@@ -146,13 +148,12 @@ std::shared_ptr<const ImageDescription> describe_part(const ImageDescription& wh
   Metadata metadata;
   for (const auto& [key, value] : whole.metadata()) {
     const KeyRule rule = rule_for(key);
-    const bool is_of_values = rule.subject == Subject::kValues || rule.subject == Subject::kUnit;
+    const bool is_of_values = rule.scope == Scope::kValues || rule.scope == Scope::kUnit;
     if (is_of_values && !keeps_values) continue;
-    if (std::ranges::find(stated, key, &MetadataEntry::key) != stated.end()) continue;
-    if (KeyValue followed = rule.follow(value, part))
-      metadata.push_back({key, std::move(*followed)});
+    if (std::ranges::find(overrides, key, &MetadataEntry::key) != overrides.end()) continue;
+    if (KeyValue updated = rule.update(value, part)) metadata.push_back({key, std::move(*updated)});
   }
-  metadata.insert(metadata.end(), stated.begin(), stated.end());
+  metadata.insert(metadata.end(), overrides.begin(), overrides.end());
   return std::make_shared<ImageDescription>(geometry, std::move(wavelengths), std::move(metadata),
                                             whole.comments());
 }
@@ -160,14 +161,14 @@ std::shared_ptr<const ImageDescription> describe_part(const ImageDescription& wh
 Metadata sensor_keys_of(const ImageDescription& image) {
   Metadata metadata;
   for (const MetadataEntry& entry : image.metadata()) {
-    const Subject subject = rule_for(entry.key).subject;
-    if (subject != Subject::kScene && subject != Subject::kPlace) metadata.push_back(entry);
+    const Scope scope = rule_for(entry.key).scope;
+    if (scope != Scope::kScene && scope != Scope::kPlace) metadata.push_back(entry);
   }
   return metadata;
 }
 
-bool states_unit(std::string_view key) { return rule_for(key).subject == Subject::kUnit; }
+bool is_unit_key(std::string_view key) { return rule_for(key).scope == Scope::kUnit; }
 
-bool states_place(std::string_view key) { return rule_for(key).subject == Subject::kPlace; }
+bool is_georeferencing_key(std::string_view key) { return rule_for(key).scope == Scope::kPlace; }
 
 }  // namespace cuvis_cuda::impl

@@ -17,7 +17,7 @@ std::shared_ptr<Buffer> make_image(Buffer::Parts memory,
 std::shared_ptr<Buffer> allocate_image(Device& device, int backend,
                                        std::shared_ptr<const ImageDescription> description);
 
-// With no wavelengths or keys, for an intermediate result.
+// Allocates an image without wavelengths or metadata, for an intermediate result.
 std::shared_ptr<Buffer> allocate_image(Device& device, const Geometry& geometry);
 
 }  // namespace cuvis_cuda::impl

@@ -22,6 +22,7 @@ void Measurement::put(std::string_view key, std::shared_ptr<Buffer> image) {
     if (is_new) keys_.push_back(entry->first.c_str());
     std::swap(entry->second, image);
   }
+  // `image` is now the replaced one. Dropping it is a free, and GPU work may still be using it.
   if (image) image->fence_contexts();
 }
 

@@ -11,7 +11,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// As C's atof does, and so GDAL, it takes nan and inf, and passes over what follows the number.
+// Parses like C's atof, which GDAL uses: accepts nan and inf, and ignores what follows the number.
 std::optional<double> leading_number(std::string_view word) {
   if (word.starts_with('+')) word.remove_prefix(1);
   double number = 0;
@@ -26,7 +26,7 @@ std::optional<double> stated_no_data(const ImageDescription& image) {
   return leading_number(envi::take_word(rest));
 }
 
-// Some tools repeat the value for each band.
+// Some tools repeat the no-data value for each band. That is accepted if all are equal.
 void require_one_value(std::string_view value, double first) {
   std::string_view rest = envi::bare(value);
   while (const auto number = leading_number(envi::take_word(rest))) {
@@ -37,7 +37,8 @@ void require_one_value(std::string_view value, double first) {
   }
 }
 
-std::optional<double> as_held_by(int32_t format, double value) {
+// Rounds a value to the format. Returns nullopt if an integer format cannot represent it.
+std::optional<double> rounded_to(int32_t format, double value) {
   const auto [least, greatest] = limits_of(format);
   const bool is_in_range = value >= least && value <= greatest;
   if (is_integer_format(format)) {
@@ -57,7 +58,7 @@ std::optional<double> as_held_by(int32_t format, double value) {
 
 std::optional<double> first_no_data_of(const ImageDescription& image) {
   const auto stated = stated_no_data(image);
-  return stated ? as_held_by(image.geometry().format, *stated) : std::nullopt;
+  return stated ? rounded_to(image.geometry().format, *stated) : std::nullopt;
 }
 
 std::optional<double> no_data_of(const ImageDescription& image) {
@@ -71,13 +72,14 @@ bool is_same_no_data(std::optional<double> one, std::optional<double> other) {
 }
 
 Metadata no_data_key_when_widened(const ImageDescription& image) {
-  const auto held = first_no_data_of(image);
-  if (!held || is_same_no_data(held, stated_no_data(image))) return {};
-  return {{std::string(kNoDataKey), format_text("{}", *held)}};
+  const auto rounded = first_no_data_of(image);
+  if (!rounded || is_same_no_data(rounded, stated_no_data(image))) return {};
+  return {{std::string(kNoDataKey), format_text("{}", *rounded)}};
 }
 
-// Valid values have to stay off the marker, which costs nothing at an end that the clamp leaves
-// free. Otherwise it is the end that data seldom reach.
+// Valid values must be clamped away from the marker. That changes none of them at an end of the
+// range that the user's clamp already excludes, so such an end is preferred. Otherwise the marker
+// is the end that data seldom reach: the minimum if signed, and the maximum if unsigned.
 double no_data_marker(int32_t format, double minimum, double maximum) {
   if (!is_integer_format(format)) return NAN;
   const auto [least, greatest] = limits_of(format);

@@ -10,7 +10,9 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-constexpr double kLeastTolerance = 10;  // nm
+// A wanted wavelength may lie outside the image's range by the mean band spacing, or by this much
+// if that is more.
+constexpr double kMinMarginNm = 10;
 
 uint64_t checked_extent(uint64_t start, uint64_t extent, uint64_t size, std::string_view unit,
                         const Geometry& image) {
@@ -63,7 +65,7 @@ std::vector<uint32_t> by_wavelength(std::span<const double> wanted, const ImageD
   const double least = known[sorted.front()];
   const double greatest = known[sorted.back()];
   const double tolerance = std::max(
-      kLeastTolerance, (greatest - least) / std::max(static_cast<double>(known.size() - 1), 1.0));
+      kMinMarginNm, (greatest - least) / std::max(static_cast<double>(known.size() - 1), 1.0));
 
   std::vector<uint32_t> bands;
   for (const double wavelength : wanted) {

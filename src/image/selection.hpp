@@ -6,7 +6,7 @@
 
 namespace cuvis_cuda::impl {
 
-// A caller's crop. An extent of 0 reaches to the edge.
+// A rectangle of pixels. In a caller's request, an extent of 0 reaches to the edge.
 struct Crop {
   uint64_t x = 0;
   uint64_t y = 0;
@@ -14,16 +14,16 @@ struct Crop {
   uint64_t height = 0;
 };
 
-// A part of an image, known to lie inside it.
+// A crop and a list of bands, both checked to lie inside an image.
 struct Selection {
-  // A choice of nothing but zeros takes all the bands.
+  // An all-zero `choice` selects all bands.
   Selection(const ImageDescription& image, Crop wanted, const cuvis_cuda_bands_t& choice);
-  // All of it.
+  // Selects the whole image.
   explicit Selection(const Geometry& image);
 
-  // In their order.
+  // Whether every band is selected once, in the image's order.
   bool has_all_bands_of(const Geometry& image) const;
-  // With the image's format and layout.
+  // Returns the selection's size with the image's format and layout.
   Geometry geometry_in(Geometry image) const;
 
   Crop crop;

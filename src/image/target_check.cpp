@@ -33,23 +33,26 @@ bool are_same_numbers(std::string_view one, std::string_view other) {
                             });
 }
 
+bool have_same_no_data(const ImageDescription& one, const ImageDescription& other) {
+  const std::string* text = one.find(kNoDataKey);
+  const std::string* other_text = other.find(kNoDataKey);
+  // Equal text is not parsed, since no_data_of() refuses a list of different numbers.
+  return (text != nullptr && other_text != nullptr && *text == *other_text) ||
+         is_same_no_data(no_data_of(one).value_or(NAN), no_data_of(other).value_or(NAN));
+}
+
 }  // namespace
 
 void require_same_no_data(const ImageDescription& result, const ImageDescription& target) {
-  const std::string* own = result.find(kNoDataKey);
-  const std::string* stated = target.find(kNoDataKey);
-  if (own != nullptr && stated != nullptr && *own == *stated) return;
-  if (!is_same_no_data(no_data_of(result).value_or(NAN), no_data_of(target).value_or(NAN))) {
-    refuse_target(kNoDataKey, result, target);
-  }
+  if (!have_same_no_data(result, target)) refuse_target(kNoDataKey, result, target);
 }
 
 void require_same_unit(const ImageDescription& source, const ImageDescription& result,
                        const ImageDescription& target) {
   for (const auto& [key, stated] : target.metadata()) {
-    if (!states_unit(key)) continue;
-    // Where neither the source nor the result has the key, the target's maker knows more than we
-    // do.
+    if (!is_unit_key(key)) continue;
+    // If neither the source nor the result has the key, whoever created the target knows more about
+    // the unit than this library, and is trusted.
     const std::string* own = result.find(key);
     const bool is_true =
         own == nullptr ? source.find(key) == nullptr : are_same_numbers(*own, stated);
@@ -57,9 +60,9 @@ void require_same_unit(const ImageDescription& source, const ImageDescription& r
   }
 }
 
-void require_same_place(const ImageDescription& result, const ImageDescription& target) {
+void require_same_georeferencing(const ImageDescription& result, const ImageDescription& target) {
   for (const auto& [key, stated] : target.metadata()) {
-    const std::string* own = states_place(key) ? result.find(key) : nullptr;
+    const std::string* own = is_georeferencing_key(key) ? result.find(key) : nullptr;
     if (own != nullptr && !are_same_numbers(*own, stated)) refuse_target(key, result, target);
   }
 }
@@ -70,14 +73,10 @@ void require_fits_channel(const ImageDescription& image, const ImageDescription&
                            {"the channel", frame.wavelengths()});
   for (const auto& [key, stated] : frame.metadata()) {
     const bool is_no_data = key == kNoDataKey;
-    if (!is_no_data && !states_unit(key) && !states_place(key)) continue;
+    if (!is_no_data && !is_unit_key(key) && !is_georeferencing_key(key)) continue;
     const std::string* own = image.find(key);
     if (own == nullptr || *own == stated) continue;
-    if (is_no_data
-            ? is_same_no_data(no_data_of(image).value_or(NAN), no_data_of(frame).value_or(NAN))
-            : are_same_numbers(*own, stated)) {
-      continue;
-    }
+    if (is_no_data ? have_same_no_data(image, frame) : are_same_numbers(*own, stated)) continue;
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the {} differs: the image has {}, and the channel has {}; every frame carries the "
          "channel's keys, so create it with only those that hold for all",

@@ -1,6 +1,6 @@
 #include "image/texture.hpp"
 
-#include "geometry/description.hpp"
+#include "geometry/geometry.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -26,7 +26,8 @@ CUarray_format texel_format(int32_t format) {
   }
 }
 
-// Kernels read a bound buffer after its handles are freed, so the end of a binding is a free too.
+// Keeps a buffer alive while it is bound to a texture. Kernels can read it after all its handles
+// are freed, so unbinding must fence the GPU work as a free does.
 class Binding : Immovable {
  public:
   explicit Binding(std::shared_ptr<Buffer> buffer) : buffer_(std::move(buffer)) {}
@@ -50,7 +51,8 @@ void bind_texture(const Texture& texture, std::shared_ptr<Buffer> buffer, int32_
   const AddressRange memory{buffer->start(), buffer->size()};
   const Module::Texels texels{texel_format(format), channels,
                               element_size(format) * static_cast<uint64_t>(channels)};
-  // A module that kept one of its own globals would keep itself.
+  // A module's own global holds a reference to the module, so keeping it would be a reference
+  // cycle.
   const bool is_own_global = buffer->storage().traits().part_of == texture.module.get();
   texture.module->bind(texture.reference, memory, texels,
                        is_own_global ? nullptr : std::make_shared<Binding>(std::move(buffer)));

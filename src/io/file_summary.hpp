@@ -5,8 +5,8 @@
 
 namespace cuvis_cuda::impl {
 
-// What a file says of its cube, for C. It keeps no file open, and callers may keep pointers into
-// it.
+// What a CUVIS_CUDA_FILE handle refers to: a cube's description and paths, in the form that the C
+// API returns. It keeps no file open and never changes, so callers may keep pointers into it.
 class FileSummary : Immovable {
  public:
   explicit FileSummary(StoredCube cube) : cube_(std::move(cube)) {

@@ -10,17 +10,18 @@
 #include "memory/transfer/staging.hpp"
 #include "os/folder.hpp"
 
-// What a file format implements. Loading and saving know files through these interfaces alone.
+// The interfaces that a file format implements. load.cpp and save.cpp use nothing else of a format.
 namespace cuvis_cuda::impl {
 
-// What an open file says about its cube.
+// A cube as it is stored in a file: its description, element order and paths.
 struct StoredCube {
-  // As a load gives the whole cube: interleaved by pixel.
+  // Describes the whole cube after a load, so its layout is always BIP.
   std::shared_ptr<const ImageDescription> description;
   // The layout and byte order in which the reader delivers elements.
   int32_t layout = CUVIS_CUDA_LAYOUT_BIP;
   bool big_endian = false;
-  // The height of a tile or strip. Reads are cut at its multiples, so none is decoded twice.
+  // The height of a tile or strip. Reads are split at multiples of it, so that no tile is decoded
+  // twice.
   uint64_t lines_per_block = 1;
   std::string header_path;
   std::string data_path;
@@ -28,7 +29,7 @@ struct StoredCube {
   std::vector<std::string> companion_keys;
   std::vector<std::string> warnings;
 
-  // In the reader's layout.
+  // The description's geometry with the layout that the reader delivers.
   Geometry geometry() const {
     Geometry stored = description->geometry();
     stored.layout = layout;
@@ -44,23 +45,23 @@ class CubeReader : Immovable {
 
   const StoredCube& cube() const { return cube_; }
 
-  // Returns a source of the window's elements, decoded and without gaps, in the reader's layout.
-  // The window is whole lines or a part of one line, has all bands if that layout is BIP, and
-  // outlives the source.
+  // Returns a callback that reads the window's elements, decoded and contiguous, in the reader's
+  // layout. The window must be whole lines or a part of one line, must have all bands if that
+  // layout is BIP, and must outlive the callback.
   virtual ChunkSource read(const Selection& window) const = 0;
   // Throws if the file has been overwritten in place, since reads may then have mixed old and new.
   virtual void require_unchanged() const = 0;
-  // In the order of their keys.
+  // Opens the companion images, in the order of `companion_keys`.
   virtual std::vector<std::unique_ptr<CubeReader>> open_companions() const { return {}; }
-  // Every file of the cube and its companions.
+  // The paths of all files of the cube and its companions.
   virtual std::vector<std::string> paths() const = 0;
 
  private:
   StoredCube cube_;
 };
 
-// Hands a range of an image's bytes to a sink, in chunks whose offsets count from the range's
-// start.
+// A callback that passes a range of an image's bytes to a sink, in chunks. The chunks' offsets
+// count from the start of the range.
 using ImageSource = std::function<void(uint64_t offset, uint64_t size, const ChunkSink& sink)>;
 
 // A save in progress. No file appears or changes before commit().
@@ -68,26 +69,28 @@ class CubeWriter : Immovable {
  public:
   virtual ~CubeWriter() = default;
 
-  // Called once for each image, in order. The writer fetches ranges of any size, each byte once.
+  // Called once for each image, in order. The writer may fetch ranges of any size from `source`,
+  // but must fetch each byte exactly once.
   virtual void write(size_t image, const ImageSource& source) = 0;
   virtual void commit() = 0;
 };
 
-// What a save does with the companions of a replaced cube whose keys the new cube lacks.
+// What a save does when it replaces a cube that had companion images which the new cube lacks.
 enum class StaleCompanions : uint8_t { kRemove, kLeave };
 
+// An image's key and description, which a writer needs before it gets the elements.
 struct ImageToSave {
   std::string key;
   const ImageDescription* description;
 };
 
-// A kind of file: tells its paths from others, and makes its readers and writers.
+// A file format: it recognizes its paths, and creates readers and writers for them.
 class FileFormat : Immovable {
  public:
   virtual ~FileFormat() = default;
 
   virtual bool recognizes(const std::string& path) const = 0;
-  // Reads no elements, and logs no warning.
+  // Reads no elements. Warnings are returned in the StoredCube, for the caller to log.
   virtual std::unique_ptr<CubeReader> open(const std::string& path) const = 0;
 
   // An image whose elements the format cannot store is saved as float32.

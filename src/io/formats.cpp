@@ -8,7 +8,7 @@
 namespace cuvis_cuda::impl {
 
 const FileFormat& format_of_file(const std::string& path) {
-  // ENVI comes last and takes every path, since its data files may have any name.
+  // ENVI must come last: it accepts every path, since its data files may have any name.
   const std::array formats{&envi::file_format()};
   return **std::ranges::find_if(formats,
                                 [&](const FileFormat* format) { return format->recognizes(path); });

@@ -27,7 +27,8 @@ FilePart part_of_cube(const CubeReader& reader, const std::string& path,
   fail(error.kind(), "{}: {}", path, error.what());
 }
 
-// A companion keeps the layout that it was saved in, unless its bytes must be swapped.
+// A companion keeps the layout that it was saved in. A big-endian one becomes BIP, since
+// read_lines() swaps bytes only into that layout.
 FilePart whole_companion(const CubeReader& reader) {
   const StoredCube& cube = reader.cube();
   const ImageDescription& by_pixel = *cube.description;
@@ -40,7 +41,7 @@ FilePart whole_companion(const CubeReader& reader) {
 }  // namespace
 
 std::vector<KeyedImage> load_images(const std::string& path, Device& device,
-                                    const LoadRequest& request, const FileProgress& progress) {
+                                    const LoadRequest& request, const HostProgress& progress) {
   const auto reader = open_cube(path);
   std::vector<FilePart> parts{part_of_cube(*reader, path, request)};
   std::vector<std::unique_ptr<CubeReader>> companions;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "convert/source_file.hpp"
-#include "io/format.hpp"
 #include "io/progress.hpp"
 
 namespace cuvis_cuda::impl {
@@ -14,9 +13,9 @@ struct LoadRequest {
   bool cube_only;
 };
 
-// Loads a cube, interleaved by pixel, and then its companions. All are complete on return.
+// Loads a cube as BIP, and then its companions. No GPU work on them is pending on return.
 std::vector<KeyedImage> load_images(const std::string& path, Device& device,
-                                    const LoadRequest& request, const FileProgress& progress);
+                                    const LoadRequest& request, const HostProgress& progress);
 
 // Opens a file for a conversion, which reads the parts that it needs.
 SourceFile open_source_file(const std::string& path);

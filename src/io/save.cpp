@@ -10,7 +10,7 @@
 namespace cuvis_cuda::impl {
 
 void save_images(const std::string& path, std::vector<KeyedImage> images, StaleCompanions stale,
-                 const FileProgress& progress) {
+                 const HostProgress& progress) {
   const FileFormat& format = format_of_file(path);
   std::vector<ImageToSave> described;
   for (auto& [key, image] : images) {
@@ -21,7 +21,8 @@ void save_images(const std::string& path, std::vector<KeyedImage> images, StaleC
     described.push_back({key, &description_of(*image)});
   }
   TotalProgress total(images, progress);
-  // Repeating the last report lets the caller cancel a wait for another save.
+  // While the writer waits for another save in the folder, the last progress report is repeated, so
+  // that the callback can cancel the wait.
   const auto writer = format.create(path, described, stale, [&] { total.report(); });
   total.report();
   for (size_t index = 0; index < images.size(); ++index) {

@@ -9,9 +9,12 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+// A slab is the part of a file that is read and rearranged in one step. This bounds the scratch
+// memory of a load.
 constexpr uint64_t kSlabBytes = 64 * kMiB;
 
-// Cuts whole lines into slabs of whole blocks, or into pieces of a line if one is too long.
+// Cuts a range of lines into slabs that end at multiples of `block` lines. If a single line exceeds
+// a slab and the file has no blocks, each line is cut into pieces.
 std::vector<Crop> cut_into_slabs(const Crop& lines, uint64_t pixel_bytes, uint64_t block) {
   const uint64_t max_pixels = kSlabBytes / pixel_bytes;
   const uint64_t width = block == 1 ? std::min(lines.width, max_pixels) : lines.width;
@@ -33,7 +36,8 @@ void read_lines(const CubeReader& reader, const Selection& selection, int32_t la
                 const Buffer& target, const Progress& progress) {
   const StoredCube& cube = reader.cube();
   const Geometry file = cube.geometry();
-  // A file that keeps a pixel's bands together is read with all of them, and the kernel picks.
+  // A BIP file is read with all its bands, and the kernel picks from them. Of a BIL or BSQ file,
+  // only the selected bands are read.
   const bool is_by_pixel = file.layout == CUVIS_CUDA_LAYOUT_BIP;
   Selection window = is_by_pixel ? Selection(file) : selection;
   const uint64_t file_pixel_bytes = window.bands.size() * element_size(file.format);
@@ -41,7 +45,7 @@ void read_lines(const CubeReader& reader, const Selection& selection, int32_t la
   const bool swaps_bytes = cube.big_endian && element_size(file.format) > 1;
   const bool needs_kernel =
       swaps_bytes || !selection.has_all_bands_of(file) || (layout != file.layout && file.bands > 1);
-  // Only in a BIP target is every slab one range of bytes.
+  // A slab is one contiguous range only in a BIP target, so other targets are read in one piece.
   const auto slabs = layout == CUVIS_CUDA_LAYOUT_BIP
                          ? cut_into_slabs(selection.crop, file_pixel_bytes, cube.lines_per_block)
                          : std::vector{selection.crop};
@@ -73,7 +77,7 @@ void read_lines(const CubeReader& reader, const Selection& selection, int32_t la
                    [&](uint64_t read) { progress(done + read / file_pixel_bytes * pixel_bytes); });
     if (needs_kernel) {
       plans.at({slab.width, slab.height})
-          .run(scratch->start(), target.start() + done, uploader.stream(), swaps_bytes);
+          .run(scratch->start(), target.start() + done, uploader.stream(), {}, {}, swaps_bytes);
     }
     done += slab.width * slab.height * pixel_bytes;
   }

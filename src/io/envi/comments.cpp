@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "geometry/keys/values.hpp"
 #include "io/envi/companions.hpp"
-#include "io/envi/header.hpp"
 
 namespace cuvis_cuda::impl::envi {
 namespace {

@@ -11,32 +11,32 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-// A file's name holds 255 bytes, which the key shares with the cube's name.
-constexpr size_t kLongestKeyInName = 100;
+// A file name has at most 255 bytes, which the key shares with the cube's name.
+constexpr size_t kMaxKeyBytesInName = 100;
 
 std::string escaped_byte(char byte) { return format_text("%{:02X}", static_cast<uint8_t>(byte)); }
 
-bool is_plain(char byte) {
+bool needs_no_escape(char byte) {
   return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
          (byte >= '0' && byte <= '9') || static_cast<uint8_t>(byte) >= 0x80 ||
          std::string_view(" _-+()").find(byte) != std::string_view::npos;
 }
 
-// x.raw.hdr would be the header of the cube's own data.
+// A key such as "raw" must be escaped, since x.raw.hdr would be the header of the cube's own data.
 bool is_extension_of_a_cube(const std::string& word) {
   const std::string name = "x." + ascii_lowercase(word);
-  return names_usual_data(name) || names_header(name);
+  return has_data_extension(name) || has_header_extension(name);
 }
 
 }  // namespace
 
 std::string escaped_key(std::string_view key) {
-  // A reader trims the spaces at either end.
+  // Spaces at either end are escaped too, since read_note() trims them.
   const size_t start = key.size() - without_leading_space(key).size();
   const size_t end = start + trimmed(key).size();
   std::string escaped;
   for (size_t at = 0; at < key.size(); ++at) {
-    const bool stays = at >= start && at < end && is_plain(key[at]);
+    const bool stays = at >= start && at < end && needs_no_escape(key[at]);
     escaped += stays ? std::string(1, key[at]) : escaped_byte(key[at]);
   }
   return escaped;
@@ -59,19 +59,20 @@ std::vector<std::string> companion_headers(const std::string& cube_header,
                                            const std::vector<std::string>& keys) {
   // x.hdr and x.raw.hdr may both be headers of one cube.
   std::string name = without_extension(cube_header);
-  if (names_usual_data(name)) name = without_extension(name);
+  if (has_data_extension(name)) name = without_extension(name);
 
   std::vector<std::string> headers;
-  std::unordered_set<std::string> taken;  // in lower case, since some file systems ignore it
+  std::unordered_set<std::string> taken;  // in lower case: some file systems ignore case
   for (const std::string& key : keys) {
     std::string word = escaped_key(key);
     if (is_extension_of_a_cube(word)) word.replace(0, 1, escaped_byte(word.front()));
-    if (word.size() > kLongestKeyInName) {
-      size_t length = kLongestKeyInName;
-      while (length > 1 && (word[length] & 0xC0) == 0x80) --length;  // whole UTF-8 letters
+    if (word.size() > kMaxKeyBytesInName) {
+      size_t length = kMaxKeyBytesInName;
+      while (length > 1 && (word[length] & 0xC0) == 0x80) --length;  // cut between UTF-8 characters
       word.resize(length);
     }
-    // No escaped key holds a tilde.
+    // A suffix with "~" cannot collide with another key, since escaped_key() escapes that
+    // character.
     if (!taken.insert(ascii_lowercase(word)).second) word += format_text("~{}", headers.size() + 1);
     headers.push_back(format_text("{}.{}.hdr", name, word));
   }

@@ -4,12 +4,13 @@
 #include <string_view>
 #include <vector>
 
-// A measurement's further images are its cube's companions: each is an ENVI pair of its own, named
-// NAME.KEY.hdr, and the cube's header lists their keys. The list holds no paths. File names are
-// always worked out from it here, so that no header can point at any other file.
+// Companions are a measurement's images other than its cube. Each is saved as an ENVI header and
+// data file of its own, NAME.KEY.hdr, and the cube's header lists their keys. It lists no paths:
+// file names are always derived from the keys here, so a crafted header cannot point at another
+// file.
 namespace cuvis_cuda::impl::envi {
 
-// With %XX for each byte that means something in a file name or a header.
+// Percent-encodes each byte that has a special meaning in a file name or a header.
 std::string escaped_key(std::string_view key);
 std::string unescaped_key(std::string_view escaped);
 

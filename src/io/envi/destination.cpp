@@ -9,47 +9,47 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-// A header that is already there, and the files that it may describe.
-struct FormerCube {
-  DataClues clues;
+// A cube that is on disk before the save: its header's hints, and the candidates for its data file.
+struct ExistingCube {
+  DataHints hints;
   std::vector<DataFile> data;
 
-  explicit FormerCube(const std::string& header_path)
-      : clues(read_clues(header_path)), data(find_data(header_path, clues)) {}
+  explicit ExistingCube(const std::string& header_path)
+      : hints(read_hints(header_path)), data(find_data(header_path, hints)) {}
 
   bool describes(const std::string& path) const {
     return data.size() == 1 && examine_file(path) == data.front().facts;
   }
 
-  // A file that shares no more than the name is not part of the cube.
+  // Whether the file can be this cube's data. Sharing the stem is not enough: it also needs a usual
+  // extension or enough bytes, and no header of its own.
   bool may_include(const DataFile& file) const {
-    const auto& encoding = clues.encoding;
+    const auto& encoding = hints.encoding;
     if (file.other_header) return false;
-    return names_usual_data(file.path) || (encoding && file.facts.size >= encoding->file_size());
+    return has_data_extension(file.path) || (encoding && file.facts.size >= encoding->file_size());
   }
 };
 
-// Only the path of the header was given, so no file is overwritten but that header's own data.
+// Chooses the data file when the user named the header. It never picks an existing file other than
+// that header's own data, since the user has not asked to overwrite one.
 std::string data_for_header(const std::string& header_path) {
   const std::string stem = without_extension(header_path);
-  std::string usual = names_usual_data(stem) ? stem : stem + ".raw";
+  std::string usual = has_data_extension(stem) ? stem : stem + ".raw";
   if (examine_file(header_path)) {
-    const FormerCube former(header_path);
-    std::vector<DataFile> files = former.data;
-    std::erase_if(files, [&](const DataFile& file) { return !former.may_include(file); });
-    if (files.size() == 1 && (files[0].is_expected || former.clues.has_size(files[0].facts.size))) {
+    const ExistingCube existing(header_path);
+    std::vector<DataFile> files = existing.data;
+    std::erase_if(files, [&](const DataFile& file) { return !existing.may_include(file); });
+    if (files.size() == 1 &&
+        (files[0].is_expected || existing.hints.has_size(files[0].facts.size))) {
       return files[0].path;
     }
     if (!files.empty()) {
-      std::string names;
-      for (const auto& file : files)
-        names += format_text("{}{}", names.empty() ? "" : " or ", file.path);
       fail(CUVIS_CUDA_ERROR_ARGUMENT,
            "the data of {} could be {}; name the data file to replace it, or choose another name",
-           header_path, names);
+           header_path, list_paths(files));
     }
-    const auto& encoding = former.clues.encoding;
-    if (former.describes(usual) && encoding && former.data[0].may_be_read_as(*encoding))
+    const auto& encoding = existing.hints.encoding;
+    if (existing.describes(usual) && encoding && existing.data[0].may_be_read_as(*encoding))
       return usual;
   }
   if (examine_file(usual)) {
@@ -61,7 +61,7 @@ std::string data_for_header(const std::string& header_path) {
   return usual;
 }
 
-// x.HDR would stay beside x.hdr, and describe data that is gone.
+// Refuses to write x.hdr next to x.HDR, which would remain and describe data that is gone.
 void refuse_header_in_other_case(const std::string& header) {
   const std::string stem = without_extension(header);
   for (const char* extension : kHeaderExtensions) {
@@ -69,7 +69,8 @@ void refuse_header_in_other_case(const std::string& header) {
     const auto facts = examine_file(other);
     if (other == header || !facts) continue;
     if (facts == examine_file(header)) {
-      // A file system that ignores case lists one name, where a link makes two.
+      // Both names lead to one file. On a case-insensitive file system that is harmless, and the
+      // folder lists only one of them. If it lists both, they are links.
       const auto listed = paths_starting_with(stem);
       if (!std::ranges::binary_search(listed, header) ||
           !std::ranges::binary_search(listed, other)) {
@@ -82,12 +83,13 @@ void refuse_header_in_other_case(const std::string& header) {
   }
 }
 
-// It wins over any other header of the data, so it is replaced, or the save cannot be loaded.
-std::optional<std::string> former_own_header(const std::string& data) {
-  auto header = header_at(data);
+// Finds an existing "<data>.hdr". A load prefers it to any other header of the data, so the save
+// must replace it. Throws if that header belongs to another file.
+std::optional<std::string> existing_own_header(const std::string& data) {
+  auto header = find_header(data);
   if (!header) return std::nullopt;
-  const FormerCube former(*header);
-  for (const DataFile& file : former.data) {
+  const ExistingCube existing(*header);
+  for (const DataFile& file : existing.data) {
     if (file.other_header || examine_file(data) == file.facts) continue;
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the header of {} would be {}, which belongs to {}; choose another name", data, *header,
@@ -96,26 +98,28 @@ std::optional<std::string> former_own_header(const std::string& data) {
   return header;
 }
 
+// Chooses the data file and its headers from the path that the user gave for either.
 Destination choose_data_and_headers(const std::string& path) {
-  if (names_header(path)) refuse_header_in_other_case(path);
-  Destination destination{.data = names_header(path) ? data_for_header(path) : path};
+  if (has_header_extension(path)) refuse_header_in_other_case(path);
+  Destination destination{.data = has_header_extension(path) ? data_for_header(path) : path};
   auto& [data, own_header, shared_header, stale_sidecars] = destination;
   const std::string stem = without_extension(data);
 
-  if (names_header(path)) (without_extension(path) == data ? own_header : shared_header) = path;
-  if (!own_header) own_header = former_own_header(data);
+  if (has_header_extension(path))
+    (without_extension(path) == data ? own_header : shared_header) = path;
+  if (!own_header) own_header = existing_own_header(data);
   if (shared_header) return destination;
 
-  const auto former_shared = stem == data ? std::nullopt : header_at(stem);
-  if (former_shared) {
-    const FormerCube former(*former_shared);
-    const bool lost_its_data = former.data.empty() && former.clues.encoding;
-    if (former.describes(data) || lost_its_data) shared_header = former_shared;
+  const auto existing_shared = stem == data ? std::nullopt : find_header(stem);
+  if (existing_shared) {
+    const ExistingCube existing(*existing_shared);
+    const bool lost_its_data = existing.data.empty() && existing.hints.encoding;
+    if (existing.describes(data) || lost_its_data) shared_header = existing_shared;
   }
   if (own_header || shared_header) return destination;
 
-  // The end of a name such as "scan.2024" is no extension, and must stay in the header's name.
-  if (names_usual_data(data) && !former_shared) {
+  // The ".2024" of "scan.2024" is not an extension, and must stay in the header's name.
+  if (has_data_extension(data) && !existing_shared) {
     shared_header = stem + ".hdr";
   } else {
     own_header = data + ".hdr";
@@ -143,7 +147,7 @@ Destination choose_destination(const std::string& path) {
   if (file_name(path).empty()) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the path \"{}\" has no file name; end it in .hdr", path);
   }
-  if (!names_header(path) && is_never_data(path)) {
+  if (!has_header_extension(path) && is_never_data(path)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "{} cannot be saved: ENVI data is never a {} file; end the name in .hdr or .raw", path,
          extension_of(path));
@@ -151,7 +155,8 @@ Destination choose_destination(const std::string& path) {
   Destination destination = choose_data_and_headers(path);
 
   const auto add_if_stale = [&](const std::string& sidecar) {
-    if (examine_file(sidecar) && !header_at(sidecar)) destination.stale_sidecars.push_back(sidecar);
+    if (examine_file(sidecar) && !find_header(sidecar))
+      destination.stale_sidecars.push_back(sidecar);
   };
   for (const char* ending : {".aux.xml", ".ovr", ".msk", ".enp"}) {
     add_if_stale(destination.data + ending);

@@ -12,6 +12,7 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
+// A value of ENVI's `data type` key, and the format that it stands for.
 struct DataType {
   uint64_t code;
   int32_t format;
@@ -24,18 +25,18 @@ constexpr std::array<DataType, 7> kDataTypes{{{1, CUVIS_CUDA_FORMAT_UINT8},
                                               {12, CUVIS_CUDA_FORMAT_UINT16},
                                               {13, CUVIS_CUDA_FORMAT_UINT32}}};
 
-// One entry, and the ways to understand it.
-class Setting {
+// Parses the value of one header entry as one of several types. Errors name the file and the line.
+class ValueParser {
  public:
-  Setting(const Header& header, const Entry& entry) : header_(header), entry_(entry) {}
+  ValueParser(const Header& header, const Entry& entry) : header_(header), entry_(entry) {}
 
   uint64_t whole_number() const {
-    constexpr uint64_t kLargest = (uint64_t{1} << 53) - 1;  // a double holds all up to here
+    constexpr uint64_t kMaxExact = (uint64_t{1} << 53) - 1;  // exact in a double
     const auto number = parse_number(bare(entry_.value));
     if (!number || *number < 0 || *number != std::floor(*number)) {
       refuse(CUVIS_CUDA_ERROR_DAMAGED, "it must be a whole number, in digits alone");
     }
-    if (*number > static_cast<double>(kLargest)) {
+    if (*number > static_cast<double>(kMaxExact)) {
       refuse(CUVIS_CUDA_ERROR_LIMIT, "that is past the limit");
     }
     return static_cast<uint64_t>(*number);
@@ -110,23 +111,24 @@ class Setting {
   const Entry& entry_;
 };
 
-// Nothing if the key is absent or empty. Where it is repeated, the values must agree.
+// Parses a key's value, or returns nullopt if the key is absent or empty. Throws if the key is
+// repeated with another value, or stands on a line without "=".
 template <class Value>
 std::optional<Value> find(const Header& header, std::string_view key,
-                          Value (Setting::*understand)() const) {
+                          Value (ValueParser::*parse)() const) {
   std::optional<Value> found;
-  const Entry* former = nullptr;
+  const Entry* previous = nullptr;
   for (const Entry& entry : header.entries) {
     if (entry.key != key || bare(entry.value).empty()) continue;
-    const Setting setting(header, entry);
-    const Value value = (setting.*understand)();
-    if (former != nullptr && found != value) {
-      setting.refuse(CUVIS_CUDA_ERROR_DAMAGED,
-                     format_text("line {} says {}, so remove the wrong one", former->line,
-                                 excerpt(former->value)));
+    const ValueParser parser(header, entry);
+    const Value value = (parser.*parse)();
+    if (previous != nullptr && found != value) {
+      parser.refuse(CUVIS_CUDA_ERROR_DAMAGED,
+                    format_text("line {} says {}, so remove the wrong one", previous->line,
+                                excerpt(previous->value)));
     }
     found = value;
-    former = &entry;
+    previous = &entry;
   }
   if (found) return found;
   for (const Entry& stray : header.strays) {
@@ -139,8 +141,8 @@ std::optional<Value> find(const Header& header, std::string_view key,
 }
 
 template <class Value>
-Value require(const Header& header, std::string_view key, Value (Setting::*understand)() const) {
-  const auto found = find(header, key, understand);
+Value require(const Header& header, std::string_view key, Value (ValueParser::*parse)() const) {
+  const auto found = find(header, key, parse);
   if (!found) {
     fail(CUVIS_CUDA_ERROR_DAMAGED, R"({} has no value for "{}"; add a line "{} = ...")",
          header.path, key, key);
@@ -159,22 +161,23 @@ bool Encoding::reads_like(const Encoding& other) const {
 }
 
 Encoding read_encoding(const Header& header) {
-  for (const Entry& entry : header.entries) Setting(header, entry).refuse_if_unsupported();
-  Geometry geometry{.width = require(header, "samples", &Setting::extent),
-                    .height = require(header, "lines", &Setting::extent),
-                    .bands = require(header, "bands", &Setting::extent),
-                    .format = require(header, "data type", &Setting::format)};
+  for (const Entry& entry : header.entries) ValueParser(header, entry).refuse_if_unsupported();
+  Geometry geometry{.width = require(header, "samples", &ValueParser::extent),
+                    .height = require(header, "lines", &ValueParser::extent),
+                    .bands = require(header, "bands", &ValueParser::extent),
+                    .format = require(header, "data type", &ValueParser::format)};
   // With one band the three layouts are the same.
-  geometry.layout = geometry.bands > 1
-                        ? require(header, "interleave", &Setting::layout)
-                        : find(header, "interleave", &Setting::layout).value_or(geometry.layout);
+  geometry.layout =
+      geometry.bands > 1
+          ? require(header, "interleave", &ValueParser::layout)
+          : find(header, "interleave", &ValueParser::layout).value_or(geometry.layout);
   try {
     geometry.check();
   } catch (const Error& error) {
     fail(error.kind(), "{}: {}", header.path, error.what());
   }
-  return {geometry, find(header, "header offset", &Setting::whole_number).value_or(0),
-          find(header, "byte order", &Setting::is_big_endian).value_or(false)};
+  return {geometry, find(header, "header offset", &ValueParser::whole_number).value_or(0),
+          find(header, "byte order", &ValueParser::is_big_endian).value_or(false)};
 }
 
 std::string format_encoding(const Geometry& geometry, std::string_view file_type) {

@@ -8,7 +8,8 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-constexpr std::string_view kOtherExtensions =
+// Files with these extensions are never taken for ENVI data.
+constexpr std::string_view kNonDataExtensions =
     // pictures
     ".png .jpg .jpeg .jp2 .tif .tiff .bmp .gif .webp .svg .pdf .ppm .pgm .pbm .pnm .pfm .exr "
     ".heic .heif .avif .jxl .j2k .tga .psd .dng .eps "
@@ -37,13 +38,13 @@ std::string without_extension(std::string_view path) {
   return std::string(path.substr(0, path.size() - extension_of(path).size()));
 }
 
-bool names_header(std::string_view path) { return lower_extension(path) == ".hdr"; }
+bool has_header_extension(std::string_view path) { return lower_extension(path) == ".hdr"; }
 
-bool names_usual_data(std::string_view path) {
-  return std::ranges::find(kUsualExtensions, extension_of(path)) != kUsualExtensions.end();
+bool has_data_extension(std::string_view path) {
+  return std::ranges::find(kDataExtensions, extension_of(path)) != kDataExtensions.end();
 }
 
-bool names_cubert_file(std::string_view path) {
+bool has_cubert_extension(std::string_view path) {
   const std::string extension = lower_extension(path);
   return extension == ".cu3" || extension == ".cu3s";
 }
@@ -51,8 +52,8 @@ bool names_cubert_file(std::string_view path) {
 bool is_never_data(std::string_view path) {
   const std::string extension = lower_extension(path);
   if (extension.empty()) return false;
-  return names_header(path) || names_cubert_file(path) || extension.ends_with('~') ||
-         kOtherExtensions.find(extension + ' ') != std::string_view::npos;
+  return has_header_extension(path) || has_cubert_extension(path) || extension.ends_with('~') ||
+         kNonDataExtensions.find(extension + ' ') != std::string_view::npos;
 }
 
 }  // namespace cuvis_cuda::impl::envi

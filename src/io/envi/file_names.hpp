@@ -6,21 +6,22 @@
 
 namespace cuvis_cuda::impl::envi {
 
-// Both cases are spelled out, so that each can be tried without listing a folder.
-constexpr std::array<std::string_view, 18> kUsualExtensions{
+// The usual extensions of ENVI data. Upper and lower case are both listed, so that each name can be
+// tried without listing the folder.
+constexpr std::array<std::string_view, 18> kDataExtensions{
     ".raw", ".dat", ".img", ".bin", ".bil", ".bip", ".bsq", ".hyspex", ".sli",
     ".RAW", ".DAT", ".IMG", ".BIN", ".BIL", ".BIP", ".BSQ", ".HYSPEX", ".SLI"};
 
 constexpr std::array<const char*, 3> kHeaderExtensions{".hdr", ".HDR", ".Hdr"};
 
-// From the last dot of the file's name on; empty if it has none.
+// Returns the extension with its dot, or nothing if the file's name has no dot.
 std::string_view extension_of(std::string_view path);
 std::string without_extension(std::string_view path);
 
-bool names_header(std::string_view path);
-bool names_usual_data(std::string_view path);
-bool names_cubert_file(std::string_view path);
-// A header, a picture, a sidecar or a file of another format.
+bool has_header_extension(std::string_view path);
+bool has_data_extension(std::string_view path);
+bool has_cubert_extension(std::string_view path);
+// Whether the extension marks a header, a picture, a sidecar or a file of another format.
 bool is_never_data(std::string_view path);
 
 }  // namespace cuvis_cuda::impl::envi

@@ -7,6 +7,7 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
+// ENVI's implementation of FileFormat.
 class Format : public FileFormat {
  public:
   bool recognizes(const std::string& /*path*/) const override { return true; }

@@ -13,7 +13,7 @@ namespace cuvis_cuda::impl::envi {
 namespace {
 
 constexpr size_t kMaxStrays = 64;
-// The keys that are not metadata come on top of its limit.
+// Leaves room for the keys that do not count as metadata, such as `samples`.
 constexpr size_t kMaxEntries = kMaxMetadataEntries + 64;
 
 void refuse_utf16(std::string_view contents, const std::string& path) {
@@ -37,6 +37,7 @@ void refuse_utf16(std::string_view contents, const std::string& path) {
        path);
 }
 
+// Splits a header's text into entries, comments and stray lines, in one pass.
 class Parser {
  public:
   Parser(std::string_view contents, const std::string& path) : text_(contents) {
@@ -52,7 +53,7 @@ class Parser {
  private:
   size_t end_of_line(size_t from) const { return std::min(text_.find('\n', from), text_.size()); }
   std::string_view between(size_t from, size_t to) const { return text_.substr(from, to - from); }
-  size_t next_letter(size_t from) const {
+  size_t skip_space(size_t from) const {
     return text_.size() - without_leading_space(text_.substr(from)).size();
   }
 
@@ -63,17 +64,17 @@ class Parser {
   }
 
   void skip_signature() {
-    size_t start = next_letter(text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    size_t start = skip_space(text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);
     while (text_.substr(start).starts_with(';')) {
       parse_comment(between(start, end_of_line(start)));
-      start = next_letter(end_of_line(start));
+      start = skip_space(end_of_line(start));
     }
     if (ascii_lowercase(text_.substr(start, 4)) != "envi") refuse_other_format(text_, header_.path);
     move_to(start + 4);
   }
 
   void parse_line() {
-    move_to(next_letter(position_));
+    move_to(skip_space(position_));
     const std::string_view line = between(position_, end_of_line(position_));
     const size_t equals = line.find('=');
     if (line.empty()) return;
@@ -93,7 +94,8 @@ class Parser {
     header_.comments.append(line.substr(1)) += '\n';
   }
 
-  // A save writes this comment after a key whose line has an unpaired brace.
+  // Whether the line is the ";}" that format_header() puts after an entry with an unpaired brace,
+  // to end the list that GDAL sees there. It is not one of the user's comments.
   bool closes_last_entry_for_gdal(std::string_view line) const {
     if (line != ";}" || header_.entries.empty()) return false;
     const Entry& last = header_.entries.back();
@@ -107,7 +109,7 @@ class Parser {
     }
     Entry entry{canonical_key(normal_key(between(position_, equals))), "", line_};
     // The opening brace may stand on the next line.
-    const size_t start = next_letter(equals + 1);
+    const size_t start = skip_space(equals + 1);
     const bool braced = text_.substr(start).starts_with('{');
     const size_t last = braced ? closing_brace(start) : equals;
     const size_t end = end_of_line(last);
@@ -117,14 +119,15 @@ class Parser {
     move_to(end);
   }
 
-  // Nowhere if the brace is left open.
+  // Returns the position of the brace that ends the value, or kNowhere if there is none.
   size_t closing_brace(size_t opening) {
     const size_t first = text_.find('}', opening);
     if (first == kNowhere) return kNowhere;
     const std::string_view inside = between(opening + 1, first);
     if (inside.find('{') == kNowhere) return first;
     if (is_never_closed(opening)) {
-      // The inner brace is mere text, unless it may belong to a later key.
+      // The braces do not pair up. The inner "{" is taken as plain text, unless a later line has an
+      // "=", in which case it may open the value of another key.
       return inside.find('=', inside.find('\n')) == kNowhere ? first : kNowhere;
     }
     size_t at = opening;
@@ -136,7 +139,8 @@ class Parser {
     return at;
   }
 
-  // One pass serves every brace; a search from each would take quadratic time.
+  // Whether no "}" pairs with the "{" at `opening`. The answers for all braces are computed in one
+  // pass, since a search from each brace would take quadratic time.
   bool is_never_closed(size_t opening) {
     if (!never_closed_) {
       never_closed_.emplace(text_.size(), false);
@@ -151,7 +155,8 @@ class Parser {
     return (*never_closed_)[opening];
   }
 
-  // An open brace is harmless only where it can have swallowed no key, and no number is cut off.
+  // Closes a value whose brace is open to the end of the file, with a warning. Throws if the value
+  // may have swallowed another key, or if the file is cut off in mid-line, perhaps inside a number.
   void close_last_value(Entry& entry) {
     const std::string fault = format_text("{}: the brace of {} is never closed",
                                           header_.place(entry), excerpt(entry.key));

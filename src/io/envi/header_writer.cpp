@@ -15,7 +15,7 @@ namespace cuvis_cuda::impl::envi {
 namespace {
 
 // GDAL stops reading a header at a line of 10,000 bytes.
-constexpr size_t kLongestLine = 9990;
+constexpr size_t kMaxLineBytes = 9990;
 
 [[noreturn]] void refuse(std::string_view key, std::string_view reason) {
   fail(CUVIS_CUDA_ERROR_ARGUMENT, "the metadata key {} cannot be saved: {}", excerpt(key), reason);
@@ -26,7 +26,8 @@ void check_key(std::string_view key) {
     refuse(key,
            R"(a key cannot be blank, hold "=" or a line break, or start with ";", "#" or "{")");
   }
-  // GDAL finds a key by what precedes a colon too, which matters for those that we do not write.
+  // GDAL also matches a key by the part before a colon. That matters for the compression and frame
+  // offset keys, which a save does not write itself, so GDAL would use the user's.
   const std::string start = canonical_key(key.substr(0, key.find(':')));
   if (is_encoding_key(key) ||
       (is_encoding_key(start) && (start.ends_with("compression") || start.ends_with("offsets")))) {
@@ -35,19 +36,20 @@ void check_key(std::string_view key) {
 }
 
 std::string format_entry(const MetadataEntry& entry) {
-  std::string spelled = format_text("{} = {}\n", entry.key, entry.value);
-  if (opens_list_for_gdal(spelled) && !entry.value.starts_with('{')) spelled += ";}\n";
-  return spelled;
+  std::string text = format_text("{} = {}\n", entry.key, entry.value);
+  if (opens_list_for_gdal(text) && !entry.value.starts_with('{')) text += ";}\n";
+  return text;
 }
 
 std::string format_entries(std::span<const MetadataEntry> entries) {
-  std::string spelled;
-  for (const auto& entry : entries) spelled += format_entry(entry);
-  return spelled;
+  std::string text;
+  for (const auto& entry : entries) text += format_entry(entry);
+  return text;
 }
 
-// The parser is the one judge of what a text means.
-void check_reading(std::span<const MetadataEntry> entries, const std::string& last_lines = "") {
+// Throws unless the entries, followed by `last_lines`, are read back unchanged. It runs the parser,
+// so that the syntax is defined in one place only.
+void check_round_trip(std::span<const MetadataEntry> entries, const std::string& last_lines = "") {
   std::vector<Entry> read;
   try {
     read = parse_header("ENVI\n" + format_entries(entries) + last_lines, "the header").entries;
@@ -62,7 +64,8 @@ void check_reading(std::span<const MetadataEntry> entries, const std::string& la
   }
 }
 
-// GDAL ends a value with the line of its first closing brace, and takes what follows for keys.
+// GDAL ends a value at the line of its first closing brace, and would read later lines that have an
+// "=" as keys. So those lines are joined to it.
 void join_lines_that_look_like_keys(MetadataEntry& entry) {
   std::string& value = entry.value;
   const size_t closing = entry.key.find('}') != kNowhere ? 0 : value.find('}');
@@ -71,13 +74,14 @@ void join_lines_that_look_like_keys(MetadataEntry& entry) {
   std::ranges::replace(std::span(value).subspan(line_end), '\n', ' ');
 }
 
-// The text up to and including the first of these marks.
+// Returns the text up to and including the first of the characters in `marks`.
 std::string_view first_piece(std::string_view rest, std::string_view marks) {
   return rest.substr(0, std::min(rest.find_first_of(marks), rest.size()) + 1);
 }
 
-// GDAL joins the lines again, but Spectral Python keeps a break that falls inside a list's item. So
-// lines break after commas, and at spaces only within an item that no line can hold.
+// Breaks a list's lines to fit GDAL's limit. GDAL joins the lines again, but Spectral Python keeps
+// a break that falls inside an item. So lines break after commas, and at spaces only within an item
+// that is too long for any line.
 void break_long_lines(MetadataEntry& entry) {
   if (!entry.value.starts_with('{') || entry.key.find('}') != kNowhere) return;
   const size_t closing = entry.value.find('}');
@@ -86,7 +90,7 @@ void break_long_lines(MetadataEntry& entry) {
   const auto append = [&](std::string_view piece) {
     const bool inside = piece.data() <= entry.value.data() + closing;
     const size_t width = piece.size() - (piece.ends_with('\n') ? 1 : 0);
-    if (inside && !broken.empty() && column > 0 && column + width > kLongestLine) {
+    if (inside && !broken.empty() && column > 0 && column + width > kMaxLineBytes) {
       broken += '\n';
       column = 0;
     }
@@ -97,7 +101,7 @@ void break_long_lines(MetadataEntry& entry) {
   for (std::string_view rest = entry.value; !rest.empty();) {
     std::string_view item = first_piece(rest, ",\n");
     rest.remove_prefix(item.size());
-    const bool fits = (broken.empty() ? column : 0) + item.size() <= kLongestLine;
+    const bool fits = (broken.empty() ? column : 0) + item.size() <= kMaxLineBytes;
     while (!item.empty()) item.remove_prefix(append(fits ? item : first_piece(item, " ")));
   }
   entry.value = std::move(broken);
@@ -105,12 +109,13 @@ void break_long_lines(MetadataEntry& entry) {
 
 bool has_only_short_lines(std::string_view lines) {
   for (size_t start = 0; start < lines.size(); start = lines.find('\n', start) + 1) {
-    if (lines.find('\n', start) - start > kLongestLine) return false;
+    if (lines.find('\n', start) - start > kMaxLineBytes) return false;
   }
   return true;
 }
 
-// Spectral Python gives a description without its braces, which one of several lines needs.
+// Adds the braces that a multi-line description needs. Spectral Python strips them, so metadata
+// that came from there lacks them.
 void enclose_description(MetadataEntry& entry) {
   auto& [key, value] = entry;
   if (key == "description" && !value.starts_with('{') && value.find('\n') != kNowhere) {
@@ -118,7 +123,8 @@ void enclose_description(MetadataEntry& entry) {
   }
 }
 
-Metadata writable(const Metadata& metadata) {
+// Returns the metadata in the form and order in which it is written, or throws if it cannot be.
+Metadata entries_to_write(const Metadata& metadata) {
   Metadata entries;
   Metadata too_long;
   std::unordered_set<std::string> keys;
@@ -128,16 +134,17 @@ Metadata writable(const Metadata& metadata) {
     check_key(entry.key);
     if (!keys.insert(entry.key).second) refuse(key, "another differs from it in spaces alone");
     enclose_description(entry);
-    check_reading({&entry, 1});
+    check_round_trip({&entry, 1});
     join_lines_that_look_like_keys(entry);
     break_long_lines(entry);
     Metadata& group = has_only_short_lines(format_entry(entry)) ? entries : too_long;
     group.push_back(std::move(entry));
   }
-  // A line that cannot be broken must hide no other key from GDAL.
+  // GDAL stops reading at a line that is too long, so such entries go last, where they hide no
+  // others.
   entries.insert(entries.end(), too_long.begin(), too_long.end());
-  // A stray brace in one value can pair up with one in another.
-  check_reading(entries);
+  // Check them together too: an unpaired brace in one value can pair up with one in another.
+  check_round_trip(entries);
   return entries;
 }
 
@@ -152,7 +159,7 @@ std::string take_file_type(Metadata& entries, uint64_t bands) {
              format_text("a save writes raw ENVI data, and {} is not that", excerpt(type)));
     }
   }
-  // Spectral Python knows a library by this spelling alone.
+  // Spectral Python recognizes a spectral library only by this exact spelling.
   if (is_spectral_library(entries, bands)) type = kLibraryFileType;
   std::erase_if(entries, is_file_type);
   return type;
@@ -161,19 +168,19 @@ std::string take_file_type(Metadata& entries, uint64_t bands) {
 }  // namespace
 
 std::string format_header(const ImageDescription& description, const Notes& notes) {
-  Metadata entries = writable(description.metadata());
+  Metadata entries = entries_to_write(description.metadata());
   const Geometry& geometry = description.geometry();
   put_wavelengths(entries, description.wavelengths(), geometry.bands);
   std::string header =
       "ENVI\n" + format_encoding(geometry, take_file_type(entries, geometry.bands));
   header += format_notes(notes);
-  // Before the keys, a comment's brace cannot pair up with a value's. But a line that is too long
-  // for GDAL must come after them.
+  // Comments go before the keys, where a brace in a comment cannot pair up with one in a value. But
+  // a comment that is too long for GDAL must go after the keys, or GDAL would never reach them.
   const std::string comments = format_comments(description.comments());
   if (has_only_short_lines(comments)) {
     header += comments + format_entries(entries);
   } else {
-    check_reading(entries, comments);
+    check_round_trip(entries, comments);
     header += format_entries(entries) + comments;
   }
   if (header.size() > kMaxHeaderBytes) {

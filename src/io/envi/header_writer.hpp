@@ -7,7 +7,7 @@
 
 namespace cuvis_cuda::impl::envi {
 
-// The header of an image. Metadata that would read back as something else is refused.
+// Returns the text of an image's header. Throws for metadata that would be read back differently.
 std::string format_header(const ImageDescription& description, const Notes& notes);
 
 }  // namespace cuvis_cuda::impl::envi

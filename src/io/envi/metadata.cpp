@@ -3,12 +3,12 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "geometry/keys/file_type.hpp"
 #include "geometry/keys/values.hpp"
-#include "io/envi/encoding.hpp"
 
 namespace cuvis_cuda::impl::envi {
 
-// Of a repeated key the last value counts, as in GDAL and Spectral Python.
+// If a key is repeated, the last value wins, as in GDAL and Spectral Python.
 Metadata take_metadata(Header& header) {
   Metadata metadata;
   std::unordered_map<std::string_view, size_t> positions;

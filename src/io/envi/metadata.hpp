@@ -5,7 +5,8 @@
 
 namespace cuvis_cuda::impl::envi {
 
-// Moves out the values that do not describe the data, and adds a warning for each that is dropped.
+// Moves the metadata out of the header: all entries except those that describe the encoding. Adds a
+// warning to the header for each value that a repeated key overrides.
 Metadata take_metadata(Header& header);
 
 }  // namespace cuvis_cuda::impl::envi

@@ -15,12 +15,12 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-constexpr std::string_view kIsNoFile = "is a broken link, a folder or a device, not a file";
+constexpr std::string_view kNotAFile = "is a broken link, a folder or a device, not a file";
 
 std::string header_of_data(const std::string& path) {
-  // Opening gives the reason why a path leads to no file.
+  // If the path is no regular file, the attempt to open it throws with the exact reason.
   if (!examine_file(path)) const InputFile refused(path);
-  if (names_cubert_file(path)) {
+  if (has_cubert_extension(path)) {
     fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
          "{} is in one of Cubert's closed formats; export it as ENVI with Cubert's software", path);
   }
@@ -29,13 +29,13 @@ std::string header_of_data(const std::string& path) {
          "{} is neither an ENVI header nor ENVI data; name the cube's .hdr file", path);
   }
   const std::string stem = without_extension(path);
-  if (auto own = header_at(path)) return *own;
-  if (auto shared = header_at(stem)) return *shared;
+  if (auto own = find_header(path)) return *own;
+  if (auto shared = find_header(stem)) return *shared;
   for (const char* extension : kHeaderExtensions) {
     for (const std::string& header : {path + extension, stem + extension}) {
       if (!name_is_taken(header)) continue;
       fail(CUVIS_CUDA_ERROR_FILE_NOT_FOUND, "{} has no ENVI header; {} {}", path, header,
-           kIsNoFile);
+           kNotAFile);
     }
   }
   fail(CUVIS_CUDA_ERROR_FILE_NOT_FOUND, "{} has no ENVI header; there is no {}.hdr{}", path, stem,
@@ -46,11 +46,11 @@ std::string header_of_data(const std::string& path) {
   const std::string stem = without_extension(header_path);
   std::string reasons;
   for (const std::string& path : paths_starting_with(stem)) {
-    if (names_header(path) || (path != stem && without_extension(path) != stem)) continue;
+    if (has_header_extension(path) || (path != stem && without_extension(path) != stem)) continue;
     reasons +=
         is_never_data(path)
             ? format_text("; {} is in another format, and is never taken for ENVI data", path)
-            : format_text("; {} {}", path, kIsNoFile);
+            : format_text("; {} {}", path, kNotAFile);
   }
   if (reasons.empty()) {
     reasons = format_text("; there is no {}, with or without an extension such as .raw", stem);
@@ -77,14 +77,11 @@ std::string data_of_header(Header& header, const Encoding& encoding) {
     }
     return file.path;
   }
-  std::string names;
-  for (const auto& file : found)
-    names += format_text("{}{}", names.empty() ? "" : " or ", file.path);
   fail(CUVIS_CUDA_ERROR_ARGUMENT, "the data of {} could be {}; name the data file instead",
-       header.path, names);
+       header.path, list_paths(found));
 }
 
-// Moves the header's warnings out, and adds the others.
+// Collects the header's warnings, and those about stray lines and wavelengths.
 std::vector<std::string> take_warnings(Header& header, const Wavelengths& wavelengths) {
   std::vector<std::string> warnings = std::move(header.warnings);
   if (!header.strays.empty()) {
@@ -99,7 +96,8 @@ std::vector<std::string> take_warnings(Header& header, const Wavelengths& wavele
   return warnings;
 }
 
-// Under a word that we do not know, a longer file may be a container and no raw cube.
+// Warns if the `file type` is unknown and the file is longer than described: it may then be a
+// container format and not a raw cube.
 void warn_of_unknown_container(Header& header, const Metadata& metadata, const InputFile& data,
                                const Encoding& encoding) {
   const auto type = std::ranges::find(metadata, kFileTypeKey, &MetadataEntry::key);
@@ -113,12 +111,13 @@ void warn_of_unknown_container(Header& header, const Metadata& metadata, const I
 }  // namespace
 
 std::unique_ptr<CubeReader> open_reader(const std::string& path) {
-  const std::string header_path = names_header(path) ? path : header_of_data(path);
+  const std::string header_path = has_header_extension(path) ? path : header_of_data(path);
   const auto header_as_read = examine_file(header_path);
   Header header = read_header(header_path);
   const Encoding encoding = read_encoding(header);
 
-  const std::string data_path = names_header(path) ? data_of_header(header, encoding) : path;
+  const std::string data_path =
+      has_header_extension(path) ? data_of_header(header, encoding) : path;
   InputFile data(data_path);
   require_same_header(header_path, header_as_read);
   if (data.size() < encoding.file_size()) {

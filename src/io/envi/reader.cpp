@@ -13,7 +13,8 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-// Reads from equal runs that lie anywhere in the file, with one call for those that touch.
+// Fills `chunk` from byte `offset` of a sequence of runs of `run_bytes` each, where run i is at
+// file position `offset_of(i)`. Adjacent runs are read with one system call.
 template <class OffsetOf>
 void read_runs(const InputFile& file, uint64_t run_bytes, OffsetOf offset_of, uint64_t offset,
                std::span<std::byte> chunk) {
@@ -71,7 +72,8 @@ ChunkSource Reader::read(const Selection& window) const {
 void Reader::require_unchanged() const {
   data_.require_unchanged();
   const auto header = examine_file(cube().header_path);
-  // Another file under that name is a later save's, which leaves the open data as it was.
+  // Only a header that was modified in place is an error. A different file under that name comes
+  // from a later save, which leaves the open data file intact.
   if (header && header_as_read_ && header->is_same_file(*header_as_read_) &&
       header != header_as_read_) {
     fail_as_changed(cube().header_path);
@@ -102,7 +104,7 @@ std::vector<std::string> Reader::paths() const {
   for (const std::string& header : companion_headers(cube().header_path, cube().companion_keys)) {
     if (!examine_file(header)) continue;
     paths.push_back(header);
-    for (const DataFile& data : find_data(header, read_clues(header))) paths.push_back(data.path);
+    for (const DataFile& data : find_data(header, read_hints(header))) paths.push_back(data.path);
   }
   return paths;
 }

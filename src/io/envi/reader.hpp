@@ -28,8 +28,8 @@ class Reader : public CubeReader {
   uint64_t data_offset_;
 };
 
-// Throws if the header is no longer the file that was read. Otherwise a save in between would pair
-// the old header with new files.
+// Throws if the header has been replaced or modified since it was read. Without this check, a
+// concurrent save could pair the old header with new data files.
 void require_same_header(const std::string& path, const std::optional<FileFacts>& as_read);
 
 }  // namespace cuvis_cuda::impl::envi

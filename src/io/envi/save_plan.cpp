@@ -11,12 +11,12 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-// The headers of the companions that the cube at this destination lists now.
-std::set<std::string> former_companions(const Destination& cube) {
+// The headers of the companions that the cube now on disk at this destination lists.
+std::set<std::string> existing_companions(const Destination& cube) {
   std::set<std::string> listed;
   for (const std::string& header : cube.headers()) {
     if (!examine_file(header)) continue;
-    const auto headers = companion_headers(header, read_clues(header).notes.companions);
+    const auto headers = companion_headers(header, read_hints(header).notes.companions);
     listed.insert(headers.begin(), headers.end());
   }
   return listed;
@@ -36,10 +36,11 @@ std::vector<std::string> new_companions(const Destination& cube,
 }
 
 bool was_saved_as_companion(const std::string& header) {
-  return examine_file(header) && read_clues(header).notes.is_companion;
+  return examine_file(header) && read_hints(header).notes.is_companion;
 }
 
-// The user named the cube alone, so a companion takes no name that means something already.
+// The user chose only the cube's name, so a companion must not overwrite an unrelated file, or be
+// mistaken for the header of one.
 void refuse_name_in_use(const std::string& header, const std::string& key, const Destination& cube,
                         bool is_companion) {
   const std::string stem = without_extension(header);
@@ -78,17 +79,18 @@ SavePlan plan_save(const std::string& path, const std::vector<std::string>& comp
          path, grouped(companion_keys.size()), kMaxCompanions);
   }
   SavePlan plan{.cube = choose_destination(path)};
-  std::set<std::string> former = former_companions(plan.cube);
+  std::set<std::string> existing = existing_companions(plan.cube);
   const auto headers = new_companions(plan.cube, companion_keys);
   for (size_t index = 0; index < headers.size(); ++index) {
     const std::string& header = headers[index];
-    const bool is_listed = former.erase(header) != 0;
+    const bool is_listed = existing.erase(header) != 0;
     refuse_name_in_use(header, companion_keys[index], plan.cube,
                        is_listed || was_saved_as_companion(header));
     plan.companions.push_back(choose_destination(header));
   }
-  // A cube that was since saved under a companion's name is its user's own, and stays.
-  for (const std::string& header : former) {
+  // A listed file without the companion note has since been overwritten by a cube of the user's, so
+  // it is kept.
+  for (const std::string& header : existing) {
     if (was_saved_as_companion(header)) {
       plan.stale_companions.push_back(choose_destination(header));
     }

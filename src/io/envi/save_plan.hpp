@@ -11,13 +11,13 @@ namespace cuvis_cuda::impl::envi {
 struct SavePlan {
   Destination cube;
   std::vector<Destination> companions;  // in the order of their keys
-  // The companions of the cube that is replaced, which the new one does not have.
+  // The replaced cube's companions whose keys the new cube lacks.
   std::vector<Destination> stale_companions;
 
   std::vector<std::string> paths() const;
 };
 
-// Never chooses a file of another cube.
+// Throws rather than overwrite or remove a file of another cube.
 SavePlan plan_save(const std::string& path, const std::vector<std::string>& companion_keys);
 
 }  // namespace cuvis_cuda::impl::envi

@@ -9,7 +9,7 @@
 namespace cuvis_cuda::impl::envi {
 namespace {
 
-// Adds one image's files with its headers written, and returns its data file.
+// Appends one image's files to the list, writes its headers, and returns its data file.
 const OutputFile& add_image(std::list<OutputFile>& files, const Destination& destination,
                             const ImageDescription& description, Notes notes) {
   const auto add_header = [&](const std::string& path, std::string_view data_extension) {
@@ -17,8 +17,9 @@ const OutputFile& add_image(std::list<OutputFile>& files, const Destination& des
     const std::string header = format_header(description, notes);
     files.emplace_back(path, header.size()).write(0, std::as_bytes(std::span(header)));
   };
-  // In this order no crash leaves a wrong pair: x.raw never lacks the x.raw.hdr that keeps it from
-  // another cube's x.hdr, and our x.hdr never lacks the x.raw that keeps it from another file.
+  // The files appear on disk in this order, so that a crash never leaves a wrong pair. x.raw.hdr
+  // comes before x.raw, which would otherwise pair with another cube's x.hdr. x.hdr comes after
+  // x.raw, since it would otherwise pair with another file.
   if (destination.own_header) add_header(*destination.own_header, "");
   const OutputFile& data = files.emplace_back(destination.data, description.geometry().bytes());
   if (destination.shared_header) {
@@ -30,8 +31,8 @@ const OutputFile& add_image(std::list<OutputFile>& files, const Destination& des
   return data;
 }
 
-void add_removal(std::list<OutputFile>& files, const Destination& former) {
-  for (const std::string& path : former.paths()) {
+void add_removal(std::list<OutputFile>& files, const Destination& replaced) {
+  for (const std::string& path : replaced.paths()) {
     if (!examine_file(path)) continue;
     require_not_write_protected(path);
     files.emplace_back(path, OutputFile::Removal{});
@@ -50,16 +51,16 @@ Writer::Writer(const std::string& path, std::span<const ImageToSave> images, Sta
     data_[index] = {&add_image(files_, destination, image, notes), image.geometry().bytes()};
   };
 
-  // In the middle of another save's renames, its data would look like a stranger's, and the former
-  // files' permissions would be out of sight.
+  // Plan under the folder's lock. While another save is renaming its files, its data would seem to
+  // belong to no header, and the permissions of the files to replace could not be read.
   FileDescriptor lock = lock_out_other_saves(path, while_waiting_);
   const SavePlan plan = plan_save(path, keys);
-  for (const Destination& former : plan.stale_companions) {
-    if (stale == StaleCompanions::kRemove) add_removal(files_, former);
+  for (const Destination& replaced : plan.stale_companions) {
+    if (stale == StaleCompanions::kRemove) add_removal(files_, replaced);
     warnings_.push_back(
         format_text("the save of {} {} {}, a companion of the cube that it replaced", path,
                     stale == StaleCompanions::kRemove ? "removed" : "no longer lists",
-                    former.headers().back()));
+                    replaced.headers().back()));
   }
   for (size_t index = 1; index < images.size(); ++index) {
     add(index, plan.companions[index - 1], {.is_companion = true});

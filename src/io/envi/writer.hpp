@@ -17,13 +17,14 @@ class Writer : public CubeWriter {
   void commit() override;
 
  private:
+  // An image's data file, which `files_` owns, and its size in bytes.
   struct ImageFile {
     const OutputFile* file;
     uint64_t size;
   };
 
   WhileWaiting while_waiting_;
-  std::list<OutputFile> files_;  // in the order in which they appear
+  std::list<OutputFile> files_;  // in the order in which commit() renames them
   std::vector<ImageFile> data_;
   std::vector<std::string> warnings_;
 };
