@@ -9,7 +9,7 @@ from ._errors import ArgumentError
 
 log = logging.getLogger("cuvis_cuda")
 
-# These are in the order of their C constants.
+# In the order of their C constants.
 Backend = Literal["auto", "pool", "legacy", "vmm", "host"]
 BACKENDS: tuple[Backend, ...] = get_args(Backend)
 
@@ -32,7 +32,7 @@ class Closing:
 
 
 def choice(what: str, name: str, names: Sequence[str]) -> int:
-    """The position of a name among those that an argument may have."""
+    """Returns the index of `name` in `names`, or raises an error that lists the choices."""
     if name not in names:
         raise ArgumentError(f"{name!r} is no {what}; choose from {', '.join(map(repr, names))}")
     return names.index(name)

@@ -96,7 +96,8 @@ class Buffer(_core.Memory, Closing):
 
     def upload(self, data: object, offset: int = 0, *, stream: "StreamLike | None" = None) -> None:
         """Copies the bytes of an array in host memory to byte `offset`."""
-        array = np.ascontiguousarray(self._fitting(host_array(data)))
+        self._check_array(array := host_array(data))
+        array = np.ascontiguousarray(array)
         self._upload(array.ctypes.data, array.nbytes, unsigned("offset", offset), stream)
         keep_until_done(array, self._device(), stream)
 
@@ -106,7 +107,7 @@ class Buffer(_core.Memory, Closing):
         is_view = array is out or not array.flags.owndata
         if not (is_view and array.flags.writeable and array.flags.c_contiguous):
             raise ArgumentError("download: the target must be a writable array without gaps")
-        self._fitting(array)
+        self._check_array(array)
         self._download(array.ctypes.data, array.nbytes, unsigned("offset", offset), stream)
         keep_until_done(array, self._device(), stream)
 
@@ -114,7 +115,7 @@ class Buffer(_core.Memory, Closing):
         self, source: "Buffer", offset: int = 0, *, stream: "StreamLike | None" = None
     ) -> None:
         """Copies all the bytes of a buffer on any device to byte `offset`."""
-        self._require_like(source)
+        self._check_source(source)
         self._copy(unsigned("offset", offset), source, stream)
 
     def fill(
@@ -135,11 +136,11 @@ class Buffer(_core.Memory, Closing):
             )
         self._fill(int.from_bytes(pattern, "little"), len(pattern), stream)
 
-    def _fitting(self, array: NDArray[Any]) -> NDArray[Any]:
-        return array
+    def _check_array(self, array: NDArray[Any]) -> None:
+        """Raises if an array does not match for a transfer. A plain buffer accepts any."""
 
-    def _require_like(self, source: "Buffer") -> None:
-        """Bytes without a description take anything."""
+    def _check_source(self, source: "Buffer") -> None:
+        """Raises if a buffer does not match for a copy. A plain buffer accepts any."""
 
     def _interface(self) -> dict[str, Any]:
         data = self._data_of_array_interface()
@@ -147,7 +148,8 @@ class Buffer(_core.Memory, Closing):
 
     @property
     def __array_struct__(self) -> object:
-        # NumPy asks for this first, and then holds the memory only as long as its array lives.
+        # NumPy prefers this to __array_interface__, with which the memory would stay as long as
+        # this object does. This way it is released when the array is.
         if self._device() != HOST:
             raise AttributeError("memory on a GPU has no __array_struct__")
         return self.numpy().__array_struct__
@@ -170,7 +172,8 @@ class Buffer(_core.Memory, Closing):
         return np.array(self.numpy(), dtype) if copy else np.asarray(self.numpy(), dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A snapshot would stay frozen for later pickles.
+        # Memory that no backend can export is copied for each pickle. Exporting it would make a
+        # snapshot that this object keeps, and later pickles would not see newer writes.
         shared = self if self.backend else self.copy()
         shared.export()
         protection = self.read_only, self._was_opened_read_only()
@@ -197,9 +200,9 @@ class Buffer(_core.Memory, Closing):
 
 
 def _unpickle(
-    kind: type[_Self], parcel: _pickling.Parcel, read_only: bool, protected: bool
+    kind: type[_Self], pickled: _pickling.PickledExport, read_only: bool, protected: bool
 ) -> _Self:
-    memory = kind(_pickling.receive(parcel, protected=protected))
+    memory = kind(_pickling.receive(pickled, protected=protected))
     if read_only:
         memory._make_read_only()
     return memory

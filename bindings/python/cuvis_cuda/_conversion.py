@@ -10,22 +10,22 @@ from . import _core
 from ._base import Backend, Closing, backend_number, choice
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
 from ._file_info import FileInfo, file_info_of
-from ._geometry import LAYOUTS, ElementType, Geometry, Layout, format_of
+from ._geometry import LAYOUTS, ElementType, Geometry, Layout, format_of, wavelengths_of
 from ._image import Image, PathLike
 from ._operands import path_of, reference_on, source_on, target_of
 from ._selection import Indices, Interval, Numbers, bands_of, ends_of, numbers_in, span_of
-from ._sources import source_of
+from ._sources import foreign_array_of
 
 _Out = TypeVar("_Out")
 
 
-def _described(like: object) -> tuple[_core.Description, int | None]:
-    """With the device that it suggests; a file or an array on the host suggests none."""
+def _description_and_device(like: object) -> tuple[_core.Description, int | None]:
+    """Returns the description of `like`, and its device unless it is a file or a host array."""
     if (path := path_of(like)) is not None:
         return _core.file_info(path)[0], None
     if isinstance(like, _core.Memory):
         return like._description(), like._device()
-    source = source_of(like)
+    source = foreign_array_of(like)
     description = Geometry.of(source.shape, source.dtype, "bip").described(None, None)
     return description, None if source.device == HOST else source.device
 
@@ -38,7 +38,7 @@ def band_indices(
     wavelength_range: Interval | None = None,
 ) -> list[int]:
     """The bands of an image, file, array or tensor that `load` and `convert` would pick."""
-    description, _ = _described(cube)
+    description, _ = _description_and_device(cube)
     count = Geometry(*description.geometry).channels
     return _core.band_indices(
         description, bands_of(bands, wavelengths, wavelength_range, lambda: count)
@@ -93,7 +93,7 @@ class Conversion(Closing):
         layout: Layout | None = None,
         backend: Backend = "auto",
     ) -> None:
-        description, suggested = _described(like)
+        description, suggested = _description_and_device(like)
         self._ordinal = ordinal_of(suggested if device is None else device)
         self._source = source = Geometry(*description.geometry)
         self._plan = _core.plan_conversion(
@@ -173,8 +173,7 @@ class Conversion(Closing):
     @property
     def wavelengths(self) -> NDArray[np.float64] | None:
         """Nanometres of the result's bands, if the source has them."""
-        nanometres = self._description.wavelengths
-        return np.array(nanometres) if nanometres else None
+        return wavelengths_of(self._description)
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -233,6 +232,6 @@ def convert(
 ) -> object:
     """Plans a `Conversion` with these options and calls it once; by default where `out` is."""
     if device is None and out is not None:
-        device = out._device() if isinstance(out, _core.Memory) else source_of(out).device
+        device = out._device() if isinstance(out, _core.Memory) else foreign_array_of(out).device
     with Conversion(source, device, **options) as conversion:
         return conversion(source, out=out, stream=stream)

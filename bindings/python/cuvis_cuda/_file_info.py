@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._geometry import LAYOUTS, Geometry, Layout
+from ._geometry import LAYOUTS, Geometry, Layout, wavelengths_of
 from ._image import PathLike
 
 
@@ -47,16 +47,15 @@ def info(path: PathLike) -> FileInfo:
 
 def file_info_of(described: "_core._FileInfo") -> FileInfo:
     cube, header, data, interleave, big_endian, companions = described
-    form = Geometry(*cube.geometry)
-    nanometres = cube.wavelengths
+    geometry = Geometry(*cube.geometry)
     return FileInfo(
-        shape=form.shape,
-        dtype=form.dtype,
-        width=form.width,
-        height=form.height,
-        channels=form.channels,
+        shape=geometry.shape,
+        dtype=geometry.dtype,
+        width=geometry.width,
+        height=geometry.height,
+        channels=geometry.channels,
         nbytes=cube.nbytes,
-        wavelengths=np.array(nanometres) if nanometres else None,
+        wavelengths=wavelengths_of(cube),
         metadata=dict(cube.metadata),
         comments=cube.comments,
         header_path=Path(os.fsdecode(header)),

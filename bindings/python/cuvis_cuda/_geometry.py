@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._base import choice, unsigned
@@ -19,7 +19,7 @@ ElementType: TypeAlias = DTypeLike | Any
 # Values are text, numbers, or lists of those.
 Metadata: TypeAlias = Mapping[str, object]
 
-# Formats count from 1, and the library calls the first number past them unknown.
+# The names of all formats. Their numbers start at 1, and the first unused one is named "unknown".
 _FORMATS = tuple(itertools.takewhile("unknown".__ne__, map(_core.format_name, itertools.count(1))))
 _DTYPES = tuple(np.dtype(name) for name in _FORMATS)
 _AXES = {"bip": "hwc", "bil": "hcw", "bsq": "chw"}
@@ -41,14 +41,19 @@ def dtype_of(dtype: ElementType) -> np.dtype[Any]:
     return _DTYPES[format_of(dtype) - 1]
 
 
+def wavelengths_of(description: _core.Description) -> NDArray[np.float64] | None:
+    return np.array(nanometres) if (nanometres := description.wavelengths) else None
+
+
 def _header_value(key: str, value: object) -> str:
-    """A value as an ENVI header has it."""
+    """Formats a metadata value as text, with a list in braces as ENVI writes it."""
     plain = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(plain, str | bytes | Mapping) or not isinstance(plain, Iterable):
         return str(value)
     items = [str(item) for item in plain]
     listed = ", ".join(items)
-    # Spectral Python splits nested lists at their commas too, so braces pair up across items.
+    # Spectral Python splits nested lists at their commas too, so an item may hold a lone brace as
+    # long as the braces pair up across the whole list.
     depths = [
         0,
         *itertools.accumulate(1 if mark == "{" else -1 for mark in re.findall("[{}]", listed)),
@@ -61,7 +66,7 @@ def _header_value(key: str, value: object) -> str:
 
 
 class Geometry(NamedTuple):
-    """An image's form in the library's numbers."""
+    """An image's size, with its format and layout as the C constants."""
 
     width: int
     height: int

@@ -12,10 +12,10 @@ from ._base import Backend, backend_number, unsigned
 from ._buffer import Buffer
 from ._devices import Device, ordinal_of
 from ._errors import ArgumentError
-from ._geometry import Geometry, Layout
+from ._geometry import Geometry, Layout, wavelengths_of
 
 PathLike: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
-# Hears the bytes that are done and their total. Returning False cancels the work.
+# Called with the bytes that are done and their total. Returning False cancels the work.
 Progress: TypeAlias = Callable[[int, int], bool | None]
 
 
@@ -26,13 +26,13 @@ class Image(Buffer):
     """
 
     @property
-    def _form(self) -> Geometry:
+    def _cube_geometry(self) -> Geometry:
         return Geometry(*self._geometry())
 
     @property
     def shape(self) -> tuple[int, ...]:
         """In the order of the memory: (height, width, channels) in the usual layout, "bip"."""
-        return self._form.shape
+        return self._cube_geometry.shape
 
     @property
     def strides(self) -> tuple[int, ...]:
@@ -42,33 +42,32 @@ class Image(Buffer):
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type of an element."""
-        return self._form.dtype
+        return self._cube_geometry.dtype
 
     @property
     def layout(self) -> Layout:
         """Whether the elements lie by pixel ("bip"), by line ("bil") or by band ("bsq")."""
-        return self._form.layout_name
+        return self._cube_geometry.layout_name
 
     @property
     def width(self) -> int:
         """Pixels in a line."""
-        return self._form.width
+        return self._cube_geometry.width
 
     @property
     def height(self) -> int:
         """Lines."""
-        return self._form.height
+        return self._cube_geometry.height
 
     @property
     def channels(self) -> int:
         """Bands."""
-        return self._form.channels
+        return self._cube_geometry.channels
 
     @property
     def wavelengths(self) -> NDArray[np.float64] | None:
         """Nanometres, one per channel, if they are known."""
-        nanometres = self._description().wavelengths
-        return np.array(nanometres) if nanometres else None
+        return wavelengths_of(self._description())
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -105,21 +104,19 @@ class Image(Buffer):
         finally:
             holder.close()
 
-    def _fitting(self, array: NDArray[Any]) -> NDArray[Any]:
-        """Plain bytes fit, and so do a run of elements and a part of the first axis."""
+    def _check_array(self, array: NDArray[Any]) -> None:
+        """Accepts flat bytes, or the image's type; a 3-D array may differ in its first axis."""
         if array.dtype != self.dtype and (array.dtype != np.uint8 or array.ndim != 1):
             raise ArgumentError(f"the image holds {self.dtype}, and the array {array.dtype}")
         if array.ndim == 3 and array.shape[1:] != self.shape[1:]:
-            raise ArgumentError(f"the image is {self._form}, and the array {array.shape}")
-        return array
+            raise ArgumentError(f"the image is {self._cube_geometry}, and the array {array.shape}")
 
-    def _require_like(self, source: Buffer) -> None:
+    def _check_source(self, source: Buffer) -> None:
         if not isinstance(source, Image):
             return
-        ours, theirs = self._form, source._form
-        if (ours.shape[1:], ours.dtype, ours.layout) != (
-            theirs.shape[1:],
-            theirs.dtype,
+        ours, theirs = self._cube_geometry, source._cube_geometry
+        if ours.shape[1:] != theirs.shape[1:] or (ours.format, ours.layout) != (
+            theirs.format,
             theirs.layout,
         ):
             raise ArgumentError(
@@ -132,7 +129,7 @@ class Image(Buffer):
     def _summary(self) -> str:
         nanometres = self.wavelengths
         span = "" if nanometres is None else f", {nanometres[0]:g} to {nanometres[-1]:g} nm"
-        return f"{self._form} on {self.device}{span}"
+        return f"{self._cube_geometry} on {self.device}{span}"
 
     def _repr_png_(self) -> bytes | None:
         return None if self.closed else _picture.png(self.preview(512))

@@ -14,7 +14,7 @@ from ._devices import Device, StreamLike, name_of, ordinal_of
 from ._errors import ArgumentError
 from ._geometry import ElementType, format_of
 from ._keeping import keep_until_done
-from ._sources import Source, source_of
+from ._sources import ForeignArray, foreign_array_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -79,14 +79,14 @@ class Function(Closing):
         is `bytes`, or a NumPy scalar of exactly the parameter's type.
         """
         on = _core.stream_address(stream)
-        sources: list[Source] = []
+        sources: list[ForeignArray] = []
         values = [self._value_of(argument, on, sources) for argument in arguments]
         shape = _extents("grid", grid), _extents("block", block)
         self._function.launch(*shape, unsigned("shared_bytes", shared_bytes), on, values)
         if sources:
             keep_until_done(sources, self._device, on)
 
-    def _value_of(self, argument: object, stream: int, sources: list[Source]) -> bytes:
+    def _value_of(self, argument: object, stream: int, sources: list[ForeignArray]) -> bytes:
         """The bytes of a parameter. Another library's array is added to `sources`."""
         if isinstance(argument, np.generic | bytes):
             return argument if isinstance(argument, bytes) else argument.tobytes()
@@ -96,7 +96,7 @@ class Function(Closing):
             )
         if isinstance(argument, Buffer) and (argument.device != "host" or argument.pinned):
             return struct.pack("P", argument.address)
-        source = source_of(argument, stream)
+        source = foreign_array_of(argument, stream)
         if source.is_copy or source.device != self._device:
             raise ArgumentError(
                 f"launch: {self.name} needs arrays without gaps on {name_of(self._device)}"

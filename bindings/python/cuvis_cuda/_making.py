@@ -1,4 +1,4 @@
-"""The ways to come by an image or a buffer, other than files and channels."""
+"""Functions that create an image or a buffer, other than from files and channels."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,39 +12,41 @@ from ._devices import Device, ordinal_of
 from ._errors import ArgumentError
 from ._geometry import ElementType, Geometry, Layout, Metadata
 from ._image import Image
-from ._sources import Source, host_array, source_of
+from ._sources import ForeignArray, foreign_array_of, host_array
 
 
-def copied(
-    source: Source, description: _core.Description, device: int, backend: Backend = "auto"
+def copy_to_image(
+    source: ForeignArray, description: _core.Description, device: int, backend: Backend = "auto"
 ) -> _core.Memory:
+    """Copies an array into a new image, after the GPU work that may be writing it."""
     _core.synchronize(source.device, None)
     return _core.allocate_image(device, description, source.address, backend_number(backend))
 
 
-def seen(source: Source, description: _core.Description) -> _core.Memory:
+def view_of(source: ForeignArray) -> _core.Memory:
+    """Wraps an array's memory as a plain buffer, which keeps the array alive."""
     memory = _core.wrap(source.device, source.address, source.nbytes, source.owner)
     if source.read_only:
         memory._make_read_only()
-    return memory._as_image(description)
+    return memory
 
 
 def _description_of(
     data: object,
-    source: Source,
+    source: ForeignArray,
     layout: Layout | None,
     wavelengths: Iterable[float] | None,
     metadata: Metadata | None,
     comments: str | None,
 ) -> _core.Description:
-    """An image keeps what is not given anew, unless its axes get another meaning."""
+    """Describes `data`. An Image supplies the defaults, unless `layout` differs from its own."""
     if isinstance(data, Image) and layout in (None, data.layout):
         layout = data.layout
         wavelengths = data.wavelengths if wavelengths is None else wavelengths
         metadata = data.metadata if metadata is None else metadata
         comments = data.comments if comments is None else comments
-    form = Geometry.of(source.shape, source.dtype, "bip" if layout is None else layout)
-    return form.described(wavelengths, metadata, comments)
+    geometry = Geometry.of(source.shape, source.dtype, "bip" if layout is None else layout)
+    return geometry.described(wavelengths, metadata, comments)
 
 
 def open(
@@ -99,9 +101,9 @@ def image(
     `metadata` may be a whole header, as Spectral Python gives it: `samples` and the like are passed
     over, and `wavelength` gives the wavelengths unless there are others.
     """
-    source = source_of(data)
+    source = foreign_array_of(data)
     description = _description_of(data, source, layout, wavelengths, metadata, comments)
-    return Image(copied(source, description, ordinal_of(device), backend))
+    return Image(copy_to_image(source, description, ordinal_of(device), backend))
 
 
 def from_dlpack(
@@ -113,14 +115,14 @@ def from_dlpack(
     comments: str | None = None,
 ) -> Image:
     """Sees a contiguous array or tensor as an image, without a copy, and keeps it alive."""
-    source = source_of(data)
+    source = foreign_array_of(data)
     description = _description_of(data, source, layout, wavelengths, metadata, comments)
     if source.is_copy:
         raise ArgumentError(
             "from_dlpack: the array has gaps, or is not stored as its type usually is; "
             "cuvis_cuda.image() copies it"
         )
-    return Image(seen(source, description))
+    return Image(view_of(source)._as_image(description))
 
 
 def as_image(

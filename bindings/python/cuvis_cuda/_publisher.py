@@ -16,7 +16,7 @@ from ._errors import ArgumentError, HandleError
 from ._geometry import ElementType, Geometry, Layout, Metadata
 from ._image import Image
 from ._keeping import keep_until_done
-from ._sources import Source, source_of
+from ._sources import ForeignArray, foreign_array_of
 
 
 class ChannelInfo(NamedTuple):
@@ -35,9 +35,9 @@ class ChannelInfo(NamedTuple):
 
 
 def _as_info(fields: "_core._ChannelFields") -> ChannelInfo:
-    form = Geometry(*fields[0])
+    geometry = Geometry(*fields[0])
     place = name_of(fields[1]), BACKENDS[fields[2]]
-    return ChannelInfo(form.shape, form.dtype, form.layout_name, *place, *fields[3:])
+    return ChannelInfo(geometry.shape, geometry.dtype, geometry.layout_name, *place, *fields[3:])
 
 
 def channels() -> list[str]:
@@ -59,7 +59,10 @@ class Slot(Image):
 
 
 def _close_in_worker(reference: "weakref.ref[Publisher]") -> None:
-    """A `multiprocessing` worker may end by `os._exit`, which subscribers take for a crash."""
+    """Closes a publisher when its `multiprocessing` worker ends, unless a thread may still use it.
+
+    A worker may end by `os._exit`, which subscribers would take for a crash.
+    """
     others = set(threading.enumerate()) - {threading.current_thread()}
     if (publisher := reference()) and all(thread.daemon for thread in others):
         publisher.close()
@@ -83,9 +86,9 @@ class Publisher(_core.Publisher, Closing):
         backend: Backend = "auto",
     ) -> None:
         self.name = name
-        self._form = Geometry.of(shape, dtype, layout)
+        self._geometry = Geometry.of(shape, dtype, layout)
         self._ordinal = ordinal_of(device)
-        description = self._form.described(wavelengths, metadata, comments)
+        description = self._geometry.described(wavelengths, metadata, comments)
         slots = unsigned("slots", slots, 32)
         super().__init__(name, self._ordinal, description, slots, backend_number(backend), Slot)
         if multiprocessing.parent_process() is not None:
@@ -131,10 +134,11 @@ class Publisher(_core.Publisher, Closing):
         if self.closed:
             raise HandleError("the publisher is closed")
         on = self._stream() if stream is None else _core.stream_address(stream)
-        source = source_of(data, on)
-        self._check(source, data.layout if isinstance(data, Image) else self._form.layout_name)
+        source = foreign_array_of(data, on)
+        self._check(source, data.layout if isinstance(data, Image) else self._geometry.layout_name)
         if stream is None:
-            # Its library has ordered only the stream that is current, which may not be the writer.
+            # The array's library synchronized only with its current stream, and another stream may
+            # be writing the array.
             _core.synchronize(source.device, None)
         waits = stream is None or source.device == HOST or source.is_copy
         self._publish_from(
@@ -143,11 +147,12 @@ class Publisher(_core.Publisher, Closing):
         if not waits:
             keep_until_done(source, source.device, stream)
 
-    def _check(self, source: Source, layout: Layout) -> None:
+    def _check(self, source: ForeignArray, layout: Layout) -> None:
         given = Geometry.of(source.shape, source.dtype, layout)
-        if given != self._form:
+        if given != self._geometry:
             raise ArgumentError(
-                f"publish: the frames of {self.name!r} are {self._form}, and the data is {given}"
+                f"publish: the frames of {self.name!r} are {self._geometry}, "
+                f"and the data is {given}"
             )
         if source.device not in (HOST, self._ordinal):
             raise ArgumentError(
@@ -156,5 +161,5 @@ class Publisher(_core.Publisher, Closing):
             )
 
     def __repr__(self) -> str:
-        state = "closed" if self.closed else f"{self._form} on {name_of(self._ordinal)}"
+        state = "closed" if self.closed else f"{self._geometry} on {name_of(self._ordinal)}"
         return f"<cuvis_cuda.Publisher {self.name!r} {state}>"

@@ -20,7 +20,7 @@ Interval: TypeAlias = tuple[float | None, float | None]
 
 
 def numbers_in(what: str, given: Numbers | None) -> list[float]:
-    """Empty only for None, since to the library an empty list means that none was given."""
+    """Returns [] for None. An empty list is refused, since the library takes it for none given."""
     if given is None:
         return []
     array = host_array(given)
@@ -37,7 +37,7 @@ def ends_of(what: str, interval: Interval) -> tuple[float, float]:
 
 
 def _range_of(what: str, part: slice, size: int) -> range:
-    """Unlike NumPy it refuses a slice that reaches past the end, whose shape would surprise."""
+    """Resolves a slice. Unlike NumPy, it refuses one past the end, whose shape would surprise."""
     if any(end is not None and abs(end) > size for end in (part.start, part.stop)):
         raise ArgumentError(f"{what} is {part}, and the image has {size} {what}")
     return range(size)[part]
@@ -84,7 +84,7 @@ def bands_of(
     wavelength_range: Interval | None,
     count_bands: Callable[[], int],
 ) -> _core.Bands:
-    """It counts the image's bands only if the choice depends on that."""
+    """Builds a choice of bands. `count_bands` may read a header, so it is called only if needed."""
     indices = [] if bands is None else _indices_of(bands, count_bands)
     if bands is not None and not indices:
         raise ArgumentError(f"bands is {bands!r}, which picks none")

@@ -107,7 +107,8 @@ class Subscriber(_core.Subscriber, Closing):
         return self
 
     async def __anext__(self) -> Frame:
-        import asyncio  # it takes as long as all the rest, and a caller has loaded it
+        # At the top, this would double the package's import time. A caller has it loaded already.
+        import asyncio
 
         await asyncio.sleep(0)  # frames that are always ready must not starve other tasks
         start = time.monotonic()
@@ -119,7 +120,7 @@ class Subscriber(_core.Subscriber, Closing):
             except ClosedError:
                 break
             except LimitError:
-                if time.monotonic() - start > _core.QUOTA_PATIENCE:
+                if time.monotonic() - start > _core.QUOTA_RETRY_SECONDS:
                     raise
                 await asyncio.sleep(0.001)
                 continue
@@ -128,7 +129,8 @@ class Subscriber(_core.Subscriber, Closing):
                     raise
             loop, ready = asyncio.get_running_loop(), asyncio.Event()
             with contextlib.ExitStack() as undo:
-                # A loop has one reader for each descriptor, and must not see it closed.
+                # An event loop allows one reader for each file descriptor, and fails if that is
+                # closed under it. So each task watches its own duplicate.
                 descriptor = os.dup(self.fileno())
                 undo.callback(os.close, descriptor)
                 loop.add_reader(descriptor, ready.set)
@@ -138,7 +140,8 @@ class Subscriber(_core.Subscriber, Closing):
                 undo.callback(self._wakers.remove, wake)
                 if not self.closed:
                     if self._state() == _WAITING:
-                        # The library's warning is logged only when Python code runs.
+                        # Wake up now and then: the library's warning that there is no publisher is
+                        # only logged while Python code runs.
                         undo.callback(loop.call_later(1, ready.set).cancel)
                     await ready.wait()
         raise StopAsyncIteration

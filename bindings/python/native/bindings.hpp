@@ -10,7 +10,8 @@
 
 #include "cuvis_cuda.hpp"
 
-// The native part of the Python package: what must be fast, and what Python cannot say.
+// The native part of the Python package: the calls that must be fast, and those that cannot be
+// written in Python.
 namespace cuvis_cuda::python {
 
 namespace nb = nanobind;
@@ -22,7 +23,6 @@ void bind_files(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_memory(nb::module_& module);
 void bind_sharing(nb::module_& module);
-void bind_tensor(nb::module_& module);
 
 [[noreturn]] inline void fail(ErrorKind kind, const std::string& message) {
   throw Error(status_error, kind, message);
@@ -32,11 +32,12 @@ void bind_tensor(nb::module_& module);
   fail(ErrorKind::kHandle, std::string("the ") + what + " is closed");
 }
 
-// An owner that Python can close. A call that is under way on another thread keeps its object.
+// Holds a C++ object that Python can close at any time. Each call takes a reference with get(), so
+// a close on another thread does not destroy the object under it.
 template <class Object>
-class Held {
+class Closable {
  public:
-  Held(const char* what, Object object)
+  Closable(const char* what, Object object)
       : what_(what), object_(std::make_shared<Object>(std::move(object))) {}
 
   std::shared_ptr<Object> get() const {
@@ -44,10 +45,10 @@ class Held {
     return object_;
   }
 
-  static nb::class_<Held> bind(nb::module_& module, const char* name) {
-    return nb::class_<Held>(module, name)
-        .def("close", [](Held& self) { self.object_ = nullptr; })
-        .def_prop_ro("closed", [](const Held& self) { return !self.object_; });
+  static nb::class_<Closable> bind(nb::module_& module, const char* name) {
+    return nb::class_<Closable>(module, name)
+        .def("close", [](Closable& self) { self.object_ = nullptr; })
+        .def_prop_ro("closed", [](const Closable& self) { return !self.object_; });
   }
 
  private:
@@ -55,15 +56,18 @@ class Held {
   std::shared_ptr<Object> object_;
 };
 
-// Runs the call without the GIL, logs the header's warnings, and gives what _file_info.py takes.
+// Calls `describe` without the GIL, logs the header's warnings, and returns the tuple that
+// file_info_of() in _file_info.py unpacks.
 nb::tuple describe_file(const std::function<FileInfo()>& describe);
 
-// Takes a number, or a stream of this package, PyTorch, CuPy or cuda.core. None gives nothing.
+// Returns the CUstream of an address, or of a stream of this package, PyTorch, CuPy or cuda.core.
+// Returns nullopt for None.
 std::optional<void*> stream_of(nb::handle stream);
 
 }  // namespace cuvis_cuda::python
 
-// Text crosses as file names do, since a header or a path may hold bytes that are not UTF-8.
+// Strings are converted with "surrogateescape", as Python does for file names, since a header or a
+// path may hold bytes that are not UTF-8.
 template <>
 struct nanobind::detail::type_caster<std::string> {
   NB_TYPE_CASTER(std::string, const_name("str"))

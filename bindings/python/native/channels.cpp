@@ -6,20 +6,22 @@
 #include "interpreter.hpp"
 #include "spare_tensors.hpp"
 
-// From a publish to a frame in hand, no Python code runs.
+// Publishing and receiving are native, so that no Python code runs between a publish and the
+// frame's arrival.
 namespace cuvis_cuda::python {
 namespace {
 
 using namespace nb::literals;
 using std::chrono::milliseconds;
 
-// Seconds for which a full quota is no error yet: JAX lets go of a frame only when its asynchronous
-// work has ended.
-constexpr double kQuotaPatience = 2;
+// The seconds for which a receive retries while the quota is full. JAX releases a frame only when
+// its asynchronous work has finished.
+constexpr double kQuotaRetrySeconds = 2;
 
-// One end of a channel. Closing frees the handle at once, which wakes the threads that wait in it.
+// What the publisher's and the subscriber's bindings share. Unlike with Closable, closing frees the
+// handle at once, which wakes the threads that are waiting in it.
 template <class Owner>
-struct End {
+struct ChannelEnd {
   Owner owner;
   nb::type_object memory_type;  // the package's Slot or Frame
 
@@ -31,6 +33,8 @@ struct End {
     return owner;
   }
 
+  // Calls `attempt` through interruptibly(). It passes a non-owning copy of the handle, since
+  // another thread may close `owner` while the GIL is released.
   template <class Attempt>
   auto wait(Seconds timeout, Attempt attempt) const {
     struct Borrowed : Owner {
@@ -46,7 +50,8 @@ struct End {
     }
   }
 
-  // The object is made before the wait, where its time is not the frame's.
+  // Waits for a slot or a frame. Its Python object is allocated before the wait, so that the
+  // allocation does not add to the frame's latency.
   template <class Attempt>
   nb::object wait_for_memory(Seconds timeout, Memory empty, Attempt attempt) const {
     const Memory::Reference buffer = empty.get();
@@ -63,12 +68,14 @@ struct End {
   }
 };
 
-struct Writer : End<Publisher> {
+// The native base class of cuvis_cuda.Publisher. `stream` is for the calls that name none.
+struct PublisherEnd : ChannelEnd<Publisher> {
   Stream stream;
 
   void close() { free_handle(); }
 };
 
+// One attempt at a receive. A failed subscriber times out for good, so it must not be retried.
 Buffer receive_within(const Subscriber& subscriber, milliseconds limit) try {
   return subscriber.receive(limit);
 } catch (const Error& error) {
@@ -78,19 +85,20 @@ Buffer receive_within(const Subscriber& subscriber, milliseconds limit) try {
   throw;
 }
 
-struct Reader : End<Subscriber> {
-  std::shared_ptr<const Elements> elements = {};  // of every frame, once one has come
+// The native base class of cuvis_cuda.Subscriber.
+struct SubscriberEnd : ChannelEnd<Subscriber> {
+  std::shared_ptr<const ArrayLayout> layout = {};  // of every frame, once one has come
   std::shared_ptr<SpareTensors> spares = std::make_shared<SpareTensors>();
 
   nb::object wait_for_frame(Seconds timeout) {
-    if (const auto kept = spares; kept && elements) kept->replenish(*elements);
-    nb::object frame = wait_for_memory(
-        timeout, Memory({}, Memory::Kind::kFrame, {elements, spares}), receive_within);
-    if (!elements) elements = std::make_shared<Elements>(*nb::inst_ptr<Memory>(frame)->get());
+    if (const auto kept = spares; kept && layout) kept->replenish(*layout);
+    nb::object frame = wait_for_memory(timeout, Memory({}, Memory::Kind::kFrame, {layout, spares}),
+                                       receive_within);
+    if (!layout) layout = std::make_shared<ArrayLayout>(*nb::inst_ptr<Memory>(frame)->get());
     return frame;
   }
 
-  // The spares go while their memory is still mapped.
+  // The spare tensors are dropped first, while the memory that they point to is still mapped.
   void close() {
     spares = nullptr;
     free_handle();
@@ -99,24 +107,24 @@ struct Reader : End<Subscriber> {
 
 using Timestamp = std::optional<uint64_t>;
 
-// The view is valid while `user_data` lives.
+// The options point into `user_data`, which must outlive them.
 PublishOptions options_of(Timestamp timestamp_ns, const nb::bytes& user_data) {
   return {.timestamp_ns = timestamp_ns, .user_data = {user_data.c_str(), user_data.size()}};
 }
 
-void publish_slot(const Writer& self, Memory& slot, bool complete, std::optional<void*> named,
+void publish_slot(const PublisherEnd& self, Memory& slot, bool complete, std::optional<void*> named,
                   PublishOptions options) {
   options.complete = complete || (slot.is_idle() && !named) || self.stream.device() == kHostDevice;
   if (!options.complete) {
     options.stream = named.value_or(self.stream.get());
-    if (!named) slot.precede(options.stream);
+    if (!named) slot.order_before(options.stream);
   }
   self.open().publish(*slot.get(), options);
   slot.close();
 }
 
-void publish_from(const Writer& self, uintptr_t source, uint64_t size, uintptr_t stream, bool waits,
-                  Timestamp timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
+void publish_from(const PublisherEnd& self, uintptr_t source, uint64_t size, uintptr_t stream,
+                  bool waits, Timestamp timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
   PublishOptions options = options_of(timestamp_ns, user_data);
   options.stream = reinterpret_cast<void*>(stream);
   options.async = !waits;
@@ -125,38 +133,41 @@ void publish_from(const Writer& self, uintptr_t source, uint64_t size, uintptr_t
   });
 }
 
-// An image on the host or the channel's GPU. The library checks that it fits the channel.
-void publish_image(const Writer& self, Memory& image, std::optional<void*> named,
+// Publishes a copy of an image on the host or the channel's GPU. The library checks that it fits
+// the channel.
+void publish_image(const PublisherEnd& self, Memory& image, std::optional<void*> named,
                    PublishOptions options, Seconds timeout) {
   const bool is_on_gpu = image.get()->device() != kHostDevice;
   options.stream = named.value_or(self.stream.get());
   options.async = named && is_on_gpu;
-  image.precede(options.stream);
+  image.order_before(options.stream);
   const Memory::Reference source = options.async ? image.expose() : image.get();
   self.wait(timeout, [&](const Publisher& publisher, milliseconds limit) {
     publisher.publish_image(*source, options, limit);
   });
 }
 
-bool is_image_within_reach(const Writer& self, const Buffer& buffer) {
+bool is_image_on_host_or_own_gpu(const PublisherEnd& self, const Buffer& buffer) {
   return buffer.info().is_image &&
          (buffer.device() == self.stream.device() || buffer.device() == kHostDevice);
 }
 
-// A slot is known by its type, without a search among nanobind's.
-Memory* memory_in(const Writer& self, nb::handle data) {
+// Returns null unless `data` is a Memory. The usual case, a slot, is recognized by its exact type,
+// which avoids nanobind's type lookup.
+Memory* memory_in(const PublisherEnd& self, nb::handle data) {
   if (data.type().is(self.memory_type) && nb::inst_ready(data)) return nb::inst_ptr<Memory>(data);
   return nb::isinstance<Memory>(data) ? nb::cast<Memory*>(data) : nullptr;
 }
 
-void publish(nb::pointer_and_handle<Writer> self, nb::handle data, bool complete, nb::handle stream,
-             Timestamp timestamp_ns, const nb::bytes& user_data, Seconds timeout) {
-  const Writer& writer = *self.p;
+void publish(nb::pointer_and_handle<PublisherEnd> self, nb::handle data, bool complete,
+             nb::handle stream, Timestamp timestamp_ns, const nb::bytes& user_data,
+             Seconds timeout) {
+  const PublisherEnd& writer = *self.p;
   Memory* memory = memory_in(writer, data);
   if (memory != nullptr && memory->kind() == Memory::Kind::kSlot) {
     publish_slot(writer, *memory, complete, stream.is_none() ? std::nullopt : stream_of(stream),
                  options_of(timestamp_ns, user_data));
-  } else if (memory != nullptr && is_image_within_reach(writer, *memory->get())) {
+  } else if (memory != nullptr && is_image_on_host_or_own_gpu(writer, *memory->get())) {
     publish_image(writer, *memory, stream_of(stream), options_of(timestamp_ns, user_data), timeout);
   } else {
     in_python(
@@ -164,27 +175,27 @@ void publish(nb::pointer_and_handle<Writer> self, nb::handle data, bool complete
   }
 }
 
-nb::object acquire(const Writer& self, Seconds timeout) {
+nb::object acquire(const PublisherEnd& self, Seconds timeout) {
   return self.wait_for_memory(timeout, Memory({}, Memory::Kind::kSlot),
                               std::mem_fn(&Publisher::acquire));
 }
 
-nb::object receive(Reader& self, Seconds timeout) {
+nb::object receive(SubscriberEnd& self, Seconds timeout) {
   const Deadline deadline(timeout);
-  const Deadline patience(std::min(timeout.value_or(kQuotaPatience), kQuotaPatience));
+  const Deadline retry_deadline(std::min(timeout.value_or(kQuotaRetrySeconds), kQuotaRetrySeconds));
   while (true) {
     try {
       return self.wait_for_frame(timeout);
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kLimit || patience.remaining().count() == 0) throw;
+      if (error.kind() != ErrorKind::kLimit || retry_deadline.remaining().count() == 0) throw;
     }
     without_gil([] { std::this_thread::sleep_for(std::chrono::microseconds(100)); });
-    answer_signals();
+    check_signals();
     if (timeout) timeout = std::chrono::duration<double>(deadline.remaining()).count();
   }
 }
 
-nb::object next_frame(Reader& self) {
+nb::object next_frame(SubscriberEnd& self) {
   try {
     return receive(self, std::nullopt);
   } catch (const PublisherDied&) {
@@ -195,16 +206,18 @@ nb::object next_frame(Reader& self) {
   }
 }
 
-ChannelInfo ask_about(const std::string& name, Seconds timeout) {
-  return interruptibly(timeout, kAnswerInterval, [&](milliseconds limit) {
+ChannelInfo query_channel(const std::string& name, Seconds timeout) {
+  return interruptibly(timeout, kRequestInterval, [&](milliseconds limit) {
     return channel_info(name, std::max(limit, milliseconds(1)));  // 0 would mean the default
   });
 }
 
-// Subscribing cannot be tried in attempts, since the publisher would count each for a moment.
-void wait_out_a_stopped_publisher(const std::string& name, Seconds timeout) {
+// Waits, interruptibly, until a publisher that is stopped (by a signal or a debugger) answers.
+// Subscribing itself cannot be split into short attempts, since the publisher would briefly count
+// each as a subscriber.
+void wait_until_publisher_answers(const std::string& name, Seconds timeout) {
   try {
-    ask_about(name, timeout);
+    query_channel(name, timeout);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kTimeout) throw;
   }
@@ -224,22 +237,23 @@ nb::class_<Self> bind_end(nb::module_& module, const char* name) {
 }
 
 void bind_publisher(nb::module_& module) {
-  bind_end<Writer>(module, "Publisher")
+  bind_end<PublisherEnd>(module, "Publisher")
       .def("__init__",
-           [](Writer* self, const std::string& name, int device, const Description& description,
-              uint32_t slots, int backend, nb::type_object slot_type) {
+           [](PublisherEnd* self, const std::string& name, int device,
+              const Description& description, uint32_t slots, int backend,
+              nb::type_object slot_type) {
              Publisher publisher = without_gil(
                  [&] { return Publisher(name, device, description, {slots, Backend{backend}}); });
-             new (self) Writer{{std::move(publisher), std::move(slot_type)}, Stream(device)};
+             new (self) PublisherEnd{{std::move(publisher), std::move(slot_type)}, Stream(device)};
            })
-      .def("_info", [](const Writer& self) { return info_as_tuple(self.open().info()); })
+      .def("_info", [](const PublisherEnd& self) { return info_as_tuple(self.open().info()); })
       .def("_stream",
-           [](const Writer& self) { return reinterpret_cast<uintptr_t>(self.stream.get()); })
+           [](const PublisherEnd& self) { return reinterpret_cast<uintptr_t>(self.stream.get()); })
       .def("_publish_from", publish_from, "source"_a, "size"_a, "stream"_a, "waits"_a,
            "timestamp_ns"_a.none(), "user_data"_a, "timeout"_a.none())
       .def(
           "wait_for_subscribers",
-          [](const Writer& self, uint32_t count, Seconds timeout) {
+          [](const PublisherEnd& self, uint32_t count, Seconds timeout) {
             self.wait(timeout, [&](const Publisher& publisher, milliseconds limit) {
               publisher.wait_for_subscribers(count, limit);
             });
@@ -259,12 +273,12 @@ void bind_publisher(nb::module_& module) {
 }
 
 void bind_subscriber(nb::module_& module) {
-  bind_end<Reader>(module, "Subscriber")
+  bind_end<SubscriberEnd>(module, "Subscriber")
       .def(
           "__init__",
-          [](Reader* self, const std::string& name, int policy, uint32_t quota, bool read_only,
-             bool writable, bool spin, std::optional<int> device, Seconds timeout, Seconds wait,
-             nb::type_object frame_type) {
+          [](SubscriberEnd* self, const std::string& name, int policy, uint32_t quota,
+             bool read_only, bool writable, bool spin, std::optional<int> device, Seconds timeout,
+             Seconds wait, nb::type_object frame_type) {
             SubscriberOptions options{.policy = Policy{policy},
                                       .quota = quota,
                                       .read_only = read_only,
@@ -273,19 +287,20 @@ void bind_subscriber(nb::module_& module) {
                                       .timeout = Deadline(timeout).remaining(),
                                       .writable = writable};
             if (wait) options.wait = Deadline(wait).remaining();
-            wait_out_a_stopped_publisher(name, timeout);
+            wait_until_publisher_answers(name, timeout);
             Subscriber subscriber = without_gil([&] { return Subscriber(name, options); });
-            new (self) Reader{{std::move(subscriber), std::move(frame_type)}};
+            new (self) SubscriberEnd{{std::move(subscriber), std::move(frame_type)}};
           },
           "name"_a, "policy"_a, "quota"_a, "read_only"_a, "writable"_a, "spin"_a, "device"_a.none(),
           "timeout"_a.none(), "wait"_a.none(), "frame_type"_a)
-      .def("_state", [](const Reader& self) { return static_cast<int>(self.open().state()); })
+      .def("_state",
+           [](const SubscriberEnd& self) { return static_cast<int>(self.open().state()); })
       .def("receive", receive, "timeout"_a = nb::none(),
            "The next frame. After the channel's last it raises ClosedError, which is a\n"
            "PublisherDiedError if the publisher was killed or crashed.")
       .def("__next__", next_frame)
       .def(
-          "fileno", [](const Reader& self) { return self.open().fd(); },
+          "fileno", [](const SubscriberEnd& self) { return self.open().fd(); },
           "A file descriptor that is readable while `receive` would not wait.");
 }
 
@@ -294,12 +309,12 @@ void bind_subscriber(nb::module_& module) {
 void bind_channels(nb::module_& module) {
   bind_publisher(module);
   bind_subscriber(module);
-  module.attr("QUOTA_PATIENCE") = kQuotaPatience;
+  module.attr("QUOTA_RETRY_SECONDS") = kQuotaRetrySeconds;
   module.def("channel_names", channel_names, nb::call_guard<GilReleased>());
   module.def(
       "channel_info",
       [](const std::string& name, Seconds timeout) {
-        return info_as_tuple(ask_about(name, timeout));
+        return info_as_tuple(query_channel(name, timeout));
       },
       "name"_a, "timeout"_a.none());
 }

@@ -3,7 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "interpreter.hpp"
-#include "views.hpp"
+#include "memory.hpp"
 
 namespace cuvis_cuda::python {
 namespace {
@@ -12,42 +12,29 @@ using namespace nb::literals;
 using Span = std::pair<uint64_t, uint64_t>;  // a start and a count, where 0 reaches to the edge
 using Interval = std::pair<double, double>;
 
-// With a stream of its own, a frame's conversion need not wait for a model that is still running.
+// A conversion with a stream of its own, so that it need not wait for a model that is still running
+// on another stream.
 struct Plan {
   Conversion conversion;
   Stream stream;
 };
-using HeldPlan = Held<Plan>;
+using ClosablePlan = Closable<Plan>;
 
-Memory::Reference settled(const Memory* reference) {
+// Waits for the GPU work on the memory, which may be null, and returns its buffer.
+Memory::Reference synchronized(const Memory* reference) {
   if (reference == nullptr) return nullptr;
-  reference->settle();
+  reference->synchronize();
   return reference->get();
 }
 
-// Lets Ctrl-C end a conversion on the CPU. Taking the GIL from a busy thread costs 5 ms, so work
-// that ends within the interval never takes it.
-bool answer_signals_now_and_then(uint64_t done, uint64_t /*total*/) {
-  thread_local std::chrono::steady_clock::time_point due;
-  const auto now = std::chrono::steady_clock::now();
-  if (done != 0 && now < due) return true;
-  due = now + kSignalInterval;
-  if (done == 0) return true;
-  const auto state = in_python(PyGILState_Ensure);
-  std::optional<nb::python_error> raised;
-  if (in_python(PyErr_CheckSignals) != 0) raised.emplace();
-  PyGILState_Release(state);
-  if (raised) throw std::move(*raised);
-  return true;
-}
-
-HeldPlan plan(int device, const Description& source, std::optional<int> format,
-              std::optional<int> layout, Span lines, Span columns, Bands bands, const Memory* dark,
-              const Memory* white, bool average_references, std::vector<double> scale,
-              std::vector<double> offset, Interval clamp, int backend,
-              std::optional<std::string> dark_path, std::optional<std::string> white_path) {
-  const auto dark_image = settled(dark);
-  const auto white_image = settled(white);
+ClosablePlan plan(int device, const Description& source, std::optional<int> format,
+                  std::optional<int> layout, Span lines, Span columns, Bands bands,
+                  const Memory* dark, const Memory* white, bool average_references,
+                  std::vector<double> scale, std::vector<double> offset, Interval clamp,
+                  int backend, std::optional<std::string> dark_path,
+                  std::optional<std::string> white_path) {
+  const auto dark_image = synchronized(dark);
+  const auto white_image = synchronized(white);
   ConversionOptions options{.crop = {columns.first, lines.first, columns.second, lines.second},
                             .bands = std::move(bands),
                             .dark = dark_image.get(),
@@ -58,20 +45,19 @@ HeldPlan plan(int device, const Description& source, std::optional<int> format,
                             .minimum = clamp.first,
                             .maximum = clamp.second,
                             .backend = Backend{backend},
-                            .progress = answer_signals_now_and_then,
+                            .progress = relay_progress(Py_None),
                             .dark_path = std::move(dark_path),
                             .white_path = std::move(white_path)};
   if (format) options.format = Format{*format};
   if (layout) options.layout = Layout{*layout};
-  Plan planned =
-      without_gil([&] { return Plan{Conversion(device, source, options), Stream(device)}; });
-  run_deferred();  // the warnings of the references' headers
-  return {"conversion", std::move(planned)};
+  return {"conversion",
+          file_call([&] { return Plan{Conversion(device, source, options), Stream(device)}; })};
 }
 
-// Without a named stream it has finished on return, since no framework would wait for it before
-// reading a target of its own, or reusing the source. It gives no memory if there is a target.
-std::optional<Memory> run(const HeldPlan& self, Memory& source, Memory* target, nb::handle on) {
+// Without a named stream it waits for the result, since no framework would wait for the
+// conversion's own stream before reading the target or reusing the source. Returns nullopt if there
+// is a target.
+std::optional<Memory> run(const ClosablePlan& self, Memory& source, Memory* target, nb::handle on) {
   const auto planned = self.get();
   const auto named = stream_of(on);
   if (target != nullptr) target->require_writable();
@@ -81,6 +67,7 @@ std::optional<Memory> run(const HeldPlan& self, Memory& source, Memory* target, 
   const auto into = target != nullptr ? use(*target) : nullptr;
   void* stream = named.value_or(planned->stream.get());
 
+  restart_signal_timer();
   const GilReleased released;
   if (!named && !is_idle) follow_all(planned->stream.device(), stream);
   std::optional<Memory> result;
@@ -93,23 +80,21 @@ std::optional<Memory> run(const HeldPlan& self, Memory& source, Memory* target, 
   return result;
 }
 
-// It gives no memory if there is a target.
-std::optional<Memory> load_file(const HeldPlan& self, const std::string& path,
+// Returns nullopt if there is a target.
+std::optional<Memory> load_file(const ClosablePlan& self, const std::string& path,
                                 const Memory* target) {
   const auto planned = self.get();
   if (target != nullptr) target->require_writable();
-  const auto into = settled(target);
-  auto result = without_gil([&]() -> std::optional<Memory> {
+  const auto into = synchronized(target);
+  return file_call([&]() -> std::optional<Memory> {
     if (!into) return Memory(planned->conversion.load(path));
     planned->conversion.load_into(path, *into);
     return std::nullopt;
   });
-  run_deferred();  // the header's warnings
-  return result;
 }
 
 Memory preview_of(const Memory& memory, uint64_t max_side) {
-  const auto image = settled(&memory);
+  const auto image = synchronized(&memory);
   return Memory(without_gil([&] { return preview(*image, max_side).image; }));
 }
 
@@ -119,14 +104,15 @@ void bind_conversion(nb::module_& module) {
   nb::class_<Bands>(module, "Bands")
       .def(nb::init<std::vector<uint64_t>, std::vector<double>, std::optional<Interval>>(),
            "indices"_a, "wavelengths"_a, "range"_a.none());
-  HeldPlan::bind(module, "Conversion")
-      .def("description", [](const HeldPlan& self) { return self.get()->conversion.description(); })
+  ClosablePlan::bind(module, "Conversion")
+      .def("description",
+           [](const ClosablePlan& self) { return self.get()->conversion.description(); })
       .def("stream",
-           [](const HeldPlan& self) {
+           [](const ClosablePlan& self) {
              return reinterpret_cast<uintptr_t>(self.get()->stream.get());
            })
       .def("describe_file",
-           [](const HeldPlan& self, const std::string& path) {
+           [](const ClosablePlan& self, const std::string& path) {
              return describe_file(
                  [&, planned = self.get()] { return planned->conversion.describe_file(path); });
            })

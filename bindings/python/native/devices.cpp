@@ -5,13 +5,13 @@ namespace {
 
 using namespace nb::literals;
 
-// Any of these calls may be the one that starts the driver.
-const nb::call_guard<GilReleased> kUnlocked;
+// Any of these calls may be the first, which starts the driver, so all of them release the GIL.
+const nb::call_guard<GilReleased> kWithoutGil;
 
 void bind_properties(nb::module_& module) {
-  module.def("driver_version", driver_version, kUnlocked);
-  module.def("device_count", device_count, kUnlocked);
-  module.def("available_memory", available_memory, kUnlocked);
+  module.def("driver_version", driver_version, kWithoutGil);
+  module.def("device_count", device_count, kWithoutGil);
+  module.def("available_memory", available_memory, kWithoutGil);
   module.def("device_properties", [](int device) {
     const DeviceProperties found = without_gil([&] { return device_properties(device); });
     return nb::make_tuple(found.name, found.uuid, found.total_memory,
@@ -20,10 +20,10 @@ void bind_properties(nb::module_& module) {
   });
   module.def(
       "backend_available", [](int backend) { return backend_available(Backend{backend}); },
-      kUnlocked);
+      kWithoutGil);
   module.def(
       "check_backend", [](int device, int backend) { check_backend(device, Backend{backend}); },
-      kUnlocked);
+      kWithoutGil);
 }
 
 void bind_recycling(nb::module_& module) {
@@ -32,7 +32,7 @@ void bind_recycling(nb::module_& module) {
     return nb::make_tuple(found.live_bytes, found.cached_bytes, found.leased_bytes,
                           found.imported_bytes, found.cache_limit);
   });
-  module.def("set_cache_limit", set_cache_limit, kUnlocked);
+  module.def("set_cache_limit", set_cache_limit, kWithoutGil);
   module.def("trim", [](int device) {
     without_gil([&] { trim(device); });
     run_deferred();
@@ -40,22 +40,23 @@ void bind_recycling(nb::module_& module) {
 }
 
 void bind_peers(nb::module_& module) {
-  module.def("can_access_peer", can_access_peer, kUnlocked);
-  module.def("enable_peer", enable_peer, kUnlocked);
-  module.def("disable_peer", disable_peer, kUnlocked);
+  module.def("can_access_peer", can_access_peer, kWithoutGil);
+  module.def("enable_peer", enable_peer, kWithoutGil);
+  module.def("disable_peer", disable_peer, kWithoutGil);
   module.def(
       "peer_attribute",
       [](int device, int peer, int attribute) {
         return peer_attribute(device, peer, PeerAttribute{attribute});
       },
-      kUnlocked);
+      kWithoutGil);
 }
 
 void bind_streams(nb::module_& module) {
-  Held<Stream>::bind(module, "Stream").def_prop_ro("address", [](const Held<Stream>& self) {
+  Closable<Stream>::bind(module, "Stream").def_prop_ro("address", [](const Closable<Stream>& self) {
     return reinterpret_cast<uintptr_t>(self.get()->get());
   });
-  module.def("create_stream", [](int device) { return Held("stream", Stream(device)); }, kUnlocked);
+  module.def(
+      "create_stream", [](int device) { return Closable("stream", Stream(device)); }, kWithoutGil);
   module.def(
       "stream_address",
       [](nb::handle stream) {

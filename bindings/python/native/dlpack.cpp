@@ -13,11 +13,12 @@ namespace {
 using namespace nb::literals;
 using Pair = std::pair<int32_t, int32_t>;
 
-// It holds nothing of Python's, so its deleter may run on any thread, at any time.
+// What a DLPack capsule owns: the tensor struct, its shape and strides, and a reference to the
+// memory. It holds no Python object, so its deleter may run on any thread, at any time.
 template <class Managed>
-struct Loan {
+struct CapsuleContext {
   std::shared_ptr<void> owner;
-  Elements elements;
+  ArrayLayout layout;
   Managed managed{};
 };
 
@@ -25,7 +26,8 @@ Pair dlpack_device(int device) {
   return device == kHostDevice ? Pair{dlpack::kCpu, 0} : Pair{dlpack::kCuda, device};
 }
 
-// Null once a consumer has taken the tensor, which it shows by renaming the capsule.
+// Returns the capsule's tensor, or null once a consumer has taken it, which DLPack signals by
+// renaming the capsule.
 template <class Managed>
 Managed* contents_of(PyObject* capsule) {
   if (PyCapsule_IsValid(capsule, Managed::kName) == 0) return nullptr;
@@ -33,26 +35,28 @@ Managed* contents_of(PyObject* capsule) {
 }
 
 template <class Managed>
-nb::object capsule_of(const void* address, Loan<Managed> terms) {
-  auto loan = std::make_unique<Loan<Managed>>(std::move(terms));
-  auto& [owner, elements, managed] = *loan;
-  const auto [device_type, device_id] = dlpack_device(elements.device);
+nb::object capsule_of(const void* address, CapsuleContext<Managed> contents) {
+  auto context = std::make_unique<CapsuleContext<Managed>>(std::move(contents));
+  auto& [owner, layout, managed] = *context;
+  const auto [device_type, device_id] = dlpack_device(layout.device);
   managed.tensor = {const_cast<void*>(address),
                     device_type,
                     device_id,
-                    elements.dimensions,
-                    elements.dlpack_code,
-                    elements.bits,
+                    layout.dimensions,
+                    layout.dlpack_code,
+                    layout.bits,
                     1,
-                    elements.shape.data(),
-                    elements.strides.data(),
+                    layout.shape.data(),
+                    layout.strides.data(),
                     0};
-  managed.deleter = [](Managed* self) { delete static_cast<Loan<Managed>*>(self->context); };
+  managed.deleter = [](Managed* self) {
+    delete static_cast<CapsuleContext<Managed>*>(self->context);
+  };
   const nb::handle capsule = PyCapsule_New(&managed, Managed::kName, [](PyObject* self) {
     if (auto* unused = contents_of<Managed>(self)) unused->deleter(unused);
   });
   if (!capsule.is_valid()) throw nb::python_error();
-  managed.context = loan.release();
+  managed.context = context.release();
   return nb::steal(capsule);
 }
 
@@ -60,13 +64,14 @@ bool is_versioned(std::optional<Pair> max_version) {
   return max_version && max_version->first >= 1;
 }
 
-// The legacy form cannot say read-only. Refusing it would shut out JAX.
-nb::object export_as(Memory::Reference buffer, const Elements& elements,
+// DLPack before 1.0 has no read-only flag. It is offered for read-only memory all the same, since
+// refusing it would shut out JAX.
+nb::object export_as(Memory::Reference buffer, const ArrayLayout& layout,
                      std::optional<Pair> max_version, uint64_t flags) {
   const void* address = buffer->data();
-  if (!is_versioned(max_version)) return legacy_capsule(address, elements, std::move(buffer));
+  if (!is_versioned(max_version)) return legacy_capsule(address, layout, std::move(buffer));
   return capsule_of<dlpack::Versioned>(address,
-                                       {std::move(buffer), elements, {.major = 1, .flags = flags}});
+                                       {std::move(buffer), layout, {.major = 1, .flags = flags}});
 }
 
 int ordinal_of(Pair device) {
@@ -88,17 +93,18 @@ nb::object export_copy(nb::handle self, Pair device, std::optional<Pair> max_ver
   const int ordinal = ordinal_of(device);
   const nb::object copy = in_python([&] { return self.attr("copy")(ordinal); });
   auto& memory = nb::cast<Memory&>(copy);
-  return export_as(memory.lend(), elements_of(memory), max_version, dlpack::kIsCopy);
+  return export_as(memory.lend(), array_layout_of(memory), max_version, dlpack::kIsCopy);
 }
 
-bool waives_order(nb::handle stream) {
+// In DLPack, a stream of -1 means that the consumer wants no synchronization.
+bool skips_synchronization(nb::handle stream) {
   int64_t number = 0;
   return nb::try_cast(stream, number) && number == -1;
 }
 
-// The copy is made on the consumer's stream, so that no one waits for it.
+// The copy is enqueued on the consumer's stream, so that the host need not wait for it.
 Memory::Reference copy_of_gpu_frame(Memory& frame, nb::handle stream) {
-  const bool has_no_stream = waives_order(stream);
+  const bool has_no_stream = skips_synchronization(stream);
   void* on = has_no_stream ? nullptr : stream_of(stream).value_or(nullptr);
   const Memory::Reference source = frame.expose();
   const GilReleased released;
@@ -120,18 +126,18 @@ nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
       return export_copy(self.h, wanted.value_or(own), max_version);
     }
   }
-  const Elements elements = elements_of(memory);
+  const ArrayLayout layout = array_layout_of(memory);
   const uint64_t flags = memory.is_read_only() ? dlpack::kReadOnly : 0;
   if (!must_lend_a_copy(
-          memory, elements,
+          memory, layout,
           is_versioned(max_version) ? ReadOnlyFlag::kPassedOn : ReadOnlyFlag::kDropped)) {
-    if (!memory.is_idle() && !waives_order(stream)) {
-      memory.precede(stream_of(stream).value_or(nullptr));
+    if (!memory.is_idle() && !skips_synchronization(stream)) {
+      memory.order_before(stream_of(stream).value_or(nullptr));
     }
-    return export_as(memory.lend(), elements, max_version, flags);
+    return export_as(memory.lend(), layout, max_version, flags);
   }
-  if (elements.device == kHostDevice) {
-    return export_as(std::make_shared<Buffer>(copy_frame(*memory.get())), elements, max_version,
+  if (layout.device == kHostDevice) {
+    return export_as(std::make_shared<Buffer>(copy_frame(*memory.get())), layout, max_version,
                      flags);
   }
   if (!copy.value_or(true)) {
@@ -139,10 +145,11 @@ nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
         "copy is False, and a frame of POOL or LEGACY cannot be write-protected; publish through "
         "VMM, or subscribe with writable=True");
   }
-  return export_as(copy_of_gpu_frame(memory, stream), elements, max_version, dlpack::kIsCopy);
+  return export_as(copy_of_gpu_frame(memory, stream), layout, max_version, dlpack::kIsCopy);
 }
 
-// The capsule keeps the tensor, so this describes memory that lives as long as the capsule does.
+// Describes the tensor in another library's capsule. The capsule is not consumed, so the memory
+// lives as long as it does.
 nb::tuple describe(nb::handle capsule) {
   const auto* versioned = contents_of<dlpack::Versioned>(capsule.ptr());
   const auto* legacy = contents_of<dlpack::Legacy>(capsule.ptr());
@@ -163,22 +170,21 @@ nb::tuple describe(nb::handle capsule) {
 
 }  // namespace
 
-nb::object legacy_capsule(const void* address, const Elements& elements,
+nb::object legacy_capsule(const void* address, const ArrayLayout& layout,
                           std::shared_ptr<void> owner) {
-  return capsule_of<dlpack::Legacy>(address, {std::move(owner), elements});
+  return capsule_of<dlpack::Legacy>(address, {std::move(owner), layout});
 }
 
-void bind_dlpack(nb::class_<Memory>& type) {
+void bind_dlpack(nb::module_& module, nb::class_<Memory>& type) {
+  module.def("describe_capsule", describe);
   type.def("__dlpack__", to_dlpack, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),
            "A DLPack capsule. `stream` is ordered after the GPU work that may use the memory.")
       .def(
           "__dlpack_device__",
-          [](const Memory& self) { return dlpack_device(elements_of(self).device); },
+          [](const Memory& self) { return dlpack_device(array_layout_of(self).device); },
           "DLPack's type and number of the device.")
       .def("torch", to_torch, "As `torch.from_dlpack(self)`, and sooner for a new frame or slot.");
 }
-
-void bind_tensor(nb::module_& module) { module.def("describe_capsule", describe); }
 
 }  // namespace cuvis_cuda::python

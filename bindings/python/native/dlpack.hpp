@@ -10,6 +10,7 @@ inline constexpr int32_t kCuda = 2;
 inline constexpr uint64_t kReadOnly = 1;
 inline constexpr uint64_t kIsCopy = 2;
 
+// DLTensor, with its DLDevice and DLDataType written out.
 struct Tensor {
   void* data;
   int32_t device_type;
@@ -23,6 +24,7 @@ struct Tensor {
   uint64_t byte_offset;
 };
 
+// DLManagedTensor, from before version 1.0.
 struct Legacy {
   static constexpr const char* kName = "dltensor";
 
@@ -31,6 +33,7 @@ struct Legacy {
   void (*deleter)(Legacy*);
 };
 
+// DLManagedTensorVersioned.
 struct Versioned {
   static constexpr const char* kName = "dltensor_versioned";
 

@@ -9,50 +9,21 @@ namespace cuvis_cuda::python {
 namespace {
 
 using namespace nb::literals;
-using HeldMeasurement = Held<Measurement>;
+using ClosableMeasurement = Closable<Measurement>;
 
-// Passes progress to Python, and hears Ctrl-C. Made with the GIL, and called on the same thread.
-class Reporter {
- public:
-  explicit Reporter(nb::handle progress) : progress_(progress) {}
-
-  bool operator()(uint64_t done, uint64_t total) {
-    const auto now = std::chrono::steady_clock::now();
-    // Taking the GIL from a busy thread costs 5 ms, which is longer than most loads.
-    if (progress_.is_none() && now - last_ < kSignalInterval) return true;
-    last_ = now;
-    const auto state = in_python(PyGILState_Ensure);
-    try {
-      answer_signals();
-      const bool goes_on = progress_.is_none() ||
-                           in_python([&] { return progress_(done, total).ptr() != Py_False; });
-      PyGILState_Release(state);
-      return goes_on;
-    } catch (const nb::python_error&) {
-      PyGILState_Release(state);
-      throw;
-    }
-  }
-
- private:
-  nb::handle progress_;
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-};
-
-HeldMeasurement load(const std::string& path, int device, int backend, nb::handle progress,
-                     const Bands& bands, uint64_t first_line, uint64_t lines, bool cube_only) {
-  const LoadOptions options{Backend{backend}, Reporter(progress), bands, first_line, lines,
+ClosableMeasurement load(const std::string& path, int device, int backend, nb::handle progress,
+                         const Bands& bands, uint64_t first_line, uint64_t lines, bool cube_only) {
+  const LoadOptions options{Backend{backend}, relay_progress(progress), bands, first_line, lines,
                             cube_only};
-  Measurement loaded = without_gil([&] { return Measurement::load(path, device, options); });
-  run_deferred();  // the header's warnings
-  return {"measurement", std::move(loaded)};
+  return {"measurement", file_call([&] { return Measurement::load(path, device, options); })};
 }
 
 // An empty key stands for all the images.
-void save(const HeldMeasurement& self, const std::string& path, const std::string& key,
+void save(const ClosableMeasurement& self, const std::string& path, const std::string& key,
           nb::handle progress) {
   const auto measurement = self.get();
-  const SaveOptions options{key, Reporter(progress)};
+  const SaveOptions options{key, relay_progress(progress)};
+  restart_signal_timer();
   const GilReleased released;
   std::set<int> devices;
   for (const std::string& saved : key.empty() ? measurement->keys() : std::vector{key}) {
@@ -62,7 +33,7 @@ void save(const HeldMeasurement& self, const std::string& path, const std::strin
   measurement->save(path, options);
 }
 
-Memory image_in_sdk_form(const HeldMeasurement& self, const std::string& key) {
+Memory image_in_sdk_form(const ClosableMeasurement& self, const std::string& key) {
   const auto measurement = self.get();
   const GilReleased released;
   synchronize_all(measurement->image(key).device());
@@ -72,24 +43,23 @@ Memory image_in_sdk_form(const HeldMeasurement& self, const std::string& key) {
 }  // namespace
 
 nb::tuple describe_file(const std::function<FileInfo()>& describe) {
-  const FileInfo info = without_gil(describe);
-  run_deferred();  // the header's warnings
+  const FileInfo info = file_call(describe);
   const auto as_bytes = [](const std::string& name) { return nb::bytes(name.data(), name.size()); };
   return nb::make_tuple(info.description, as_bytes(info.header_path), as_bytes(info.data_path),
                         static_cast<int>(info.interleave), info.big_endian, info.companions);
 }
 
 void bind_files(nb::module_& module) {
-  HeldMeasurement::bind(module, "Measurement")
-      .def("keys", [](const HeldMeasurement& self) { return self.get()->keys(); })
-      .def("image", [](const HeldMeasurement& self,
+  ClosableMeasurement::bind(module, "Measurement")
+      .def("keys", [](const ClosableMeasurement& self) { return self.get()->keys(); })
+      .def("image", [](const ClosableMeasurement& self,
                        const std::string& key) { return Memory(self.get()->image(key)); })
       .def("image_in_sdk_form", image_in_sdk_form)
-      .def("put", [](const HeldMeasurement& self, const std::string& key,
+      .def("put", [](const ClosableMeasurement& self, const std::string& key,
                      Memory& image) { self.get()->put(key, *image.expose()); })
       .def("save", save, "path"_a, "key"_a, "progress"_a.none());
   module.def("create_measurement",
-             [] { return HeldMeasurement("measurement", Measurement::create()); });
+             [] { return ClosableMeasurement("measurement", Measurement::create()); });
   module.def("load", load, "path"_a, "device"_a, "backend"_a, "progress"_a.none(), "bands"_a,
              "first_line"_a, "lines"_a, "cube_only"_a);
   module.def("file_info", [](const std::string& path) {

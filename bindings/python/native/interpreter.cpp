@@ -14,6 +14,7 @@
 namespace cuvis_cuda::python {
 namespace {
 
+// The queue of jobs that wait for the GIL.
 struct Deferred {
   std::mutex mutex;
   std::vector<std::function<void()>> jobs;
@@ -24,6 +25,8 @@ struct Deferred {
 
 // Never destroyed, since the library's threads run during exit.
 Deferred& deferred = *new Deferred;
+
+thread_local std::chrono::steady_clock::time_point last_signal_check;
 
 void unlock_after_fork() { deferred.mutex.unlock(); }
 
@@ -70,7 +73,7 @@ void run_deferred() {
       in_python(std::cref(job));
     } catch (nb::python_error& error) {
       if (error.matches(PyExc_KeyboardInterrupt)) {
-        PyErr_SetInterrupt();  // it was meant for the code that this job came between
+        PyErr_SetInterrupt();  // Ctrl-C was meant for the code that this job interrupted
       } else {
         error.discard_as_unraisable("cuvis_cuda");
       }
@@ -90,15 +93,38 @@ void park_thread() {
   while (true) pause();
 }
 
-// Pending calls run on the main thread alone, which may be blocked for long.
+// Python runs pending calls only on the main thread, which may be blocked for long. So the deferred
+// jobs also run here, on any thread.
 GilReleased::GilReleased() : state_((run_deferred(), PyEval_SaveThread())) {}
 
 GilReleased::~GilReleased() {
   in_python([&] { PyEval_RestoreThread(state_); });
 }
 
-void answer_signals() {
+void check_signals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+void restart_signal_timer() { last_signal_check = std::chrono::steady_clock::now(); }
+
+ProgressCallback relay_progress(nb::handle callback) {
+  return [callback](uint64_t done, uint64_t total) {
+    const auto elapsed = std::chrono::steady_clock::now() - last_signal_check;
+    if (callback.is_none() && elapsed < kSignalInterval) return true;
+    restart_signal_timer();
+    const auto state = in_python(PyGILState_Ensure);
+    try {
+      const bool goes_on = in_python([&] {
+        check_signals();
+        return callback.is_none() || callback(done, total).ptr() != Py_False;
+      });
+      PyGILState_Release(state);
+      return goes_on;
+    } catch (const nb::python_error&) {
+      PyGILState_Release(state);
+      throw;
+    }
+  };
 }
 
 Deadline::Deadline(Seconds timeout) : timeout_(timeout) {
@@ -117,7 +143,7 @@ std::chrono::milliseconds Deadline::remaining() const {
   return std::chrono::milliseconds(static_cast<int64_t>(std::clamp<double>(left, 0, INT_MAX)));
 }
 
-void Deadline::throw_unless_early(const Error& error) const {
+void Deadline::throw_if_expired(const Error& error) const {
   if (timeout_ && remaining().count() == 0) {
     fail(error.kind(), error.what() + (" (the whole wait was " + in_seconds(*timeout_) + ")"));
   }

@@ -9,19 +9,20 @@
 
 #include "bindings.hpp"
 
-// Leaving and entering the interpreter, also from other threads and while it shuts down.
+// Releasing and taking the GIL safely, also on other threads and while Python shuts down.
 namespace cuvis_cuda::python {
 
-// Has `job` run with the GIL soon, or never if Python is exiting. Any thread may call it, under any
-// lock: unlike taking the GIL, it can neither deadlock nor end the thread.
+// Queues `job` to run with the GIL soon, or never if Python is exiting. Any thread may call this,
+// under any lock: unlike taking the GIL, it can neither deadlock nor end the thread.
 void defer(std::function<void()> job);
 void run_deferred();
 void stop_deferring();
 
 [[noreturn]] void park_thread();
 
-// An exiting Python ends a daemon thread by unwinding it, which C++ frames answer with an abort.
-// Whatever may take the GIL runs in here, where such a thread stops for good instead.
+// Runs work that may take the GIL. At exit, Python ends a daemon thread that takes the GIL by
+// unwinding its stack, which would abort the process in a noexcept C++ frame. This catches the
+// unwinding, and blocks the thread forever instead.
 template <class Work>
 auto in_python(Work work) {
   try {
@@ -31,6 +32,7 @@ auto in_python(Work work) {
   }
 }
 
+// Releases the GIL for a scope, after running the deferred jobs.
 class GilReleased {
  public:
   GilReleased();
@@ -49,34 +51,56 @@ auto without_gil(Work work) {
 }
 
 // Runs the signal handlers, and throws what they raise.
-void answer_signals();
+void check_signals();
 
-// None is no limit.
+// A timeout. None means no limit.
 using Seconds = std::optional<double>;
 
+// How long a call may run before it checks for Ctrl-C.
 inline constexpr std::chrono::milliseconds kSignalInterval{50};
-// A question to another process starts anew with each attempt, so it gets longer.
-inline constexpr std::chrono::milliseconds kAnswerInterval{500};
+// The interval for requests to another process. Each attempt starts the request anew, so it needs
+// more time.
+inline constexpr std::chrono::milliseconds kRequestInterval{500};
 
+// Starts the kSignalInterval before which relay_progress() does not check for signals on this
+// thread. Taking the GIL from a busy thread costs 5 ms, which is longer than most calls take.
+void restart_signal_timer();
+
+// Returns a progress callback for work that runs without the GIL. It lets Ctrl-C cancel the work,
+// and calls `callback` unless that is None. The caller keeps `callback` alive.
+ProgressCallback relay_progress(nb::handle callback);
+
+// Runs work that may read files, without the GIL, and then logs the headers' warnings.
+template <class Work>
+auto file_call(Work work) {
+  restart_signal_timer();
+  auto result = without_gil(work);
+  run_deferred();
+  return result;
+}
+
+// The end of a wait that is made in several attempts.
 class Deadline {
  public:
   explicit Deadline(Seconds timeout);
 
   std::chrono::milliseconds remaining() const;
-  // Returns if the timeout only ended one attempt of several.
-  void throw_unless_early(const Error& error) const;
+  // Throws the timeout `error` of one attempt again, with the whole wait's length, if no time is
+  // left.
+  void throw_if_expired(const Error& error) const;
 
  private:
   Seconds timeout_;
   std::chrono::steady_clock::time_point start_;
 };
 
-// A timeout after which another attempt would be in vain.
+// A timeout that interruptibly() must not retry.
 struct FinalTimeout : Error {
   explicit FinalTimeout(const Error& error) : Error(error) {}
 };
 
-// Makes a call that can time out, without the GIL, in attempts between which Ctrl-C is heard.
+// Makes a blocking call without the GIL, in attempts of at most `interval`. The signal handlers run
+// between the attempts, so that Ctrl-C works.
 template <class Attempt>
 auto interruptibly(Seconds timeout, std::chrono::milliseconds interval, Attempt attempt) {
   const Deadline deadline(timeout);
@@ -87,9 +111,9 @@ auto interruptibly(Seconds timeout, std::chrono::milliseconds interval, Attempt 
       throw;
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kTimeout) throw;
-      deadline.throw_unless_early(error);
+      deadline.throw_if_expired(error);
     }
-    answer_signals();
+    check_signals();
   }
 }
 

@@ -11,9 +11,10 @@ namespace {
 using namespace nb::literals;
 using Extents = std::array<uint32_t, 3>;
 
-void launch(const Held<Function>& self, Extents grid, Extents block, uint64_t shared_bytes,
+void launch(const Closable<Function>& self, Extents grid, Extents block, uint64_t shared_bytes,
             nb::handle stream, const std::vector<nb::bytes>& arguments) {
-  // The driver reads a parameter's own size, however short the value that stands for it.
+  // The driver reads as many bytes as the kernel's parameter has, even if the given value is
+  // shorter. Padding by the largest possible parameter keeps that read inside `values`.
   constexpr size_t kLargestParameter = 32768;
   size_t size = kLargestParameter;
   for (const nb::bytes& argument : arguments) size += argument.size() + sizeof(uint64_t);
@@ -52,13 +53,13 @@ void bind_loading(nb::module_& module) {
   module.def(
       "load_module",
       [](int device, const std::string& code, const JitOptions& options) {
-        return Held("module", Module::load(device, code, options));
+        return Closable("module", Module::load(device, code, options));
       },
       nb::call_guard<GilReleased>());
   module.def(
       "load_module_file",
       [](int device, const std::string& path, const JitOptions& options) {
-        return Held("module", Module::load_file(device, path, options));
+        return Closable("module", Module::load_file(device, path, options));
       },
       nb::call_guard<GilReleased>());
 }
@@ -66,33 +67,33 @@ void bind_loading(nb::module_& module) {
 }  // namespace
 
 void bind_kernels(nb::module_& module) {
-  Held<Function>::bind(module, "Function")
+  Closable<Function>::bind(module, "Function")
       .def("launch", launch, "grid"_a, "block"_a, "shared_bytes"_a, "stream"_a.none(),
            "arguments"_a)
-      .def("attributes", [](const Held<Function>& self) {
+      .def("attributes", [](const Closable<Function>& self) {
         const FunctionAttributes found = self.get()->attributes();
         return nb::make_tuple(found.shared_bytes, found.constant_bytes, found.local_bytes,
                               found.max_threads_per_block, found.registers, found.ptx_version,
                               found.binary_version);
       });
-  Held<Texture>::bind(module, "Texture")
-      .def("bind", [](const Held<Texture>& self, Memory& memory, int format, int channels) {
+  Closable<Texture>::bind(module, "Texture")
+      .def("bind", [](const Closable<Texture>& self, Memory& memory, int format, int channels) {
         self.get()->bind(*memory.expose(), Format{format}, channels);
       });
-  Held<Module>::bind(module, "Module")
+  Closable<Module>::bind(module, "Module")
       .def("info",
-           [](const Held<Module>& self) {
+           [](const Closable<Module>& self) {
              const ModuleInfo info = self.get()->info();
              return nb::make_tuple(info.compile_ms, info.info_log);
            })
       .def("function",
-           [](const Held<Module>& self, const std::string& name) {
-             return Held("function", self.get()->function(name));
+           [](const Closable<Module>& self, const std::string& name) {
+             return Closable("function", self.get()->function(name));
            })
-      .def("variable", [](const Held<Module>& self,
+      .def("variable", [](const Closable<Module>& self,
                           const std::string& name) { return Memory(self.get()->global(name)); })
-      .def("texture", [](const Held<Module>& self, const std::string& name) {
-        return Held("texture", self.get()->texture(name));
+      .def("texture", [](const Closable<Module>& self, const std::string& name) {
+        return Closable("texture", self.get()->texture(name));
       });
   bind_loading(module);
 }

@@ -4,7 +4,8 @@
 
 namespace cuvis_cuda::python {
 
-// Other memory may have a second handle in this process, through which kernels write unseen.
+// Only a new frame or slot is known to be idle. Other memory may have a second handle in this
+// process, through which kernels could be writing.
 Memory::Memory(Buffer buffer, Kind kind, FrameCache frame_cache)
     : buffer_(std::make_shared<Buffer>(std::move(buffer))),
       frame_cache_(std::move(frame_cache)),
@@ -22,7 +23,7 @@ Memory::Reference Memory::expose() {
   return get();
 }
 
-// Publishing takes a slot's handle away.
+// A slot needs a second handle, since publishing consumes the first.
 Memory::Reference Memory::lend() {
   return kind_ == Kind::kSlot ? std::make_shared<Buffer>(expose()->share()) : expose();
 }
@@ -37,12 +38,12 @@ Memory::Reference Memory::copy_for_arrays() {
   return copy_for_arrays_;
 }
 
-void Memory::settle() const {
+void Memory::synchronize() const {
   const int device = get()->device();
   if (!is_idle_ && device != kHostDevice) without_gil([&] { synchronize_all(device); });
 }
 
-void Memory::precede(void* stream) const {
+void Memory::order_before(void* stream) const {
   if (is_idle_) return;
   const int device = get()->device();
   if (device != kHostDevice) without_gil([&] { follow_all(device, stream); });

@@ -7,16 +7,17 @@
 namespace cuvis_cuda::python {
 
 class SpareTensors;
-struct Elements;
+struct ArrayLayout;
 
-// What a subscriber has ready before a frame comes. For other memory it is empty.
+// What a subscriber prepares before a frame arrives, to cut its latency. Empty for other memory.
 struct FrameCache {
-  std::shared_ptr<const Elements> elements;
+  std::shared_ptr<const ArrayLayout> layout;
   std::weak_ptr<SpareTensors> spares;
 };
 
-// A buffer as Python holds it. Its tensors and the calls under way share the handle, whose one free
-// then fences them all. Only a thread with the GIL touches it.
+// The native base class of cuvis_cuda.Buffer: a buffer, and whether GPU work may be pending on it.
+// Its tensors and running calls share the one handle, so a single free fences the work of them all.
+// Only a thread with the GIL may use it.
 class Memory {
  public:
   enum class Kind { kPlain, kFrame, kSlot };
@@ -24,31 +25,33 @@ class Memory {
 
   explicit Memory(Buffer buffer, Kind kind = Kind::kPlain, FrameCache frame_cache = {});
 
-  // For work that has ended when the call returns.
+  // Returns the buffer, for work that has finished when the call returns. Throws if it is closed.
   Reference get() const;
-  // For a use that may leave GPU work behind, on any stream.
+  // As get(), for a use that may leave GPU work pending on any stream. It is then no longer idle.
   Reference expose();
-  // As expose(), for a holder that outlasts a close or a publish.
+  // As expose(), for a holder such as a tensor, which must stay valid after a close or a publish.
   Reference lend();
-  // For the array interfaces, whose consumer holds on to this object alone. The first loan stays.
+  // Keeps `loan` until this object is destroyed, since a consumer of the array interfaces holds
+  // only this object. If a loan is kept already, that one stays and is returned.
   const Buffer& keep_until_destroyed(Reference loan);
-  // A frame's copy for the array interfaces, which all get the same one.
+  // Returns a copy of a frame for the array interfaces. It is made once, and shared by all
+  // consumers.
   Reference copy_for_arrays();
 
-  // Waits for the GPU work that may be using it.
-  void settle() const;
-  // Orders a stream after that work instead.
-  void precede(void* stream) const;
-  // Whether there is certainly no such work.
+  // Waits for the GPU work that may be using the memory.
+  void synchronize() const;
+  // Makes a stream wait for that work, without blocking the host.
+  void order_before(void* stream) const;
+  // Whether it is certain that no GPU work is using the memory.
   bool is_idle() const { return is_idle_; }
 
   bool is_read_only() const { return is_read_only_ || get()->info().read_only; }
   void make_read_only() { is_read_only_ = true; }
   void require_writable() const;
-  // For an import of a frame that a subscriber has exported onwards.
+  // Marks an import of a frame that a subscriber has exported, which is protected as the frame is.
   void mark_as_imported_frame() { is_imported_frame_ = true; }
   bool is_imported_frame() const { return is_imported_frame_; }
-  // Another view of the same bytes.
+  // Wraps another view of the same bytes, which inherits the two flags above.
   Memory derived(Buffer view) const;
 
   Kind kind() const { return kind_; }

@@ -16,10 +16,11 @@ using Entries = decltype(Description::metadata);
 
 void* pointer(uintptr_t address) { return reinterpret_cast<void*>(address); }
 
-// A transfer on a stream leaves work behind, and a plain one first waits for the user's kernels.
+// A transfer on a stream leaves GPU work pending. One without a stream first waits for the user's
+// kernels.
 Memory::Reference for_transfer(Memory& memory, std::optional<void*> stream) {
   if (stream) return memory.expose();
-  memory.settle();
+  memory.synchronize();
   return memory.get();
 }
 
@@ -50,7 +51,7 @@ void copy_to(Memory& self, uint64_t offset, Memory& other, nb::handle on) {
          : copy(*target, offset, *source, 0, source->size());
 }
 
-// The wrapper's fill takes the element's type at compile time.
+// This calls C directly, since the C++ wrapper's fill() needs the element type at compile time.
 void fill_with(Memory& self, uint32_t bits, uint8_t width, nb::handle on) {
   self.require_writable();
   const auto stream = stream_of(on);
@@ -88,7 +89,7 @@ void bind_description(nb::module_& module) {
   module.def("format_name", [](int format) { return format_name(Format{format}); });
 }
 
-void bind_facts(nb::class_<Memory>& type) {
+void bind_properties(nb::class_<Memory>& type) {
   type.def_prop_ro("closed", &Memory::is_closed, "Whether this reference has been given up.")
       .def_prop_ro("read_only", &Memory::is_read_only, "Whether this package refuses to write it.")
       .def_prop_ro(
@@ -106,7 +107,7 @@ void bind_facts(nb::class_<Memory>& type) {
            })
       .def("_geometry", [](const Memory& self) { return as_tuple(self.get()->geometry()); })
       .def("_description", [](const Memory& self) { return self.get()->description(); })
-      .def("_strides", [](const Memory& self) { return elements_of(self).strides; })
+      .def("_strides", [](const Memory& self) { return array_layout_of(self).strides; })
       .def("_frame_info", [](const Memory& self) {
         const FrameInfo info = frame_info(*self.get());
         return nb::make_tuple(info.sequence, info.missed, info.timestamp_ns, info.published_ns,
@@ -133,28 +134,28 @@ void bind_operations(nb::class_<Memory>& type) {
 }
 
 void bind_allocation(nb::module_& module) {
-  const nb::call_guard<GilReleased> unlocked;
+  const nb::call_guard<GilReleased> released;
   module.def(
       "allocate",
       [](int device, uint64_t size, int backend) {
         return Memory(allocate(device, size, Backend{backend}));
       },
-      unlocked);
+      released);
   module.def(
       "allocate_from",
       [](int device, uintptr_t source, uint64_t size, int backend) {
         return Memory(allocate_from(device, pointer(source), size, Backend{backend}));
       },
-      unlocked);
+      released);
   module.def(
       "allocate_pinned",
-      [](int device, uint64_t size) { return Memory(allocate_pinned(device, size)); }, unlocked);
+      [](int device, uint64_t size) { return Memory(allocate_pinned(device, size)); }, released);
   module.def(
       "allocate_image",
       [](int device, const Description& description, uintptr_t source, int backend) {
         return Memory(allocate_image(device, description, pointer(source), Backend{backend}));
       },
-      unlocked);
+      released);
   module.def("wrap", wrap_owned, "device"_a, "address"_a, "size"_a, "owner"_a.none());
 }
 
@@ -163,10 +164,10 @@ void bind_allocation(nb::module_& module) {
 void bind_memory(nb::module_& module) {
   bind_description(module);
   nb::class_<Memory> type(module, "Memory");
-  bind_facts(type);
+  bind_properties(type);
   bind_operations(type);
   bind_host_view(type);
-  bind_dlpack(type);
+  bind_dlpack(module, type);
   bind_protection(type);
   bind_allocation(module);
 }

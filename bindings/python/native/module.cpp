@@ -5,7 +5,8 @@
 namespace cuvis_cuda::python {
 namespace {
 
-// `types` maps a kind to its exception, and 0 to the one for kinds that it lacks.
+// Raises an Error as a Python exception. `types` is a dict from error kinds to exception classes,
+// with the class for unknown kinds under 0.
 void translate(const std::exception_ptr& thrown, void* types) {
   try {
     std::rethrow_exception(thrown);
@@ -28,7 +29,7 @@ void log_to(nb::callable sink) {
 }
 
 void bind_all(nb::module_& module) {
-  // Objects that a daemon thread or a framework still holds at exit are no fault.
+  // A daemon thread or a framework may still hold objects at exit, which is not a leak.
   nb::set_leak_warnings(false);
   nb::object types = nb::module_::import_("cuvis_cuda._errors").attr("BY_KIND");
   nb::register_exception_translator(translate, types.release().ptr());
@@ -41,7 +42,6 @@ void bind_all(nb::module_& module) {
   });
   bind_devices(module);
   bind_memory(module);
-  bind_tensor(module);
   bind_sharing(module);
   bind_conversion(module);
   bind_files(module);

@@ -10,9 +10,9 @@ namespace {
 
 using namespace nb::literals;
 
-// Another process cannot order itself after this one's kernels, so they end first.
-Held<Export> export_memory(Memory& memory, int backend) {
-  memory.settle();
+// Another process cannot wait for this one's kernels, so they must finish before the export.
+Closable<Export> export_memory(Memory& memory, int backend) {
+  memory.synchronize();
   const auto buffer = memory.expose();
   return {"export", without_gil([&] { return Export(*buffer, Backend{backend}); })};
 }
@@ -20,14 +20,15 @@ Held<Export> export_memory(Memory& memory, int backend) {
 Memory open_export(const nb::bytes& given, bool read_only, std::optional<int> device,
                    std::optional<int> fd, Seconds timeout) {
   const std::string_view bytes(given.c_str(), given.size());
-  Memory memory(interruptibly(timeout, kAnswerInterval, [&](std::chrono::milliseconds limit) {
+  Memory memory(interruptibly(timeout, kRequestInterval, [&](std::chrono::milliseconds limit) {
     const OpenOptions options{read_only, device, fd, limit};
     Descriptor descriptor{};
     if (bytes.size() != sizeof descriptor) return open_payload(bytes.data(), bytes.size(), options);
     std::memcpy(&descriptor, bytes.data(), sizeof descriptor);
     return open_descriptor(descriptor, options);
   }));
-  // An exporter imposes read-only on what it may not write itself, such as a frame.
+  // An import that is read-only without having asked for it comes from an exporter that may not
+  // write the memory itself, as with a frame.
   if (!read_only && memory.is_read_only()) memory.mark_as_imported_frame();
   return memory;
 }
@@ -40,11 +41,11 @@ nb::bytes bytes_of(const Plain& value) {
 }  // namespace
 
 void bind_sharing(nb::module_& module) {
-  Held<Export>::bind(module, "Export")
-      .def("payload", [](const Held<Export>& self) { return bytes_of(self.get()->payload()); })
+  Closable<Export>::bind(module, "Export")
+      .def("payload", [](const Closable<Export>& self) { return bytes_of(self.get()->payload()); })
       .def("descriptor",
-           [](const Held<Export>& self) { return bytes_of(self.get()->descriptor()); })
-      .def("info", [](const Held<Export>& self) {
+           [](const Closable<Export>& self) { return bytes_of(self.get()->descriptor()); })
+      .def("info", [](const Closable<Export>& self) {
         const ExportInfo info = self.get()->info();
         return nb::make_tuple(static_cast<int>(info.backend), info.is_snapshot);
       });

@@ -10,7 +10,9 @@ namespace {
 
 nb::object torch_from_dlpack(nb::handle source) {
   return in_python([&] {
-    // No initialiser: its lock would be held across an import, which lets other threads in.
+    // The static has no initializer, since its guard lock would be held across the import. An
+    // import releases the GIL, so another thread could take the GIL and then wait for that lock: a
+    // deadlock.
     static constinit nb::handle function;
     if (!function.is_valid()) {
       function = nb::getattr(nb::module_::import_("torch"), "from_dlpack").release();
@@ -19,10 +21,11 @@ nb::object torch_from_dlpack(nb::handle source) {
   });
 }
 
-// Given a capsule, PyTorch skips asking for the device and looking up its current stream.
+// Makes a tensor without stream synchronization, for idle memory. Given a capsule, PyTorch skips
+// asking for the device and looking up its current stream.
 nb::object unordered_tensor(Memory& memory) {
   const Memory::Reference buffer = memory.lend();
-  return torch_from_dlpack(legacy_capsule(buffer->data(), elements_of(memory), buffer));
+  return torch_from_dlpack(legacy_capsule(buffer->data(), array_layout_of(memory), buffer));
 }
 
 }  // namespace
@@ -42,20 +45,21 @@ nb::object SpareTensors::take(Memory& frame) {
   return std::move(spare.tensor);
 }
 
-// PyTorch lets other threads in, so no iterator is kept across its call.
-void SpareTensors::replenish(const Elements& elements) {
+// PyTorch may release the GIL, and other threads may then change the lists, so no iterator is kept
+// across its call.
+void SpareTensors::replenish(const ArrayLayout& layout) {
   while (!wanted_.empty()) {
     const void* address = wanted_.back();
     wanted_.pop_back();
     auto frame = std::make_shared<Memory::Reference>();
-    nb::object tensor = torch_from_dlpack(legacy_capsule(address, elements, frame));
+    nb::object tensor = torch_from_dlpack(legacy_capsule(address, layout, frame));
     spares_.push_back({address, std::move(frame), std::move(tensor)});
   }
 }
 
 nb::object to_torch(nb::pointer_and_handle<Memory> memory) {
   if (!memory.p->is_idle() ||
-      must_lend_a_copy(*memory.p, elements_of(*memory.p), ReadOnlyFlag::kDropped)) {
+      must_lend_a_copy(*memory.p, array_layout_of(*memory.p), ReadOnlyFlag::kDropped)) {
     return torch_from_dlpack(memory.h);
   }
   const auto spares = memory.p->frame_cache().spares.lock();

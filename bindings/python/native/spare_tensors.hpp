@@ -6,18 +6,22 @@
 
 namespace cuvis_cuda::python {
 
-// PyTorch tensors for one subscriber's slots, made before it waits. After a sleep the caches are
-// cold, and making one takes longer than all the rest of a frame's way.
+// A cache of PyTorch tensors for one subscriber's slots, which are made before it waits. After a
+// sleep the CPU's caches are cold, and making a tensor would take longer than the rest of a
+// receive.
 //
-// A spare keeps nothing alive and no one sees it. Each is handed out once, and then keeps its
-// frame as any tensor does. Only a thread with the GIL touches them.
+// A spare keeps no frame alive, and user code cannot see it. Each is handed out once, and then
+// keeps its frame alive as any tensor does. Only a thread with the GIL may use this class.
 class SpareTensors {
  public:
-  // For a frame on which no GPU work is pending. Its slot gets a spare for the next time.
+  // Returns a tensor for a frame on which no GPU work is pending, and notes that its slot needs a
+  // new spare.
   nb::object take(Memory& frame);
-  void replenish(const Elements& elements);
+  // Makes the spares that take() has noted.
+  void replenish(const ArrayLayout& layout);
 
  private:
+  // A tensor for the slot at `address`. The tensor owns `frame`, which is empty until take().
   struct Spare {
     const void* address;
     std::shared_ptr<Memory::Reference> frame;

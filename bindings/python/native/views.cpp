@@ -19,22 +19,23 @@ std::pair<uint8_t, const char*> codes_of(Format format) {
   return kCodes.at(format);
 }
 
-// Memory itself has no buffer protocol, since torch.asarray would then read it as flat float32.
+// Exposes host memory through Python's buffer protocol. Memory itself must not have that protocol,
+// since torch.asarray would then read it as flat float32.
 struct HostView {
   Memory::Reference buffer;
-  Elements elements;  // with strides in bytes
+  ArrayLayout layout;  // with strides in bytes
   bool is_read_only;
 };
 
 HostView host_view(Memory& memory) {
   if (memory.get()->device() != kHostDevice) throw nb::buffer_error("the memory is on a GPU");
-  HostView view{lend_to_array(memory), Elements(*memory.get()), memory.is_read_only()};
-  for (int64_t& stride : view.elements.strides) stride *= view.elements.item_size();
+  HostView view{lend_to_array(memory), ArrayLayout(*memory.get()), memory.is_read_only()};
+  for (int64_t& stride : view.layout.strides) stride *= view.layout.item_size();
   return view;
 }
 
 int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
-  auto& [buffer, elements, is_read_only] = *nb::inst_ptr<HostView>(self);
+  auto& [buffer, layout, is_read_only] = *nb::inst_ptr<HostView>(self);
   try {
     if (PyBuffer_FillInfo(view, self, const_cast<void*>(buffer->data()),
                           static_cast<Py_ssize_t>(buffer->size()), is_read_only ? 1 : 0,
@@ -47,17 +48,17 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
     return -1;
   }
   if (view->shape == nullptr) return 0;
-  view->ndim = elements.dimensions;
-  view->shape = elements.shape.data();
-  view->itemsize = elements.item_size();
-  if (view->strides != nullptr) view->strides = elements.strides.data();
-  if (view->format != nullptr) view->format = const_cast<char*>(elements.struct_code);
+  view->ndim = layout.dimensions;
+  view->shape = layout.shape.data();
+  view->itemsize = layout.item_size();
+  if (view->strides != nullptr) view->strides = layout.strides.data();
+  if (view->format != nullptr) view->format = const_cast<char*>(layout.struct_code);
   return 0;
 }
 
 }  // namespace
 
-Elements::Elements(const Buffer& buffer) : device(buffer.device()), info(buffer.info()) {
+ArrayLayout::ArrayLayout(const Buffer& buffer) : device(buffer.device()), info(buffer.info()) {
   if (!info.is_image) {
     shape[0] = static_cast<int64_t>(buffer.size());
     return;

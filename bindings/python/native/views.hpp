@@ -4,12 +4,13 @@
 
 #include "memory.hpp"
 
-// Showing memory to other libraries without a copy.
+// Zero-copy views of memory for other libraries, through DLPack and the buffer protocol.
 namespace cuvis_cuda::python {
 
-// A buffer as an array without gaps. One that is no image is a row of bytes.
-struct Elements {
-  explicit Elements(const Buffer& buffer);
+// A buffer described as a contiguous array: its shape, strides and element type. A buffer that is
+// no image is a 1-D array of bytes.
+struct ArrayLayout {
+  explicit ArrayLayout(const Buffer& buffer);
 
   int64_t item_size() const { return bits / 8; }
 
@@ -23,19 +24,20 @@ struct Elements {
   const char* struct_code = "B";
 };
 
-inline Elements elements_of(const Memory& memory) {
+inline ArrayLayout array_layout_of(const Memory& memory) {
   const Memory::Reference buffer = memory.get();
-  const auto& known = memory.frame_cache().elements;
-  return known ? *known : Elements(*buffer);
+  const auto& known = memory.frame_cache().layout;
+  return known ? *known : ArrayLayout(*buffer);
 }
 
-// A DLPack capsule whose tensor keeps `owner`, which holds nothing of Python's.
-nb::object legacy_capsule(const void* address, const Elements& elements,
+// Returns a capsule in the form before DLPack 1.0, whose tensor keeps `owner` alive. `owner` must
+// hold no Python object, since it may be destroyed without the GIL.
+nb::object legacy_capsule(const void* address, const ArrayLayout& layout,
                           std::shared_ptr<void> owner);
 
 nb::tuple as_tuple(const Geometry& geometry);
 
 void bind_host_view(nb::class_<Memory>& type);
-void bind_dlpack(nb::class_<Memory>& type);
+void bind_dlpack(nb::module_& module, nb::class_<Memory>& type);
 
 }  // namespace cuvis_cuda::python
