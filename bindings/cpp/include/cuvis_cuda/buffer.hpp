@@ -43,17 +43,11 @@ struct BufferInfo {
 class Buffer : public Owner<Buffer, cuvis_cuda_mem_free> {
  public:
   /** A second reference to the same memory and description. */
-  Buffer share() const {
-    CUVIS_CUDA_MEM copy = 0;
-    check(cuvis_cuda_mem_copy_handle(get(), &copy));
-    return adopt(copy);
-  }
+  Buffer share() const { return adopt(detail::output_of<cuvis_cuda_mem_copy_handle>(get())); }
 
   /** A reference to @p size bytes from byte @p offset on, without a description. */
   Buffer slice(uint64_t offset, uint64_t size) const {
-    CUVIS_CUDA_MEM part = 0;
-    check(cuvis_cuda_mem_slice(get(), offset, size, &part));
-    return adopt(part);
+    return adopt(detail::output_of<cuvis_cuda_mem_slice>(get(), offset, size));
   }
 
   /** A reference that sees the same memory as an image, which must be exactly as long. */
@@ -81,8 +75,7 @@ class Buffer : public Owner<Buffer, cuvis_cuda_mem_free> {
 
   /** What kind of memory it is. */
   BufferInfo info() const {
-    auto found = detail::sized<cuvis_cuda_mem_info_t>();
-    check(cuvis_cuda_mem_get_info(get(), &found));
+    const auto found = detail::output_of<cuvis_cuda_mem_get_info>(get());
     return {static_cast<Backend>(found.backend),
             static_cast<Origin>(found.origin),
             found.read_only != 0,
@@ -108,23 +101,17 @@ class Buffer : public Owner<Buffer, cuvis_cuda_mem_free> {
   }
 
  private:
-  CUVIS_CUDA_MEM_VIEW location() const {
-    CUVIS_CUDA_MEM_VIEW found{};
-    check(cuvis_cuda_mem_get_view(get(), &found));
-    return found;
-  }
+  CUVIS_CUDA_MEM_VIEW location() const { return detail::output_of<cuvis_cuda_mem_get_view>(get()); }
 
   cuvis_cuda_image_description_t c_description() const {
-    auto found = detail::sized<cuvis_cuda_image_description_t>();
-    check(cuvis_cuda_image_get_description(get(), &found));
-    return found;
+    return detail::output_of<cuvis_cuda_image_get_description>(get());
   }
 };
 
 /// @cond
 namespace detail {
 
-// The types that stand for the bytes of anything.
+// The element types through which memory of any format may be accessed as bytes.
 template <class T>
 inline constexpr bool kIsByte = std::is_void_v<T> || std::is_same_v<std::remove_cv_t<T>, char> ||
                                 std::is_same_v<std::remove_cv_t<T>, std::byte>;

@@ -99,7 +99,7 @@ inline int milliseconds_in(Timeout timeout) {
   return static_cast<int>(std::clamp<int64_t>(timeout->count(), 0, INT_MAX));
 }
 
-// For an option in which C takes 0 for the default.
+// Converts a timeout for an option in which C takes 0 for the default, so 0 ms becomes 1 ms.
 inline uint64_t positive_milliseconds_in(const Timeout& timeout) {
   if (!timeout) return 0;
   return static_cast<uint64_t>(std::clamp<int64_t>(timeout->count(), 1, INT_MAX));
@@ -160,9 +160,8 @@ class Publisher : public Owner<Publisher, cuvis_cuda_publisher_free> {
 
   /** A slot to fill and publish. Destroying it instead gives it back. */
   Buffer acquire(Timeout timeout = {}) const {
-    CUVIS_CUDA_MEM slot = 0;
-    check(cuvis_cuda_publisher_acquire(get(), detail::milliseconds_in(timeout), &slot));
-    return Buffer::adopt(slot);
+    return Buffer::adopt(
+        detail::output_of<cuvis_cuda_publisher_acquire>(get(), detail::milliseconds_in(timeout)));
   }
 
   /** Publishes an acquired slot in stream order, and leaves it empty. A failure keeps it. */
@@ -191,9 +190,7 @@ class Publisher : public Owner<Publisher, cuvis_cuda_publisher_free> {
 
   /** The channel as it is now. */
   ChannelInfo info() const {
-    auto found = detail::sized<cuvis_cuda_channel_info_t>();
-    check(cuvis_cuda_publisher_get_info(get(), &found));
-    return detail::from_c(found);
+    return detail::from_c(detail::output_of<cuvis_cuda_publisher_get_info>(get()));
   }
 };
 
@@ -215,9 +212,8 @@ class Subscriber : public Owner<Subscriber, cuvis_cuda_subscriber_free> {
     given.device = options.device.value_or(0);
     given.timeout_ms = detail::positive_milliseconds_in(options.timeout);
     given.wait_ms = detail::positive_milliseconds_in(options.wait);
-    CUVIS_CUDA_SUBSCRIBER subscriber = 0;
-    check(cuvis_cuda_subscriber_create(detail::c_text("Subscriber", name), &given, &subscriber));
-    *this = adopt(subscriber);
+    *this = adopt(detail::output_of<cuvis_cuda_subscriber_create>(
+        detail::c_text("Subscriber", name), &given));
   }
 
   /**
@@ -225,11 +221,10 @@ class Subscriber : public Owner<Subscriber, cuvis_cuda_subscriber_free> {
    * the publisher was killed or crashed.
    */
   Buffer receive(Timeout timeout = {}) const try {
-    CUVIS_CUDA_MEM frame = 0;
-    check(cuvis_cuda_subscriber_receive(get(), detail::milliseconds_in(timeout), &frame));
-    return Buffer::adopt(frame);
+    return Buffer::adopt(
+        detail::output_of<cuvis_cuda_subscriber_receive>(get(), detail::milliseconds_in(timeout)));
   } catch (const Error& error) {
-    // Not state(), which throws if another thread has freed the handle.
+    // This does not use state(), which throws if another thread has freed the handle.
     int found = CUVIS_CUDA_SUBSCRIBER_WAITING;
     if (error.kind() == ErrorKind::kClosed) cuvis_cuda_subscriber_get_state(get(), &found);
     if (found == CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED) throw PublisherDied(error);
@@ -253,23 +248,16 @@ class Subscriber : public Owner<Subscriber, cuvis_cuda_subscriber_free> {
 
   /** What has become of the publisher. */
   SubscriberState state() const {
-    int found = 0;
-    check(cuvis_cuda_subscriber_get_state(get(), &found));
-    return static_cast<SubscriberState>(found);
+    return static_cast<SubscriberState>(detail::output_of<cuvis_cuda_subscriber_get_state>(get()));
   }
 
   /** A file descriptor, which stays owned, that is readable while a receive would not wait. */
-  int fd() const {
-    int number = -1;
-    check(cuvis_cuda_subscriber_get_fd(get(), &number));
-    return number;
-  }
+  int fd() const { return detail::output_of<cuvis_cuda_subscriber_get_fd>(get()); }
 };
 
 /** What a received frame carries. Throws for other memory. */
 inline FrameInfo frame_info(const Buffer& frame) {
-  auto found = detail::sized<cuvis_cuda_frame_info_t>();
-  check(cuvis_cuda_frame_get_info(frame.get(), &found));
+  const auto found = detail::output_of<cuvis_cuda_frame_get_info>(frame.get());
   return {found.sequence,
           found.missed,
           found.timestamp_ns,
@@ -279,15 +267,13 @@ inline FrameInfo frame_info(const Buffer& frame) {
 
 /** A writable copy of a frame, made on @p stream; on the host device, page by page when written. */
 inline Buffer copy_frame(const Buffer& frame, void* stream = nullptr) {
-  CUVIS_CUDA_MEM copy = 0;
-  check(cuvis_cuda_frame_copy(frame.get(), stream, &copy));
-  return Buffer::adopt(copy);
+  return Buffer::adopt(detail::output_of<cuvis_cuda_frame_copy>(frame.get(), stream));
 }
 
 /** The names of the channels that have a publisher, sorted. */
 inline std::vector<std::string> channel_names() {
   std::vector<std::string> names;
-  // The library turns what a callback throws into its own failure.
+  // The callback may throw: the library catches that, and returns an error.
   check(cuvis_cuda_channel_list(
       [](const char* name, void* list) {
         static_cast<std::vector<std::string>*>(list)->emplace_back(name);
@@ -299,10 +285,8 @@ inline std::vector<std::string> channel_names() {
 /** Asks a channel's publisher about it, without subscribing or starting CUDA. */
 inline ChannelInfo channel_info(const std::string& name,
                                 Timeout timeout = std::chrono::seconds(10)) {
-  auto found = detail::sized<cuvis_cuda_channel_info_t>();
-  check(cuvis_cuda_channel_get_info(detail::c_text("channel_info", name),
-                                    detail::milliseconds_in(timeout), &found));
-  return detail::from_c(found);
+  return detail::from_c(detail::output_of<cuvis_cuda_channel_get_info>(
+      detail::c_text("channel_info", name), detail::milliseconds_in(timeout)));
 }
 
 }  // namespace cuvis_cuda

@@ -92,9 +92,7 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
 
   /** Describes the result for the planned source. */
   Description description() const {
-    auto found = detail::sized<cuvis_cuda_image_description_t>();
-    check(cuvis_cuda_conversion_get_description(get(), &found));
-    return detail::from_c(found);
+    return detail::from_c(detail::output_of<cuvis_cuda_conversion_get_description>(get()));
   }
 
   /** Converts into a new image, in the stream's order and without waiting for it. */
@@ -148,8 +146,9 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
   }
 
  private:
-  // C keeps one callback for all of a conversion's calls, but each call carries its own exception
-  // around C. So that callback passes on to the listener of the call that its thread is in.
+  // The progress callback of the call that this thread is making. C keeps one callback for all of a
+  // conversion's calls, but each call needs its own place for an exception, which must not pass
+  // through C. So C is given relay(), which forwards to the thread's current Listener.
   struct Listener {
     cuvis_cuda_progress_callback_t progress;
     void* progress_user;
@@ -175,7 +174,7 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
     });
   }
 
-  // To C, an empty owner would mean that there is no reference.
+  // An empty buffer is refused, since C would take its handle of 0 to mean no reference.
   static CUVIS_CUDA_MEM reference(const Buffer* image) {
     if (image != nullptr && !*image) detail::refuse("Conversion", "a reference is an empty buffer");
     return image == nullptr ? 0 : image->get();
@@ -198,9 +197,8 @@ struct Preview {
 /** Draws an image for the eye, thinned to fit the limits; 0 sets no limit. */
 inline Preview preview(const Buffer& image, uint64_t max_side = 0, uint64_t max_pixels = 0) {
   Preview result{{}, std::vector<uint64_t>(3)};
-  CUVIS_CUDA_MEM picture = 0;
-  check(cuvis_cuda_image_preview(image.get(), max_side, max_pixels, result.bands.data(), &picture));
-  result.image = Buffer::adopt(picture);
+  result.image = Buffer::adopt(detail::output_of<cuvis_cuda_image_preview>(
+      image.get(), max_side, max_pixels, result.bands.data()));
   result.bands.resize(result.image.geometry().channels);
   return result;
 }

@@ -118,7 +118,7 @@ inline cuvis_cuda_image_description_t for_c(const Geometry& geometry) {
   return given;
 }
 
-// It points into the choice.
+// The result points into `bands`.
 inline cuvis_cuda_bands_t for_c(const char* operation, const Bands& bands) {
   auto given = sized<cuvis_cuda_bands_t>();
   if (!bands.indices.empty()) given.indices = bands.indices.data();
@@ -127,7 +127,7 @@ inline cuvis_cuda_bands_t for_c(const char* operation, const Bands& bands) {
   if (bands.range) {
     given.from_nm = bands.range->first;
     given.to_nm = bands.range->second;
-    // To C, that would mean all bands.
+    // C would take a range of 0 to 0 to mean all bands.
     if (given.from_nm == 0 && given.to_nm == 0) refuse(operation, "no band lies from 0 to 0 nm");
   }
   return given;
@@ -137,7 +137,7 @@ inline cuvis_cuda_bands_t for_c(const char* operation, const Bands& bands) {
 template <class Use>
 void with_c_description(const char* operation, const Description& description, Use use) {
   const auto& [geometry, wavelengths, metadata, comments] = description;
-  // C takes one wavelength per channel on trust.
+  // C gets no count, and would read one wavelength for each channel.
   if (!wavelengths.empty() && wavelengths.size() != geometry.channels) {
     refuse(operation, "there are " + std::to_string(wavelengths.size()) + " wavelengths for " +
                           std::to_string(geometry.channels) + " channels");
@@ -164,9 +164,7 @@ using Sizes = cuvis_cuda_sizes_t;
 /** Throws for a geometry that no image can have. */
 inline Sizes sizes_of(const Geometry& geometry) {
   const auto given = detail::for_c(geometry);
-  auto sizes = detail::sized<Sizes>();
-  check(cuvis_cuda_description_get_sizes(&given, &sizes));
-  return sizes;
+  return detail::output_of<cuvis_cuda_description_get_sizes>(&given);
 }
 
 /** The indices of a choice of bands, as a load or a conversion would pick them. */
@@ -174,8 +172,7 @@ inline std::vector<uint64_t> band_indices(const Description& image, const Bands&
   const auto choice = detail::for_c("band_indices", bands);
   std::vector<uint64_t> indices;
   detail::with_c_description("band_indices", image, [&](const auto& given) {
-    uint64_t count = 0;
-    check(cuvis_cuda_bands_resolve(&given, &choice, nullptr, 0, &count));
+    auto count = detail::output_of<cuvis_cuda_bands_resolve>(&given, &choice, nullptr, 0U);
     indices.resize(count);
     check(cuvis_cuda_bands_resolve(&given, &choice, indices.data(), count, &count));
   });

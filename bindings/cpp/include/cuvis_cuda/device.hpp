@@ -35,23 +35,14 @@ struct DeviceProperties {
 };
 
 /** The newest CUDA version that the driver supports, as 1000 * major + 10 * minor. */
-inline int driver_version() {
-  int found = 0;
-  check(cuvis_cuda_driver_get_version(&found));
-  return found;
-}
+inline int driver_version() { return detail::output_of<cuvis_cuda_driver_get_version>(); }
 
 /** The GPUs that this process can use; 0 with no usable driver. */
-inline int device_count() {
-  int count = 0;
-  check(cuvis_cuda_device_get_count(&count));
-  return count;
-}
+inline int device_count() { return detail::output_of<cuvis_cuda_device_get_count>(); }
 
 /** Describes a device, without starting a context on it. */
 inline DeviceProperties device_properties(int device) {
-  auto found = detail::sized<cuvis_cuda_device_properties_t>();
-  check(cuvis_cuda_device_get_properties(device, &found));
+  const auto found = detail::output_of<cuvis_cuda_device_get_properties>(device);
   return {found.name,           found.uuid,          found.total_memory,
           found.compute_major,  found.compute_minor, found.multiprocessors,
           found.integrated != 0};
@@ -59,16 +50,12 @@ inline DeviceProperties device_properties(int device) {
 
 /** The bytes of a device's memory that no process is using. */
 inline uint64_t available_memory(int device) {
-  uint64_t bytes = 0;
-  check(cuvis_cuda_device_get_free_memory(device, &bytes));
-  return bytes;
+  return detail::output_of<cuvis_cuda_device_get_free_memory>(device);
 }
 
 /** Whether a backend works on some GPU. Backend::kAuto asks whether CUDA works at all. */
 inline bool backend_available(Backend backend) {
-  int available = 0;
-  check(cuvis_cuda_ipc_backend_available(static_cast<int>(backend), &available));
-  return available != 0;
+  return detail::output_of<cuvis_cuda_ipc_backend_available>(static_cast<int>(backend)) != 0;
 }
 
 /** Tries a backend on a device, and throws the reason if it cannot be used. */

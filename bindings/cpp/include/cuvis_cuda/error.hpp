@@ -6,6 +6,8 @@
 
 #include <stdexcept>
 #include <string>
+#include <tuple>
+#include <type_traits>
 
 #include "cuvis_cuda.h"
 
@@ -68,7 +70,7 @@ namespace detail {
   throw Error(status_error, kind, std::string("cuvis_cuda::") + operation + ": " + cause);
 }
 
-// C would stop at a NUL, and act on another file or key than the one that was named.
+// Refuses text with a NUL, at which C would stop, and so act on another file or key than was named.
 inline const char* c_text(const char* operation, const std::string& text) {
   if (text.find('\0') != std::string::npos) {
     refuse(operation,
@@ -77,11 +79,32 @@ inline const char* c_text(const char* operation, const std::string& text) {
   return text.c_str();
 }
 
+// Returns a zeroed struct of the C API with its `struct_size` set.
 template <class Struct>
 Struct sized() {
   Struct value{};
   value.struct_size = sizeof value;
   return value;
+}
+
+// Whether T is a struct with a `struct_size`.
+template <class T, class = void>
+inline constexpr bool kIsSized = false;
+template <class T>
+inline constexpr bool kIsSized<T, std::void_t<decltype(T::struct_size)>> = true;
+
+// Only for decltype: gives the type of a C function's last parameter.
+template <class... Parameters>
+auto last_parameter(CUVIS_STATUS (*)(Parameters...))
+    -> std::tuple_element_t<sizeof...(Parameters) - 1, std::tuple<Parameters...>>;
+
+// Calls a C function whose last parameter points to its result, and returns that result.
+template <auto kFunction, class... Arguments>
+auto output_of(Arguments... arguments) {
+  std::remove_pointer_t<decltype(last_parameter(kFunction))> result{};
+  if constexpr (kIsSized<decltype(result)>) result.struct_size = sizeof result;
+  check(kFunction(arguments..., &result));
+  return result;
 }
 
 }  // namespace detail

@@ -34,17 +34,12 @@ class Export : public Owner<Export, cuvis_cuda_ipc_handle_free> {
 
   /** Exports a buffer: itself for Backend::kAuto or its own backend, and otherwise a snapshot. */
   explicit Export(const Buffer& buffer, Backend backend = Backend::kAuto) {
-    CUVIS_CUDA_IPC ipc = 0;
-    check(cuvis_cuda_ipc_handle_create(buffer.get(), static_cast<int>(backend), &ipc));
-    *this = adopt(ipc);
+    *this = adopt(
+        detail::output_of<cuvis_cuda_ipc_handle_create>(buffer.get(), static_cast<int>(backend)));
   }
 
   /** What another process passes to open_descriptor(). */
-  Descriptor descriptor() const {
-    Descriptor found{};
-    check(cuvis_cuda_ipc_get_descriptor(get(), &found));
-    return found;
-  }
+  Descriptor descriptor() const { return detail::output_of<cuvis_cuda_ipc_get_descriptor>(get()); }
 
   /** What another process passes to open_payload(). */
   Payload payload() const {
@@ -55,8 +50,7 @@ class Export : public Owner<Export, cuvis_cuda_ipc_handle_free> {
 
   /** Whether it shares the buffer itself, and through which backend. */
   ExportInfo info() const {
-    auto found = detail::sized<cuvis_cuda_ipc_info_t>();
-    check(cuvis_cuda_ipc_get_info(get(), &found));
+    const auto found = detail::output_of<cuvis_cuda_ipc_get_info>(get());
     return {static_cast<Backend>(found.backend), found.is_snapshot != 0};
   }
 };
@@ -94,17 +88,13 @@ inline cuvis_cuda_open_options_t for_c(const OpenOptions& options) {
 /** Maps an export without a copy. The buffer holds a lease, and the exporter's description. */
 inline Buffer open_descriptor(const Descriptor& descriptor, const OpenOptions& options = {}) {
   const auto given = detail::for_c(options);
-  CUVIS_CUDA_MEM mem = 0;
-  check(cuvis_cuda_ipc_open(&descriptor, &given, &mem));
-  return Buffer::adopt(mem);
+  return Buffer::adopt(detail::output_of<cuvis_cuda_ipc_open>(&descriptor, &given));
 }
 
 /** Opens the @p size bytes of a payload from this library or the cuvis SDK, likewise. */
 inline Buffer open_payload(const void* payload, uint64_t size, const OpenOptions& options = {}) {
   const auto given = detail::for_c(options);
-  CUVIS_CUDA_MEM mem = 0;
-  check(cuvis_cuda_ipc_open_payload(payload, size, &given, &mem));
-  return Buffer::adopt(mem);
+  return Buffer::adopt(detail::output_of<cuvis_cuda_ipc_open_payload>(payload, size, &given));
 }
 
 }  // namespace cuvis_cuda

@@ -51,7 +51,7 @@ void replace_callback(Callback callback, Install install) {
   auto next = callback ? std::make_unique<Callback>(std::move(callback)) : nullptr;
   const std::lock_guard<std::mutex> lock(mutex);
   check(install(next.get()));
-  // The former callback goes with `next`, after the lock.
+  // `next` now holds the former callback, which is destroyed after the lock is released.
   next.reset(std::exchange(current, next.release()));
 }
 

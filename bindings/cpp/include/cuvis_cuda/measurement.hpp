@@ -44,16 +44,14 @@ struct Imbuffer {
 
 /** A new reference to an image of any measurement, an embedding SDK's included, as it is. */
 inline Buffer get_image(CUVIS_MESU measurement, const std::string& key = "cube") {
-  CUVIS_CUDA_MEM image = 0;
-  check(cuvis_cuda_measurement_get_image(measurement, detail::c_text("get_image", key), &image));
-  return Buffer::adopt(image);
+  return Buffer::adopt(detail::output_of<cuvis_cuda_measurement_get_image>(
+      measurement, detail::c_text("get_image", key)));
 }
 
 /** The same with the conversions and limits of cuvis_measurement_get_data_image_cuda(). */
 inline Imbuffer get_imbuffer(CUVIS_MESU measurement, const std::string& key = "cube") {
-  CUVIS_CUDA_IMBUFFER fields{};
-  check(cuvis_measurement_get_data_image_cuda(measurement, detail::c_text("get_imbuffer", key),
-                                              &fields));
+  const auto fields = detail::output_of<cuvis_measurement_get_data_image_cuda>(
+      measurement, detail::c_text("get_imbuffer", key));
   return {Buffer::adopt(fields.handle), fields};
 }
 
@@ -70,14 +68,12 @@ struct FileInfo {
 /// @cond
 namespace detail {
 
-// Frees the handle.
+// Copies a described file's contents, and frees its handle.
 inline FileInfo take_file_info(CUVIS_CUDA_FILE handle) {
   struct File : Owner<File, cuvis_cuda_file_free> {};
   const File file = File::adopt(handle);
-  auto description = sized<cuvis_cuda_image_description_t>();
-  check(cuvis_cuda_file_get_description(file.get(), &description));
-  auto info = sized<cuvis_cuda_file_info_t>();
-  check(cuvis_cuda_file_get_info(file.get(), &info));
+  const auto description = output_of<cuvis_cuda_file_get_description>(file.get());
+  const auto info = output_of<cuvis_cuda_file_get_info>(file.get());
   return {from_c(description),
           info.header_path,
           info.data_path,
@@ -91,23 +87,22 @@ inline FileInfo take_file_info(CUVIS_CUDA_FILE handle) {
 
 /** Describes an ENVI file from its header alone. It warns and fails as a load would. */
 inline FileInfo file_info(const std::string& path) {
-  CUVIS_CUDA_FILE file = 0;
-  check(cuvis_cuda_file_describe(detail::c_text("file_info", path), &file));
-  return detail::take_file_info(file);
+  return detail::take_file_info(
+      detail::output_of<cuvis_cuda_file_describe>(detail::c_text("file_info", path)));
 }
 
 /** Whether a save to one path could replace or remove a file of the cube at another. */
 inline bool would_replace(const std::string& save_path, const std::string& cube_path) {
-  int replaces = 0;
-  check(cuvis_cuda_file_would_replace(detail::c_text("would_replace", save_path),
-                                      detail::c_text("would_replace", cube_path), &replaces));
-  return replaces != 0;
+  return detail::output_of<cuvis_cuda_file_would_replace>(
+             detail::c_text("would_replace", save_path),
+             detail::c_text("would_replace", cube_path)) != 0;
 }
 
 /// @cond
 namespace detail {
 
-// Calls `work` with C options that report to `progress`, and carries its exception around C.
+// Calls `work` with C options that report to `progress`. An exception from `progress` must not pass
+// through C, so it cancels the work and is rethrown afterwards.
 template <class Options, class Work>
 void with_progress(Options options, const ProgressCallback& progress, Work work) {
   struct Relay {
@@ -138,11 +133,7 @@ void with_progress(Options options, const ProgressCallback& progress, Work work)
 class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
  public:
   /** A measurement with no images. */
-  static Measurement create() {
-    CUVIS_MESU mesu = 0;
-    check(cuvis_cuda_measurement_create(&mesu));
-    return adopt(mesu);
-  }
+  static Measurement create() { return adopt(detail::output_of<cuvis_cuda_measurement_create>()); }
 
   /**
    * Loads an ENVI file onto a device. The cube is under "cube", interleaved by pixel, and the
@@ -191,13 +182,10 @@ class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
 
   /** The keys, in the order in which they were first put. */
   std::vector<std::string> keys() const {
-    uint64_t count = 0;
-    check(cuvis_cuda_measurement_get_key_count(get(), &count));
+    const auto count = detail::output_of<cuvis_cuda_measurement_get_key_count>(get());
     std::vector<std::string> found;
     for (uint64_t i = 0; i < count; ++i) {
-      const char* key = nullptr;
-      check(cuvis_cuda_measurement_get_key(get(), i, &key));
-      found.emplace_back(key);
+      found.emplace_back(detail::output_of<cuvis_cuda_measurement_get_key>(get(), i));
     }
     return found;
   }

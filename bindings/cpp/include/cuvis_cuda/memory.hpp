@@ -15,26 +15,21 @@ using Counters = cuvis_cuda_mem_counters_t;
 
 /** Allocates @p size bytes, whose contents are undefined. */
 inline Buffer allocate(int device, uint64_t size, Backend backend = Backend::kAuto) {
-  CUVIS_CUDA_MEM mem = 0;
-  check(cuvis_cuda_mem_alloc(device, size, static_cast<int>(backend), &mem));
-  return Buffer::adopt(mem);
+  return Buffer::adopt(
+      detail::output_of<cuvis_cuda_mem_alloc>(device, size, static_cast<int>(backend)));
 }
 
 /** Allocates a buffer and uploads @p count elements of host memory into it. */
 template <class T>
 Buffer allocate_from(int device, const T* source, uint64_t count,
                      Backend backend = Backend::kAuto) {
-  CUVIS_CUDA_MEM mem = 0;
-  check(cuvis_cuda_mem_alloc_from(device, source, detail::bytes_in<T>("allocate_from", count),
-                                  static_cast<int>(backend), &mem));
-  return Buffer::adopt(mem);
+  return Buffer::adopt(detail::output_of<cuvis_cuda_mem_alloc_from>(
+      device, source, detail::bytes_in<T>("allocate_from", count), static_cast<int>(backend)));
 }
 
 /** Allocates @p size bytes on the host device, page-locked for the GPU @p for_device. */
 inline Buffer allocate_pinned(int for_device, uint64_t size) {
-  CUVIS_CUDA_MEM mem = 0;
-  check(cuvis_cuda_mem_alloc_pinned(for_device, size, &mem));
-  return Buffer::adopt(mem);
+  return Buffer::adopt(detail::output_of<cuvis_cuda_mem_alloc_pinned>(for_device, size));
 }
 
 /**
@@ -59,9 +54,7 @@ inline Buffer allocate_image(int device, const Description& description, Backend
 
 /** Reads a device's counters. */
 inline Counters counters(int device) {
-  auto found = detail::sized<Counters>();
-  check(cuvis_cuda_mem_get_counters(device, &found));
-  return found;
+  return detail::output_of<cuvis_cuda_mem_get_counters>(device);
 }
 
 /** Bounds the freed bytes that a device keeps for reuse; 0 keeps none. */

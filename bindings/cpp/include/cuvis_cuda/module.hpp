@@ -97,9 +97,7 @@ class Function : public Owner<Function, cuvis_cuda_function_free> {
  public:
   /** What it needs. */
   FunctionAttributes attributes() const {
-    auto found = detail::sized<FunctionAttributes>();
-    check(cuvis_cuda_function_get_attributes(get(), &found));
-    return found;
+    return detail::output_of<cuvis_cuda_function_get_attributes>(get());
   }
 
   /**
@@ -140,46 +138,39 @@ class Module : public Owner<Module, cuvis_cuda_module_free> {
   /** Loads PTX, a cubin or a fatbin from memory. */
   static Module load(int device, std::string_view code, const JitOptions& options = {}) {
     const auto given = detail::for_c(options);
-    CUVIS_CUDA_MODULE handle = 0;
-    check(cuvis_cuda_module_load(device, code.data(), code.size(), &given, &handle));
-    return adopt(handle);
+    return adopt(
+        detail::output_of<cuvis_cuda_module_load>(device, code.data(), code.size(), &given));
   }
 
   /** Loads the same from a file. */
   static Module load_file(int device, const std::string& path, const JitOptions& options = {}) {
     const auto given = detail::for_c(options);
-    CUVIS_CUDA_MODULE handle = 0;
-    check(cuvis_cuda_module_load_file(device, detail::c_text("Module::load_file", path), &given,
-                                      &handle));
-    return adopt(handle);
+    return adopt(detail::output_of<cuvis_cuda_module_load_file>(
+        device, detail::c_text("Module::load_file", path), &given));
   }
 
   /** The compile time and the info log. */
   ModuleInfo info() const {
-    auto found = detail::sized<cuvis_cuda_module_info_t>();
-    check(cuvis_cuda_module_get_info(get(), &found));
+    const auto found = detail::output_of<cuvis_cuda_module_get_info>(get());
     return {found.compile_ms, found.info_log};
   }
 
   /** Looks up a kernel by its mangled name. */
   Function function(const std::string& name) const {
-    CUVIS_CUDA_FUNCTION found = 0;
-    check(cuvis_cuda_module_get_function(get(), detail::c_text("Module::function", name), &found));
-    return Function::adopt(found);
+    return Function::adopt(detail::output_of<cuvis_cuda_module_get_function>(
+        get(), detail::c_text("Module::function", name)));
   }
 
   /** Looks up a global variable, as a buffer of its size. */
   Buffer global(const std::string& name) const {
-    CUVIS_CUDA_MEM found = 0;
-    check(cuvis_cuda_module_get_global(get(), detail::c_text("Module::global", name), &found));
-    return Buffer::adopt(found);
+    return Buffer::adopt(detail::output_of<cuvis_cuda_module_get_global>(
+        get(), detail::c_text("Module::global", name)));
   }
 
   /** Looks up a texture reference. */
   Texture texture(const std::string& name) const {
-    CUVIS_CUDA_TEXTURE found = 0;
-    check(cuvis_cuda_module_get_texture(get(), detail::c_text("Module::texture", name), &found));
-    return Texture::adopt(found);
+    return Texture::adopt(detail::output_of<cuvis_cuda_module_get_texture>(
+        get(), detail::c_text("Module::texture", name)));
   }
 };
 

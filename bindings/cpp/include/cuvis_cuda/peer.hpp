@@ -22,9 +22,7 @@ enum class PeerAttribute {
 
 /** Whether @p device can reach the memory of @p peer; false for itself or the host device. */
 inline bool can_access_peer(int device, int peer) {
-  int can_access = 0;
-  check(cuvis_cuda_peer_can_access(device, peer, &can_access));
-  return can_access != 0;
+  return detail::output_of<cuvis_cuda_peer_can_access>(device, peer) != 0;
 }
 
 /** Lets @p device reach this library's buffers on @p peer, present and future. */
@@ -35,9 +33,8 @@ inline void disable_peer(int device, int peer) { check(cuvis_cuda_peer_disable(d
 
 /** Reads an attribute of the link between two different GPUs. */
 inline int peer_attribute(int device, int peer, PeerAttribute attribute) {
-  int value = 0;
-  check(cuvis_cuda_peer_get_attribute(device, peer, static_cast<int>(attribute), &value));
-  return value;
+  return detail::output_of<cuvis_cuda_peer_get_attribute>(device, peer,
+                                                          static_cast<int>(attribute));
 }
 
 }  // namespace cuvis_cuda
