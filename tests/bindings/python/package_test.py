@@ -53,11 +53,15 @@ def test_all_that_is_public_has_a_docstring():
 
 
 @only_on("host")
-def test_the_extension_calls_every_function_of_the_library_but_the_resolver():
+def test_the_extension_calls_every_function_of_the_library_that_python_has_a_use_for():
     folder = built("bindings/python/CMakeFiles/cuvis_cuda_python.dir")
     exported = symbols("--dynamic", "--defined-only", BUILD / "lib/libcuvis_cuda.so")
     unused = exported - symbols("--undefined-only", *folder.rglob("*.o"))
-    assert unused == {"cuvis_cuda_measurement_set_resolver"}
+    assert unused == {
+        "cuvis_cuda_image_get_metadata",  # `metadata` is a dict of all the keys
+        "cuvis_cuda_layout_get_name",  # the names are a Literal type
+        "cuvis_cuda_measurement_set_resolver",
+    }
 
 
 @only_on("host")
