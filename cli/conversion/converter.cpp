@@ -43,7 +43,10 @@ auto refusing_as(const char* kind, const std::string& context, Call call) try {
   return call();
 } catch (const cuvis_cuda::Error& error) {
   if (error.kind() != cuvis_cuda::ErrorKind::kArgument) throw;
-  throw Failure(kind, format_text("{}: {}", context, current_failure().what()));
+  // The advice on targets is for callers of the library.
+  const std::string cause = current_failure().what();
+  throw Failure(kind,
+                format_text("{}: {}", context, cause.substr(0, cause.rfind("; make the target"))));
 }
 
 }  // namespace
@@ -74,7 +77,7 @@ Description Converter::result_for(const std::string& path) const {
     return entry.first == "map info" || entry.first == "geo points" || entry.first == "rpc info";
   });
   const WarningsHidden hidden;
-  return refusing_as("mismatch", "the frames are like " + scene_path_,
+  return refusing_as("mismatch", "a file does not match " + scene_path_,
                      [&] { return conversion_.describe_file(path, &frame).description; });
 }
 
@@ -82,7 +85,7 @@ void Converter::load_into(const std::string& path, const Buffer& target, bool sh
   if (shows_progress) bar_.emplace("Loading");
   const WarningsHidden hidden;
   // The file may have been replaced since its header was checked.
-  refusing_as("mismatch", "the frames are like " + scene_path_,
+  refusing_as("mismatch", "a file does not match " + scene_path_,
               [&] { conversion_.load_into(path, target); });
   bar_.reset();
 }

@@ -48,14 +48,13 @@ void fill(const Buffer& slot, const Buffer& cube, uint64_t sequence) {
 }
 
 bool is_rotation(const Buffer& frame, const std::vector<std::byte>& cube, uint64_t rotation) {
-  bool is_equal = true;
-  download_in_chunks(frame, [&](std::span<const std::byte> chunk) {
-    const size_t before_end = std::min(chunk.size(), cube.size() - rotation);
-    is_equal = is_equal && std::memcmp(chunk.data(), &cube[rotation], before_end) == 0 &&
-               std::memcmp(chunk.data() + before_end, cube.data(), chunk.size() - before_end) == 0;
-    rotation = (rotation + chunk.size()) % cube.size();
-  });
-  return is_equal;
+  // Kept between frames, since new pages would take longer than the download.
+  static std::vector<std::byte> bytes;
+  bytes.resize(cube.size());
+  cuvis_cuda::download(frame, bytes.data(), bytes.size());
+  const size_t before_end = cube.size() - rotation;
+  return std::memcmp(bytes.data(), cube.data() + rotation, before_end) == 0 &&
+         std::memcmp(bytes.data() + before_end, cube.data(), rotation) == 0;
 }
 
 // Returns how many milliseconds the publisher took to notice.

@@ -92,7 +92,7 @@ Handles& handles();
 template <class Object>
 void free_fenced(CUVIS_HANDLE& handle) {
   if (const auto object = handles().take<Object>(handle)) object->fence_contexts();
-  do_deferred_unless_threaded();
+  poll_deferred_if_threadless();
 }
 
 }  // namespace cuvis_cuda::impl

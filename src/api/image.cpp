@@ -23,7 +23,7 @@ CUVIS_STATUS cuvis_cuda_image_create(int i_device,
   return guarded(__func__, [&] {
     auto& result = required(o_pImage, "o_pImage");
     auto image = allocate_image(device_at(i_device), i_backend, read_description(i_pDescription));
-    if (i_pSource != nullptr) copy(image->whole(), locate(i_pSource, image->size()));
+    if (i_pSource != nullptr) copy(image->whole(), region_of(i_pSource, image->size()));
     result = handles().add(std::move(image));
   });
 }

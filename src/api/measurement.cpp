@@ -10,7 +10,7 @@ using namespace cuvis_cuda::impl;
 namespace {
 
 template <class Options>
-HostProgress progress_of(const Options& options, const char* path) {
+ProgressCallback progress_of(const Options& options, const char* path) {
   return cancellable(options.progress, options.progress_user,
                      format_text("{} was cancelled after", path), " bytes");
 }

@@ -47,7 +47,7 @@ CUVIS_STATUS cuvis_cuda_mem_free_async(CUVIS_CUDA_MEM* i_mem, void* i_stream) {
     if (mem == CUVIS_HANDLE_NULL) return;
     handles().get<Buffer>(mem)->storage().fence_stream(static_cast<CUstream>(i_stream));
     handles().take<Buffer>(mem);
-    do_deferred_unless_threaded();
+    poll_deferred_if_threadless();
   });
 }
 
@@ -69,7 +69,7 @@ CUVIS_STATUS cuvis_cuda_mem_get_info(CUVIS_CUDA_MEM i_mem, cuvis_cuda_mem_info_t
 CUVIS_STATUS cuvis_cuda_mem_get_counters(int i_device, cuvis_cuda_mem_counters_t* o_pCounters) {
   return guarded(__func__, [&] {
     Device& device = device_at(i_device);
-    settle_leases();
+    process_pending_releases();
     write_sized(o_pCounters, "o_pCounters",
                 {.live_bytes = device.counters().live,
                  .cached_bytes = device.recycler().cached_bytes(),
@@ -86,7 +86,7 @@ CUVIS_STATUS cuvis_cuda_mem_set_cache_limit(int i_device, uint64_t i_bytes) {
 CUVIS_STATUS cuvis_cuda_mem_trim(int i_device) {
   return guarded(__func__, [&] {
     Device& device = device_at(i_device);
-    settle_leases();
+    process_pending_releases();
     device.recycler().trim();
     finish_callbacks();
     close_idle_connections();

@@ -31,7 +31,8 @@ CUVIS_STATUS cuvis_cuda_stream_synchronize_all(int i_device) {
 
 CUVIS_STATUS cuvis_cuda_stream_follow_all(int i_device, void* i_stream) {
   return guarded(__func__, [&] {
-    if (Gpu* gpu = device_at(i_device).gpu()) follow_all(*gpu, static_cast<CUstream>(i_stream));
+    if (Gpu* gpu = device_at(i_device).gpu())
+      wait_for_context(*gpu, static_cast<CUstream>(i_stream));
   });
 }
 

@@ -7,21 +7,22 @@ using namespace cuvis_cuda::impl;
 
 namespace {
 
-void upload(CUVIS_CUDA_MEM mem, uint64_t offset, const void* source, uint64_t size, Order order) {
+void upload(CUVIS_CUDA_MEM mem, uint64_t offset, const void* source, uint64_t size,
+            StreamOrder order) {
   const auto buffer = handles().get<Buffer>(mem);
   const Region target = buffer->writable(offset, size);
   const auto pages = buffer->storage().hold_pages_in_place();
   if (size > 0) copy(target, host_region(non_null(source, "i_pSource"), size), order);
 }
 
-void download(CUVIS_CUDA_MEM mem, uint64_t offset, void* target, uint64_t size, Order order) {
+void download(CUVIS_CUDA_MEM mem, uint64_t offset, void* target, uint64_t size, StreamOrder order) {
   const auto buffer = handles().get<Buffer>(mem);
   const Region source = buffer->readable(offset, size);
   if (size > 0) copy(host_region(non_null(target, "o_pTarget"), size), source, order);
 }
 
 void copy_between(CUVIS_CUDA_MEM to, uint64_t target_offset, CUVIS_CUDA_MEM from,
-                  uint64_t source_offset, uint64_t size, Order order) {
+                  uint64_t source_offset, uint64_t size, StreamOrder order) {
   const auto target = handles().get<Buffer>(to);
   const auto source = handles().get<Buffer>(from);
   // Subscribers will interpret the bytes by the slot's description, so a whole image that is copied
@@ -35,7 +36,7 @@ void copy_between(CUVIS_CUDA_MEM to, uint64_t target_offset, CUVIS_CUDA_MEM from
 }
 
 void fill_elements(CUVIS_CUDA_MEM mem, uint64_t offset, uint32_t value, int element_size,
-                   uint64_t count, Order order) {
+                   uint64_t count, StreamOrder order) {
   if (element_size != 1 && element_size != 2 && element_size != 4) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "an element has 1, 2 or 4 bytes, not {}", element_size);
   }

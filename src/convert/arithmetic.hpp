@@ -18,7 +18,7 @@ SHARED_WITH_GPU Element from_real(Real value, uint32_t marker) {
     // Adding this constant makes the mantissa's last bit worth 1, so the sum's low bits are the
     // rounded integer.
     constexpr Real kRounder = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
-    const auto bits = same_bits<Bits<sizeof(Real)>>(value + kRounder);
+    const auto bits = bit_cast_to<Bits<sizeof(Real)>>(value + kRounder);
     // NOLINTNEXTLINE(misc-redundant-expression)
     return value == value ? static_cast<Element>(bits) : static_cast<Element>(marker);
   }
@@ -26,14 +26,14 @@ SHARED_WITH_GPU Element from_real(Real value, uint32_t marker) {
 
 // Reverses the byte order.
 template <class Unsigned>
-SHARED_WITH_GPU Unsigned swapped(Unsigned bits) {
+SHARED_WITH_GPU Unsigned byte_swapped(Unsigned bits) {
   if constexpr (sizeof bits == 1) {
     return bits;
   } else {
     using Part = Bits<sizeof bits / 2>;
     constexpr unsigned kShift = 4 * sizeof bits;
-    const Unsigned low = swapped(static_cast<Part>(bits));
-    return static_cast<Unsigned>(low << kShift | swapped(static_cast<Part>(bits >> kShift)));
+    const Unsigned low = byte_swapped(static_cast<Part>(bits));
+    return static_cast<Unsigned>(low << kShift | byte_swapped(static_cast<Part>(bits >> kShift)));
   }
 }
 
@@ -73,7 +73,7 @@ SHARED_WITH_GPU NoDataValues<Real> no_data_in(const KernelParams& params) {
 // in any input gives NaN, which the later steps preserve. The tests are joined by `|`, since `||`
 // would branch for each element.
 template <bool kMarks, class Real>
-SHARED_WITH_GPU Real less_dark(Real raw, Real dark, const KernelParams& params) {
+SHARED_WITH_GPU Real subtract_dark(Real raw, Real dark, const KernelParams& params) {
   const Real value = raw - dark;
   if constexpr (!kMarks) return value;
   const NoDataValues<Real> none = no_data_in<Real>(params);
@@ -81,7 +81,7 @@ SHARED_WITH_GPU Real less_dark(Real raw, Real dark, const KernelParams& params) 
 }
 
 template <bool kMarks, class Real>
-SHARED_WITH_GPU Real over_white(Real raw, Real dark, Real white, const KernelParams& params) {
+SHARED_WITH_GPU Real calibrate(Real raw, Real dark, Real white, const KernelParams& params) {
   const Real value = reflectance(raw, dark, white);
   if constexpr (!kMarks) return value;
   const NoDataValues<Real> none = no_data_in<Real>(params);
@@ -93,7 +93,8 @@ SHARED_WITH_GPU Real over_white(Real raw, Real dark, Real white, const KernelPar
 
 // Scales, offsets and clamps.
 template <class Real>
-SHARED_WITH_GPU Real finished(Real value, BandTerms<Real> terms, const KernelParams& params) {
+SHARED_WITH_GPU Real scale_and_clamp(Real value, BandTerms<Real> terms,
+                                     const KernelParams& params) {
   Limits<Real> limits{};
   if constexpr (sizeof(Real) == 4) {
     limits = params.narrow_limits;

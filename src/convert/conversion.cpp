@@ -94,7 +94,7 @@ void require_geometry(const Geometry& given, const Geometry& planned, std::strin
 
 Conversion::Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
                        const Options& options, const cuvis_cuda_bands_t& bands,
-                       GivenReferences references, HostProgress progress)
+                       GivenReferences references, ProgressCallback progress)
     : device_(device),
       source_(source->geometry()),
       backend_(options.backend),
@@ -158,6 +158,7 @@ void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream s
   const NoDataMarking marking =
       describer_->outcome_for(source.parts().description, target.parts().description).marking;
   await_if_pinned(source.whole().pinned || target.whole().pinned, stream);
+  const auto pages = target.storage().hold_pages_in_place();
   plan_->run(source.start(), target.start(), stream, marking, progress_);
 }
 
@@ -182,6 +183,7 @@ std::shared_ptr<Buffer> Conversion::load(const SourceFile& file,
   auto [description, marking] = outcome_for(file, target ? target->parts().description : nullptr);
   if (!target) target = allocate_image(device_, backend_, std::move(description));
   await_default_stream(target->writable(0, target->size()));
+  const auto pages = target->storage().hold_pages_in_place();
 
   const Selection& selection = describer_->selection();
   const Arithmetic& arithmetic = describer_->arithmetic();

@@ -12,7 +12,7 @@ class Conversion : Immovable {
  public:
   Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
              const cuvis_cuda_conversion_options_t& options, const cuvis_cuda_bands_t& bands,
-             GivenReferences references, HostProgress progress);
+             GivenReferences references, ProgressCallback progress);
 
   const ImageDescription& result() const { return describer_->planned_result(); }
   std::shared_ptr<Buffer> run(const Buffer& source, CUstream stream) const;
@@ -32,7 +32,7 @@ class Conversion : Immovable {
   Device& device_;
   Geometry source_;
   int backend_;
-  HostProgress progress_;
+  ProgressCallback progress_;
   std::unique_ptr<Describer> describer_;
   std::unique_ptr<ConversionPlan> plan_;
 };

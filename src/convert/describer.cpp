@@ -118,7 +118,7 @@ std::optional<double> Describer::reflectance_factor(const ImageDescription& sour
   if (!arithmetic_.white.image) {
     const std::string* own = source.find(kReflectanceKey);
     if (own == nullptr || arithmetic_.dark.image) return std::nullopt;
-    factor *= envi::parse_number(envi::bare(*own)).value_or(0);
+    factor *= envi::parse_number(envi::bare_value(*own)).value_or(0);
   }
   return factor > 0 && std::isfinite(factor) ? std::optional(factor) : std::nullopt;
 }

@@ -43,7 +43,7 @@ KernelParams copy_params(const Geometry& source, Address from, const Geometry& t
 }
 
 void run_kernel(KernelParams params, Device& device, CUstream stream,
-                const HostProgress& progress) {
+                const ProgressCallback& progress) {
   join_lines(params);
   if (Gpu* gpu = device.gpu()) {
     launch_kernel(params, *gpu, stream);

@@ -18,7 +18,8 @@ StridedView strided_view_of(const Geometry& geometry, Address start);
 KernelParams copy_params(const Geometry& source, Address from, const Geometry& target, Address to);
 
 // On a GPU it enqueues a kernel. On the host device it has finished on return.
-void run_kernel(KernelParams params, Device& device, CUstream stream, const HostProgress& progress);
+void run_kernel(KernelParams params, Device& device, CUstream stream,
+                const ProgressCallback& progress);
 
 // Loads the kernels that these parameters need. Loading may wait for the GPU, and doing it here
 // means that run_kernel() never waits.

@@ -109,7 +109,7 @@ void ConversionPlan::set_arithmetic(const Arithmetic& arithmetic) {
 }
 
 void ConversionPlan::run(Address source, Address target, CUstream stream,
-                         const NoDataMarking& marking, const HostProgress& progress,
+                         const NoDataMarking& marking, const ProgressCallback& progress,
                          bool swaps_bytes) const {
   KernelParams params = params_;
   for (uint64_t* address : {&params.source.start, &params.source_begin, &params.source_end})
@@ -132,7 +132,7 @@ void ConversionPlan::fence_contexts() const {
 }
 
 void ConversionPlan::run_now(const Buffer& source, const Buffer& target,
-                             const NoDataMarking& marking, const HostProgress& progress) const {
+                             const NoDataMarking& marking, const ProgressCallback& progress) const {
   await_default_stream(source.whole());
   try {
     run(source.start(), target.start(), nullptr, marking, progress);
@@ -146,7 +146,7 @@ void ConversionPlan::run_now(const Buffer& source, const Buffer& target,
 }
 
 void convert_now(const Buffer& source, const Selection& selection, const Buffer& target,
-                 const HostProgress& progress) {
+                 const ProgressCallback& progress) {
   ConversionPlan(target.device(), description_of(source).geometry(), selection,
                  description_of(target).geometry(), {})
       .run_now(source, target, {}, progress);

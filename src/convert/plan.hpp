@@ -50,10 +50,10 @@ class ConversionPlan : Immovable {
 
   // Enqueues the kernel on a GPU, or runs it on the host. Only a plain copy can swap bytes.
   void run(Address source, Address target, CUstream stream, const NoDataMarking& marking,
-           const HostProgress& progress, bool swaps_bytes = false) const;
+           const ProgressCallback& progress, bool swaps_bytes = false) const;
   // Runs after the work on the default stream, and waits for the result.
   void run_now(const Buffer& source, const Buffer& target, const NoDataMarking& marking,
-               const HostProgress& progress) const;
+               const ProgressCallback& progress) const;
   // Keeps the tables' memory from being reused until the GPU work enqueued so far has finished.
   void fence_contexts() const;
 
@@ -72,7 +72,7 @@ class ConversionPlan : Immovable {
 // Copies a selection of an image into another image on the same device, in the target's format and
 // layout. It runs after the work on the default stream, and waits for the result.
 void convert_now(const Buffer& source, const Selection& selection, const Buffer& target,
-                 const HostProgress& progress = {});
+                 const ProgressCallback& progress = {});
 
 // Returns a float32 copy of the image. It waits as convert_now() does.
 std::shared_ptr<Buffer> float32_copy_of(const Buffer& image, int backend);

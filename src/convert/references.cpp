@@ -51,7 +51,7 @@ class ReferenceBuilder {
 
   // Averages the lines if needed, and repeats a single spectrum across the width. Afterwards the
   // reference has the scene's width, and the scene's height or one line.
-  void average_and_broadcast(Device& device, const HostProgress& progress) {
+  void average_and_broadcast(Device& device, const ProgressCallback& progress) {
     if (!given_ || (!is_averaged_ && geometry().width == scene_.width)) return;
     // A mean of valid values may equal the no-data value, so a mean has NaN for no-data instead.
     std::vector<double> line = mean_line(progress);
@@ -82,7 +82,7 @@ class ReferenceBuilder {
 
   // Converts the selected part to the target's geometry on the device, as `prepared_.image`.
   void lay_out(Device& device, Selection selection, Geometry target,
-               const HostProgress& progress) const {
+               const ProgressCallback& progress) const {
     if (!given_) return;
     if (height() == 1) selection.crop.y = 0, selection.crop.height = target.height = 1;
     prepared_.image = allocate_image(device, target);
@@ -97,7 +97,8 @@ class ReferenceBuilder {
   const Geometry& geometry() const { return description()->geometry(); }
 
   // Makes the selection available on a device. From a file, only its lines and bands are read.
-  LoadedPart fetch(const Selection& selection, Device& device, const HostProgress& progress) const {
+  LoadedPart fetch(const Selection& selection, Device& device,
+                   const ProgressCallback& progress) const {
     if (given_.file) return given_.file->load(selection, device, progress);
     if (&given_.image->device() == &device) return {given_.image, selection};
     auto moved = allocate_image(device, geometry());
@@ -107,7 +108,7 @@ class ReferenceBuilder {
 
   // Returns the mean of the lines. No-data and NaN are skipped, and where no line has a valid value
   // the mean is NaN. A reference of one line is returned unchanged.
-  std::vector<double> mean_line(const HostProgress& progress) const {
+  std::vector<double> mean_line(const ProgressCallback& progress) const {
     const Geometry& own = geometry();
     const uint64_t line_bytes = own.bytes() / own.height;
     const uint64_t lines_per_batch =
@@ -181,7 +182,7 @@ struct Contrast {
 // Throws if white is hardly ever brighter than dark. The check starts with the middle lines, where
 // good references pass at once, and reads the rest only if those leave doubt.
 void require_white_above_dark(const ReferenceBuilder& dark, const ReferenceBuilder& white,
-                              const Geometry& scene, const HostProgress& progress) {
+                              const Geometry& scene, const ProgressCallback& progress) {
   const uint64_t height = std::max(dark.height(), white.height());
   const uint64_t line = scene.width * scene.bands;
   const uint64_t lines_per_batch = divide_up(16 * kKiB, line);
@@ -211,7 +212,7 @@ void require_white_above_dark(const ReferenceBuilder& dark, const ReferenceBuild
 // exact.
 void prepare_references(const GivenReferences& given, Device& device, const ImageDescription& scene,
                         const Selection& selection, const Geometry& target,
-                        const HostProgress& progress, Arithmetic& arithmetic) {
+                        const ProgressCallback& progress, Arithmetic& arithmetic) {
   const Geometry& whole = scene.geometry();
   ReferenceBuilder dark(given.dark, "dark", whole, given.always_averages, arithmetic.dark);
   ReferenceBuilder white(given.white, "white", whole, given.always_averages, arithmetic.white);

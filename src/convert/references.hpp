@@ -24,7 +24,7 @@ struct GivenReferences {
 // copies on the device that have the target's crop, bands and layout.
 void prepare_references(const GivenReferences& given, Device& device, const ImageDescription& scene,
                         const Selection& selection, const Geometry& target,
-                        const HostProgress& progress, Arithmetic& arithmetic);
+                        const ProgressCallback& progress, Arithmetic& arithmetic);
 
 // Throws if a source has other wavelengths than a reference.
 void require_references_fit(const ImageDescription& source, const Arithmetic& arithmetic);

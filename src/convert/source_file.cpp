@@ -4,7 +4,8 @@
 
 namespace cuvis_cuda::impl {
 
-LoadedPart SourceFile::load(Selection wanted, Device& device, const HostProgress& progress) const {
+LoadedPart SourceFile::load(Selection wanted, Device& device,
+                            const ProgressCallback& progress) const {
   const Crop crop = wanted.crop;
   wanted.crop = {0, crop.y, description->geometry().width, crop.height};
   const Geometry geometry = wanted.geometry_in(description->geometry());

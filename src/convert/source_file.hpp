@@ -21,11 +21,12 @@ struct SourceFile {
   std::string path;
   std::shared_ptr<const ImageDescription> description;
   // Loads whole lines of some bands as BIP, and waits until they have arrived in the target.
-  std::function<void(const Selection& lines, const Buffer& target, const HostProgress& progress)>
+  std::function<void(const Selection& lines, const Buffer& target,
+                     const ProgressCallback& progress)>
       read;
 
   // Loads the lines and bands of a selection. The progress counts the bytes that are loaded.
-  LoadedPart load(Selection wanted, Device& device, const HostProgress& progress) const;
+  LoadedPart load(Selection wanted, Device& device, const ProgressCallback& progress) const;
 };
 
 }  // namespace cuvis_cuda::impl

@@ -25,7 +25,7 @@ CUresult push_with_retry(CUcontext context) {
 
 }  // namespace
 
-std::string spell(const Uuid& uuid) {
+std::string format_uuid(const Uuid& uuid) {
   std::string spelled = "GPU";
   for (size_t index = 0; index < uuid.size(); ++index) {
     const bool starts_group = index == 0 || (index >= 4 && index <= 10 && index % 2 == 0);
@@ -122,11 +122,11 @@ Gpu& gpu_with(const Uuid& uuid) {
       if (gpu->uuid() == uuid) return *gpu;
     }
   } catch (const Error& error) {
-    fail(error.kind(), "the buffer is on {}, but {}", spell(uuid), error.what());
+    fail(error.kind(), "the buffer is on {}, but {}", format_uuid(uuid), error.what());
   }
   fail(CUVIS_CUDA_ERROR_NOT_AVAILABLE,
        "the buffer is on {}, which this process cannot see; check CUDA_VISIBLE_DEVICES",
-       spell(uuid));
+       format_uuid(uuid));
 }
 
 Contexts active_contexts() {

@@ -15,7 +15,7 @@ namespace cuvis_cuda::impl {
 
 using Uuid = std::array<uint8_t, 16>;
 // Formats a UUID as nvidia-smi does: "GPU-8fa0d673-...".
-std::string spell(const Uuid& uuid);
+std::string format_uuid(const Uuid& uuid);
 
 // A CUDA device and its primary context. There is one object per GPU, which is never destroyed.
 class Gpu : Immovable {

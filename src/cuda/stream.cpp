@@ -40,7 +40,7 @@ void synchronize_all(Gpu& gpu) {
   driver().cuCtxSynchronize();
 }
 
-void follow_all(Gpu& gpu, CUstream stream) {
+void wait_for_context(Gpu& gpu, CUstream stream) {
   if (!driver().cuCtxRecordEvent.exists()) {
     synchronize_all(gpu);
     return;

@@ -16,7 +16,7 @@ void synchronize(Gpu& gpu, CUstream stream);
 bool is_capturing(CUstream stream);
 void synchronize_all(Gpu& gpu);
 // Makes later work on the stream wait for all work enqueued so far in the GPU's context.
-void follow_all(Gpu& gpu, CUstream stream);
+void wait_for_context(Gpu& gpu, CUstream stream);
 
 // Returns the stream's context. For a default stream it returns every active primary context and
 // the calling thread's current one. The program may destroy its contexts, so do not keep the result

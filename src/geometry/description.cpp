@@ -85,7 +85,7 @@ ImageDescription::ImageDescription(const Geometry& geometry, std::vector<double>
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "there are {} wavelengths for {} channels", wavelengths_.size(),
          geometry_.bands);
   }
-  envi::remove_keys_of_the_data(metadata_);
+  envi::remove_encoding_keys(metadata_);
   envi::adopt_wavelength_key(metadata_, wavelengths_, geometry_.bands);
   for (const double wavelength : wavelengths_) {
     if (!std::isfinite(wavelength)) {

@@ -29,7 +29,7 @@ class ImageDescription : Immovable {
   const Geometry& geometry() const { return geometry_; }
   const std::vector<double>& wavelengths() const { return wavelengths_; }
   // Rounded to whole nanometres, as the cuvis SDK's structs hold them.
-  const std::vector<uint32_t>& whole_wavelengths() const { return rounded_wavelengths_; }
+  const std::vector<uint32_t>& rounded_wavelengths() const { return rounded_wavelengths_; }
   const Metadata& metadata() const { return metadata_; }
   const std::string& comments() const { return comments_; }
   // Finds a key by any of its spellings. Null if it is not there.

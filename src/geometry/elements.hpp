@@ -44,7 +44,7 @@ constexpr bool kIsWide = sizeof(Element) >= 4 && !std::is_same_v<Element, float>
 
 // std::bit_cast, which nvcc's C++17 lacks.
 template <class To, class From>
-SHARED_WITH_GPU To same_bits(From value) {
+SHARED_WITH_GPU To bit_cast_to(From value) {
   static_assert(sizeof(To) == sizeof(From));
   To result;
   memcpy(&result, &value, sizeof result);
@@ -73,8 +73,8 @@ SHARED_WITH_GPU float from_half(Half half) {
   return value;
 #else
   const uint32_t shifted = (half.bits & 0x7FFFU) << 13U;
-  const float size = shifted >= 0x7C00U << 13U ? same_bits<float>(shifted | 0x7F800000U)
-                                               : same_bits<float>(shifted) * 0x1p112F;
+  const float size = shifted >= 0x7C00U << 13U ? bit_cast_to<float>(shifted | 0x7F800000U)
+                                               : bit_cast_to<float>(shifted) * 0x1p112F;
   return half.bits >= 0x8000U ? -size : size;
 #endif
 }
@@ -90,11 +90,12 @@ SHARED_WITH_GPU Half to_half(float value) {
   // Adding a float 2^13 times as large, and subtracting it again, rounds to a float16's precision.
   const float size = std::abs(value);
   const float rounder =
-      size < 0x1p-14F ? 0.5F
-                      : same_bits<float>((same_bits<uint32_t>(size) & 0x7F800000U) + (13U << 23U));
+      size < 0x1p-14F
+          ? 0.5F
+          : bit_cast_to<float>((bit_cast_to<uint32_t>(size) & 0x7F800000U) + (13U << 23U));
   const float rounded = size + rounder - rounder;
   const uint32_t sign = std::signbit(value) ? 0x8000U : 0U;
-  return {static_cast<uint16_t>(sign | same_bits<uint32_t>(rounded * 0x1p-112F) >> 13U)};
+  return {static_cast<uint16_t>(sign | bit_cast_to<uint32_t>(rounded * 0x1p-112F) >> 13U)};
 #endif
 }
 

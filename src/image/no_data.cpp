@@ -22,13 +22,13 @@ std::optional<double> leading_number(std::string_view word) {
 std::optional<double> stated_no_data(const ImageDescription& image) {
   const std::string* value = image.find(kNoDataKey);
   if (value == nullptr) return std::nullopt;
-  std::string_view rest = envi::bare(*value);
+  std::string_view rest = envi::bare_value(*value);
   return leading_number(envi::take_word(rest));
 }
 
 // Some tools repeat the no-data value for each band. That is accepted if all are equal.
 void require_one_value(std::string_view value, double first) {
-  std::string_view rest = envi::bare(value);
+  std::string_view rest = envi::bare_value(value);
   while (const auto number = leading_number(envi::take_word(rest))) {
     if (is_same_no_data(number, first)) continue;
     fail(CUVIS_CUDA_ERROR_UNSUPPORTED,

@@ -41,7 +41,7 @@ FilePart whole_companion(const CubeReader& reader) {
 }  // namespace
 
 std::vector<KeyedImage> load_images(const std::string& path, Device& device,
-                                    const LoadRequest& request, const HostProgress& progress) {
+                                    const LoadRequest& request, const ProgressCallback& progress) {
   const auto reader = open_cube(path);
   std::vector<FilePart> parts{part_of_cube(*reader, path, request)};
   std::vector<std::unique_ptr<CubeReader>> companions;
@@ -72,7 +72,7 @@ std::vector<KeyedImage> load_images(const std::string& path, Device& device,
 SourceFile open_source_file(const std::string& path) {
   const std::shared_ptr<const CubeReader> reader = open_cube(path);
   return {path, reader->cube().description,
-          [reader](const Selection& lines, const Buffer& target, const HostProgress& progress) {
+          [reader](const Selection& lines, const Buffer& target, const ProgressCallback& progress) {
             const auto report = [&](uint64_t done) {
               if (progress) progress(done, target.size());
             };

@@ -15,7 +15,7 @@ struct LoadRequest {
 
 // Loads a cube as BIP, and then its companions. No GPU work on them is pending on return.
 std::vector<KeyedImage> load_images(const std::string& path, Device& device,
-                                    const LoadRequest& request, const HostProgress& progress);
+                                    const LoadRequest& request, const ProgressCallback& progress);
 
 // Opens a file for a conversion, which reads the parts that it needs.
 SourceFile open_source_file(const std::string& path);

@@ -12,8 +12,8 @@ namespace cuvis_cuda::impl {
 
 // Wraps the C API's progress callback, which may be null, in one that cancels by throwing. The
 // error's message is "<prefix> <done> of <total><unit>".
-inline HostProgress cancellable(cuvis_cuda_progress_callback_t callback, void* user,
-                                std::string prefix, std::string_view unit = "") {
+inline ProgressCallback cancellable(cuvis_cuda_progress_callback_t callback, void* user,
+                                    std::string prefix, std::string_view unit = "") {
   if (callback == nullptr) return {};
   return [=, prefix = std::move(prefix)](uint64_t done, uint64_t total) {
     if (callback(done, total, user) == 0) return;
@@ -25,7 +25,7 @@ inline HostProgress cancellable(cuvis_cuda_progress_callback_t callback, void* u
 // report() passes on done == total, so the callback sees that after all the work has finished.
 class TotalProgress {
  public:
-  TotalProgress(const std::vector<KeyedImage>& images, const HostProgress& report)
+  TotalProgress(const std::vector<KeyedImage>& images, const ProgressCallback& report)
       : report_(report) {
     for (const KeyedImage& each : images) total_ += each.image->size();
   }
@@ -43,7 +43,7 @@ class TotalProgress {
   }
 
  private:
-  const HostProgress& report_;
+  const ProgressCallback& report_;
   uint64_t done_ = 0;
   uint64_t total_ = 0;
 };

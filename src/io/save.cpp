@@ -10,7 +10,7 @@
 namespace cuvis_cuda::impl {
 
 void save_images(const std::string& path, std::vector<KeyedImage> images, StaleCompanions stale,
-                 const HostProgress& progress) {
+                 const ProgressCallback& progress) {
   const FileFormat& format = format_of_file(path);
   std::vector<ImageToSave> described;
   for (auto& [key, image] : images) {
@@ -28,7 +28,7 @@ void save_images(const std::string& path, std::vector<KeyedImage> images, StaleC
   for (size_t index = 0; index < images.size(); ++index) {
     writer->write(index, [&](uint64_t offset, uint64_t size, const ChunkSink& sink) {
       total.track(size, [&](const Progress& report) {
-        drain(images[index].image->readable(offset, size), sink, report);
+        download_chunks(images[index].image->readable(offset, size), sink, report);
       });
     });
   }
@@ -37,12 +37,12 @@ void save_images(const std::string& path, std::vector<KeyedImage> images, StaleC
 }
 
 bool would_replace(const std::string& save_path, const std::string& cube_path) {
-  std::vector<FileFacts> files;
+  std::vector<FileStatus> files;
   for (const std::string& path : format_of_file(cube_path).open(cube_path)->paths()) {
-    if (const auto facts = examine_file(path)) files.push_back(*facts);
+    if (const auto facts = stat_file(path)) files.push_back(*facts);
   }
   const auto is_among_files = [&](const std::string& replaced) {
-    const auto facts = examine_file(replaced);
+    const auto facts = stat_file(replaced);
     return facts &&
            std::ranges::any_of(files, [&](const auto& file) { return file.is_same_file(*facts); });
   };

@@ -8,7 +8,7 @@ namespace cuvis_cuda::impl {
 // Saves the first image as the cube, and the others as its companions. If that fails or is
 // cancelled, the folder stays as it was.
 void save_images(const std::string& path, std::vector<KeyedImage> images, StaleCompanions stale,
-                 const HostProgress& progress);
+                 const ProgressCallback& progress);
 
 // Whether a save to `save_path` would replace or remove a file of the cube at `cube_path`. Files
 // are compared by inode, so links count.

@@ -8,10 +8,10 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-Socket::Result send_grant(const Socket& socket, uint64_t lease, const Terms& terms,
+Socket::Result send_grant(const Socket& socket, uint64_t lease, const ExportInfo& terms,
                           const std::string& description) {
-  const bool in_file = sizeof(Answer) + description.size() > Socket::kMaxMessage;
-  const Answer answer{lease, kGranted, in_file ? 1U : 0U, terms};
+  const bool in_file = sizeof(LeaseReply) + description.size() > Socket::kMaxMessage;
+  const LeaseReply answer{lease, kGranted, in_file ? 1U : 0U, terms};
   std::string bytes(bytes_of(answer));
   std::vector<int> files;
   if (const auto file = exporter_fd(terms.descriptor)) files.push_back(*file);
@@ -52,8 +52,9 @@ void Client::serve(unsigned max_requests) {
 }
 
 void Client::handle(const Socket::Message& message) {
-  const auto request =
-      message.bytes.size() == sizeof(Request) ? read_as<Request>(message.bytes.data()) : Request{};
+  const auto request = message.bytes.size() == sizeof(LeaseRequest)
+                           ? read_as<LeaseRequest>(message.bytes.data())
+                           : LeaseRequest{};
   const auto lease = leases_.find(request.lease);
   const bool is_open = request.kind == kOpen && lease == leases_.end();
   const bool is_end = request.kind == kRelease || request.kind == kAbandon;
@@ -67,16 +68,16 @@ void Client::handle(const Socket::Message& message) {
   }
 }
 
-void Client::open(const Request& request) {
+void Client::open(const LeaseRequest& request) {
   auto granted = live_exports().find(request.export_id);
   if (!granted) {
-    socket_.send(bytes_of(Answer{request.lease, kEnded}));
+    socket_.send(bytes_of(LeaseReply{request.lease, kEnded}));
     return;
   }
   // Start the lease before replying, so that the importer never has the memory without one.
   const auto lease = leases_.emplace(request.lease, granted->storage).first;
   lease->second->begin_lease();
-  const Terms terms = granted->terms;
+  const ExportInfo terms = granted->terms;
   const std::string description = granted->description;
   // Drop the Export before replying: once the importer has its answer, the exporter's next free
   // must be the one that ends the export. That is safe on this thread because the lease holds the
@@ -87,7 +88,7 @@ void Client::open(const Request& request) {
   try {
     if (send_grant(socket_, request.lease, terms, description) == Socket::Result::kDone) return;
   } catch (const Error& error) {
-    socket_.send(std::string(bytes_of(Answer{request.lease, kFailed})) + error.what());
+    socket_.send(std::string(bytes_of(LeaseReply{request.lease, kFailed})) + error.what());
   }
   end_lease(lease, true);
 }

@@ -25,7 +25,7 @@ class Client : Immovable {
   using Leases = std::unordered_map<uint64_t, std::shared_ptr<Storage>>;
 
   void handle(const Socket::Message& message);
-  void open(const Request& request);
+  void open(const LeaseRequest& request);
   void end_lease(Leases::iterator lease, bool reusable);
   void drop();
 

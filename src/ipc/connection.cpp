@@ -113,10 +113,10 @@ class Lease : public KeepAlive {
 
  private:
   std::shared_ptr<Connection> connection_;
-  Request release_;
+  LeaseRequest release_;
 };
 
-void send(const Socket& socket, const Request& request, Deadline deadline) {
+void send(const Socket& socket, const LeaseRequest& request, Deadline deadline) {
   for (;;) {
     const Socket::Result result = socket.send(bytes_of(request));
     if (result == Socket::Result::kDone) return;
@@ -129,14 +129,14 @@ void send(const Socket& socket, const Request& request, Deadline deadline) {
 Socket::Message receive_answer(const Socket& socket, uint64_t lease, Deadline deadline) {
   for (;;) {
     Socket::Message message = receive(socket, deadline);
-    if (message.bytes.size() < sizeof(Answer)) fail_as_malformed(kExportProtocol);
-    if (read_as<Answer>(message.bytes.data()).lease == lease) return message;
+    if (message.bytes.size() < sizeof(LeaseReply)) fail_as_malformed(kExportProtocol);
+    if (read_as<LeaseReply>(message.bytes.data()).lease == lease) return message;
     if (std::chrono::steady_clock::now() > deadline) fail_as_timeout();
   }
 }
 
 void read_answer(Socket::Message message, Grant& grant) {
-  const auto answer = read_as<Answer>(message.bytes.data());
+  const auto answer = read_as<LeaseReply>(message.bytes.data());
   std::string rest = message.bytes.substr(sizeof answer);
   if (answer.verdict == kEnded) fail_as_ended();
   if (answer.verdict == kFailed) fail(CUVIS_CUDA_ERROR_SYSTEM, "the exporter failed: {}", rest);

@@ -12,7 +12,7 @@ namespace cuvis_cuda::impl {
 // What an exporter grants an importer: a lease, and everything needed to map the export.
 struct Grant {
   std::unique_ptr<KeepAlive> keep_alive;  // first, so that it outlives the file
-  Terms terms;
+  ExportInfo terms;
   std::shared_ptr<const FileDescriptor> file;
   std::string description;
 };

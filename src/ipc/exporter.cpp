@@ -25,7 +25,7 @@ std::shared_ptr<Storage> snapshot_of(const Buffer& buffer, const ExportKey& key)
   if (snapshots.find(key)) {
     // Process pending releases first, so that an importer that has finished does not keep the stale
     // snapshot alive.
-    settle_leases();
+    process_pending_releases();
     finish_deferred();
   }
   if (auto frozen = snapshots.find(key)) return frozen;
@@ -59,10 +59,11 @@ std::shared_ptr<Export> export_buffer(const std::shared_ptr<Buffer>& buffer, int
   const Ticket ticket{this_process_id(), random_id()};
   const DescriptorFields fields{key.second, memory.owner->ordinal(),
                                 in_place ? buffer->parts().offset : 0, buffer->size()};
-  const Terms terms{.descriptor = write_descriptor(fields, memory.handle, ticket),
-                    .gpu = memory.owner->gpu() == nullptr ? Uuid{} : memory.owner->gpu()->uuid(),
-                    .memory_id = memory.id,
-                    .read_only = in_place && buffer->parts().read_only ? 1U : 0U};
+  const ExportInfo terms{
+      .descriptor = write_descriptor(fields, memory.handle, ticket),
+      .gpu = memory.owner->gpu() == nullptr ? Uuid{} : memory.owner->gpu()->uuid(),
+      .memory_id = memory.id,
+      .read_only = in_place && buffer->parts().read_only ? 1U : 0U};
   const auto fresh =
       std::make_shared<Export>(Export{buffer, storage, terms, std::move(description)});
   live_exports().insert(ticket.export_id, fresh);

@@ -21,7 +21,7 @@ enum RequestKind : uint32_t {
 };
 
 // A message from an importer that opens an export or ends a lease.
-struct Request {
+struct LeaseRequest {
   uint32_t version = kProtocolVersion;
   uint32_t kind = 0;
   // The importer numbers its leases, so that it can release one whose answer came too late.
@@ -31,7 +31,7 @@ struct Request {
 
 // Everything that an importer needs to know about an export, apart from its file descriptor and
 // description.
-struct Terms {
+struct ExportInfo {
   Descriptor descriptor{};
   Uuid gpu{};
   RandomId memory_id{};
@@ -43,16 +43,16 @@ enum Verdict : uint32_t { kGranted = 1, kEnded = 2, kFailed = 3 };
 // The exporter's reply to kOpen. The description follows in the same message or, if it is too long,
 // comes as a memfd after the memory's own descriptor. With kFailed, an error message follows
 // instead.
-struct Answer {
+struct LeaseReply {
   uint64_t lease = 0;
   uint32_t verdict = 0;
   uint32_t description_in_file = 0;
-  Terms terms;
+  ExportInfo terms;
 };
 
 constexpr uint64_t kMaxDescriptionBytes = 64 * kMiB;
 
-static_assert(std::has_unique_object_representations_v<Request> && sizeof(Request) == 32);
-static_assert(std::has_unique_object_representations_v<Answer> && sizeof(Answer) == 240);
+static_assert(std::has_unique_object_representations_v<LeaseRequest> && sizeof(LeaseRequest) == 32);
+static_assert(std::has_unique_object_representations_v<LeaseReply> && sizeof(LeaseReply) == 240);
 
 }  // namespace cuvis_cuda::impl

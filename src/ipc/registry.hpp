@@ -13,7 +13,7 @@ namespace cuvis_cuda::impl {
 struct Export {
   std::shared_ptr<Buffer> buffer;
   std::shared_ptr<Storage> storage;  // the buffer's, or a snapshot
-  Terms terms;
+  ExportInfo terms;
   std::string description;
 
   bool is_snapshot() const { return storage.get() != &buffer->storage(); }

@@ -132,7 +132,7 @@ class Server {
 
 void start_server() { per_process<Server>().start(); }
 
-void settle_leases() { per_process<Server>().settle(); }
+void process_pending_releases() { per_process<Server>().settle(); }
 
 std::shared_ptr<const void> keep_server_reachable() {
   return per_process<Server>().keep_reachable();

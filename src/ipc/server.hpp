@@ -10,7 +10,7 @@ void start_server();
 
 // Processes the releases and disconnects that have arrived, on this thread rather than waiting for
 // the server's.
-void settle_leases();
+void process_pending_releases();
 
 // Returns a token that, while it is held, keeps the server's socket file from being removed at
 // exit.

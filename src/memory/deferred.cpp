@@ -192,7 +192,7 @@ void run_callback(std::function<void()> callback) noexcept {
 
 void finish_callbacks() { per_process<Callbacks>().finish(); }
 
-void do_deferred_unless_threaded() {
+void poll_deferred_if_threadless() {
   per_process<Frees>().poll_if_threadless();
   per_process<Callbacks>().poll_if_threadless();
 }

@@ -26,6 +26,6 @@ void finish_callbacks();
 
 // If the background threads could not be started, polls their tasks once on this thread. That may
 // run user callbacks, so call it last in a free.
-void do_deferred_unless_threaded();
+void poll_deferred_if_threadless();
 
 }  // namespace cuvis_cuda::impl

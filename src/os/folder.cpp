@@ -16,10 +16,10 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-std::optional<FileFacts> facts_in(const struct stat& status) {
+std::optional<FileStatus> facts_in(const struct stat& status) {
   if (!S_ISREG(status.st_mode)) return std::nullopt;
-  return FileFacts{status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
-                   status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+  return FileStatus{status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
+                    status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
 // Scripts use flock() on folders for their own purposes, so saves instead lock one byte of the
@@ -45,12 +45,12 @@ bool try_save_lock(int folder) {
 
 }  // namespace
 
-std::optional<FileFacts> examine_file(const std::string& path) {
+std::optional<FileStatus> stat_file(const std::string& path) {
   struct stat status{};
   return stat(path.c_str(), &status) == 0 ? facts_in(status) : std::nullopt;
 }
 
-std::optional<FileFacts> examine_file(const FileDescriptor& file) {
+std::optional<FileStatus> stat_file(const FileDescriptor& file) {
   struct stat status{};
   return fstat(file.get(), &status) == 0 ? facts_in(status) : std::nullopt;
 }

@@ -13,23 +13,23 @@ namespace cuvis_cuda::impl {
 
 // A file's identity, size and modification time. Two paths to one file give equal values as long as
 // nothing writes to it.
-struct FileFacts {
+struct FileStatus {
   uint64_t device = 0;
   uint64_t inode = 0;
   uint64_t size = 0;
   int64_t written_seconds = 0;
   int64_t written_nanoseconds = 0;
 
-  bool operator==(const FileFacts&) const = default;
-  bool is_same_file(const FileFacts& other) const {
+  bool operator==(const FileStatus&) const = default;
+  bool is_same_file(const FileStatus& other) const {
     return device == other.device && inode == other.inode;
   }
 };
 
 // Returns nullopt unless the path leads to a regular file.
-std::optional<FileFacts> examine_file(const std::string& path);
+std::optional<FileStatus> stat_file(const std::string& path);
 // The same for an open file.
-std::optional<FileFacts> examine_file(const FileDescriptor& file);
+std::optional<FileStatus> stat_file(const FileDescriptor& file);
 // Throws for a path whose st_mode is not that of a regular file.
 [[noreturn]] void fail_as_no_file(const std::string& path, unsigned mode);
 // Whether the path exists, even as a dangling symbolic link.

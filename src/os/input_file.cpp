@@ -22,7 +22,7 @@ InputFile::InputFile(const std::string& path) : InputFile(open_for_reading(path)
 
 InputFile::InputFile(FileDescriptor descriptor, std::string name)
     : descriptor_(std::move(descriptor)), name_(std::move(name)) {
-  if (const auto facts = examine_file(descriptor_)) {
+  if (const auto facts = stat_file(descriptor_)) {
     as_opened_ = *facts;
     return;
   }
@@ -57,7 +57,7 @@ std::string InputFile::read_all(uint64_t limit) const {
 }
 
 void InputFile::require_unchanged() const {
-  if (examine_file(descriptor_) != as_opened_) fail_as_changed(name_);
+  if (stat_file(descriptor_) != as_opened_) fail_as_changed(name_);
 }
 
 void fail_as_changed(const std::string& path) {

@@ -29,7 +29,7 @@ class InputFile {
  private:
   FileDescriptor descriptor_;
   std::string name_;
-  FileFacts as_opened_;
+  FileStatus as_opened_;
 };
 
 [[noreturn]] void fail_as_changed(const std::string& path);

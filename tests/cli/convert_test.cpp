@@ -123,14 +123,16 @@ TEST_CASE("convert refuses what does not fit the scene, names both sides, and wr
       {{"--wavelengths=900"}, "scene.hdr: 900 nm was asked for"},
       {{"--range=700-800"}, "from 460 to 640 nm"},
       {{"--scale=1,2"}, "2 numbers, and the result 3 bands"},
-      {{"--white", wide}, "wide.hdr is 3 x 1 x 3 uint16, but " + studio.scene},
+      {{"--white", wide},
+       studio.scene + ": the white reference " + wide +
+           " is 3 x 1 x 3 uint16, and the scene 2 x 3"},
       {{"--dark", studio.folder / "absent.hdr"}, "absent.hdr"}};
   for (const auto& [options, cause] : cases) CHECK_REFUSED(run(studio.command(options)), 1, cause);
   CHECK_REFUSED(
       run(program({"convert", wide, studio.folder / "out.hdr", "--range=1-2", "--device=host"})), 1,
       "has no wavelengths; choose among its 3 bands with --bands");
   CHECK_REFUSED(run(studio.command({}), with_fault("full disk")), 1, "No space left");
-  CHECK_REFUSED(run(studio.command({}), with_fault("interrupted load")), 128 + SIGINT,
+  CHECK_REFUSED(run(studio.command({}), with_fault("interrupted conversion")), 128 + SIGINT,
                 "interrupted");
   CHECK(names_in(studio.folder.path()) == Words{"scene.hdr", "scene.raw", "wide.hdr", "wide.raw"});
 }
@@ -143,9 +145,10 @@ TEST_CASE("convert refuses references of other wavelengths or swapped ones, and 
   const std::string dark = studio.write("dark", 1, {9, 9, 9});
   CHECK_REFUSED(
       run(studio.command({"--white", other, "--bands=1"})), 1,
-      "other.hdr has other wavelengths (460 to 1700 nm) than " + studio.scene + " (460 to 640 nm)");
+      studio.scene + ": the wavelengths differ: the white reference " + other +
+          " has 3 bands from 460 to 1700 nm, and the scene has 3 bands from 460 to 640 nm");
   CHECK_REFUSED(run(studio.command({"--dark", white, "--white", dark})), 1,
-                "dark.hdr and --dark " + white + ": the white reference exceeds");
+                "the white reference " + dark + " exceeds the dark reference " + white);
   CHECK_FALSE(std::filesystem::exists(studio.folder / "out.hdr"));
   CHECK(studio.converted({"--white", white, "--format=uint16", "--bands=1", "--lines=1"}) ==
         Counts{1233, 1344});
@@ -185,8 +188,7 @@ TEST_CASE("publish labels its frames only with what is true of all files") {
   const Words publish{"publish",  channel_name(), first,      second,
                       "--wait=1", "--fps=max",    "--device", device_word()};
   CHECK_REFUSED(run(program(publish)), 1,
-                "2.hdr cannot be written to a frame that is like " + first +
-                    ": the data ignore value differs");
+                "does not match " + first + ": " + publish[3] + ": the data ignore value differs");
   for (const std::string cache : {"0", "1"}) {
     const cc::Subscriber subscriber(channel_name(), {.policy = cc::Policy::kEvery});
     Words clamped = publish;

@@ -46,13 +46,12 @@ CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
   return status;
 }
 
-CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION i_conversion,
-                                            CUVIS_CUDA_MEM i_source, CUVIS_CUDA_MEM i_target,
-                                            void* i_stream) {
-  const auto run =
-      reinterpret_cast<decltype(&cuvis_cuda_conversion_run_into)>(dlsym(RTLD_NEXT, __func__));
+CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSION i_conversion,
+                                             const CUVIS_CHAR* i_path, CUVIS_CUDA_MEM i_target) {
+  const auto load =
+      reinterpret_cast<decltype(&cuvis_cuda_conversion_load_into)>(dlsym(RTLD_NEXT, __func__));
   if (is_wanted("interrupted conversion")) std::raise(SIGINT);
-  const CUVIS_STATUS status = run(i_conversion, i_source, i_target, i_stream);
+  const CUVIS_STATUS status = load(i_conversion, i_path, i_target);
   if (is_wanted("interrupted conversion") && status == status_ok) std::abort();
   return status;
 }

@@ -119,8 +119,8 @@ TEST_CASE("publish refuses a file that is missing or does not match, before its 
   cubes.folder.write("3.hdr", same_size + "samples = 5\nlines = 7\n");
   CHECK_REFUSED(outcome("1"), 1, "3.hdr is 5 x 7 x 3 uint16");
   cubes.folder.write("3.hdr", same_size + "samples = 7\nlines = 5\nwavelength = {460, 580, 640}\n");
-  CHECK_REFUSED(outcome("1"), 1, "3.hdr has other wavelengths");
-  CHECK_REFUSED(outcome("0"), 1, "3.hdr has other wavelengths");
+  CHECK_REFUSED(outcome("1"), 1, "3.hdr: the wavelengths differ");
+  CHECK_REFUSED(outcome("0"), 1, "3.hdr: the wavelengths differ");
 }
 
 TEST_CASE("publish refuses in its turn a file that has changed since it was checked") {
@@ -131,7 +131,8 @@ TEST_CASE("publish refuses in its turn a file that has changed since it was chec
   CHECK((frames_until_end(take_every_frame()) == frames_numbered({1, 2})));
   const Outcome outcome = publish.finish();
   CHECK_EQ(outcome.status, 1);
-  CHECK_HOLDS(outcome.err, "have one shape (after 2 frames)");
+  CHECK_HOLDS(outcome.err, "3.hdr: the cube is 12 x 10 x 1 uint8");
+  CHECK_HOLDS(outcome.err, "7 x 5 x 3 uint16 (after 2 frames)");
 }
 
 TEST_CASE("publish refuses a recording whose notes are damaged") {

@@ -18,11 +18,11 @@ namespace {
 ImageDescription understand(std::string_view contents) {
   envi::Header header = envi::parse_header(std::string(contents), "x.hdr");
   const auto is_unruly = [](uint8_t code) { return code < ' ' || code == 0x7F || code > 0xF4; };
-  for (const envi::Entry& stray : header.strays) {
+  for (const envi::Entry& stray : header.stray_lines) {
     promise(std::ranges::none_of(printable(stray.value), is_unruly), "the log gets plain text");
   }
   for (const auto& path : envi::companion_headers("x.hdr", header.notes.companions)) {
-    promise(path.starts_with("x.") && path.find('/') == envi::kNowhere &&
+    promise(path.starts_with("x.") && path.find('/') == envi::kNotFound &&
                 std::ranges::count(path, '.') == 2,
             "a companion lies beside its cube, under its name");
   }
@@ -36,7 +36,7 @@ ImageDescription understand(std::string_view contents) {
 std::map<std::string, std::string> gist_of(const Metadata& metadata) {
   std::map<std::string, std::string> gist;
   for (auto [key, value] : metadata) {
-    if (key == envi::kFileTypeKey) value = envi::normal_key(envi::bare(value));
+    if (key == envi::kFileTypeKey) value = envi::normal_key(envi::bare_value(value));
     std::erase_if(value, [](char letter) { return letter == ' ' || letter == '\n'; });
     gist[key] = value;
   }

@@ -107,7 +107,7 @@ TEST_CASE("limits: a peer's description past one is refused with little memory a
   using namespace impl::fuzz;
   const Descriptor descriptor = sample_descriptor(CUVIS_CUDA_IPC_BACKEND_HOST);
   const auto answer =
-      speech_of(impl::Answer{1, impl::kGranted, 1, {descriptor}}, kExactFile + 4 * kExactFile);
+      speech_of(impl::LeaseReply{1, impl::kGranted, 1, {descriptor}}, kExactFile + 4 * kExactFile);
   const auto open_described = [&](std::string description, int kind, const char* words) {
     description.resize(std::max(description.size(), kSampleAllocation));
     const ScriptedExporter exporter(answer, std::move(description));

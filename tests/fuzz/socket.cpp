@@ -116,10 +116,10 @@ void play_chosen_end(std::string_view input) {
 
 Inputs socket_seeds() {
   const auto request = [](uint32_t kind, uint64_t lease, RandomId id = kSampleTicket.export_id) {
-    return speech_of(Request{.kind = kind, .lease = lease, .export_id = id});
+    return speech_of(LeaseRequest{.kind = kind, .lease = lease, .export_id = id});
   };
   const std::string description = encode(sample_description().get());
-  const Terms terms{sample_descriptor(CUVIS_CUDA_IPC_BACKEND_HOST)};
+  const ExportInfo terms{sample_descriptor(CUVIS_CUDA_IPC_BACKEND_HOST)};
   const SubscriberControlBlock holding{.wants_doorbell = 1, .taken = 1, .holds{1}};
   const Speech page{kNothing, {reinterpret_cast<const char*>(&holding), 3 * kCacheLine}};
   const FrameHeader second{.sequence = 1, .slot = 1, .user_size = 4, .complete = 1};
@@ -135,11 +135,11 @@ Inputs socket_seeds() {
       {1,
        {"",
         {greeting_in(kExportProtocol),
-         speech_of(Answer{1, kGranted, 0, terms}, kPage, description)}}},
+         speech_of(LeaseReply{1, kGranted, 0, terms}, kPage, description)}}},
       {1,
        {description,
-        {greeting_in(kExportProtocol), speech_of(Answer{7, kEnded}),
-         speech_of(Answer{1, kGranted, 1, terms}, kPage + 4 * kExactFile)}}},
+        {greeting_in(kExportProtocol), speech_of(LeaseReply{7, kEnded}),
+         speech_of(LeaseReply{1, kGranted, 1, terms}, kPage + 4 * kExactFile)}}},
       {2, {"", {speech_of(Join{.quota = 2}, kPage), {}, page, page, page, page, page, page}}},
       {3,
        {control_block,

@@ -114,7 +114,7 @@ void Publisher::publish_from(const void* source, uint64_t size, Deadline deadlin
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "a frame of channel \"{}\" has {} bytes ({}), not {}",
          pool_->name(), grouped(geometry.bytes()), geometry.summary(), grouped(size));
   }
-  publish_copy(locate(source, size), deadline, options);
+  publish_copy(region_of(source, size), deadline, options);
 }
 
 void Publisher::publish_image(const Buffer& image, Deadline deadline,
@@ -126,8 +126,9 @@ void Publisher::publish_image(const Buffer& image, Deadline deadline,
 void Publisher::publish_copy(const Region& frame, Deadline deadline,
                              const cuvis_cuda_publish_options_t& options) const {
   check_options(options, CUVIS_CUDA_PUBLISH_ASYNC);
-  const Order order{static_cast<CUstream>(options.stream),
-                    (options.flags & CUVIS_CUDA_PUBLISH_ASYNC) == 0 || device_.gpu() == nullptr};
+  const StreamOrder order{
+      static_cast<CUstream>(options.stream),
+      (options.flags & CUVIS_CUDA_PUBLISH_ASYNC) == 0 || device_.gpu() == nullptr};
   pool_->control_block().check_stream(order.stream);
   const auto slot = acquire(deadline);
   try {

@@ -66,7 +66,7 @@ cuvis_cuda_open_options_t open_options_for(const cuvis_cuda_subscriber_options_t
 }
 
 // Reads all pending messages, and returns whether and how they end the subscription.
-Subscription::End drain(const Socket& socket) {
+Subscription::End download_chunks(const Socket& socket) {
   for (char byte = kDoorbell;;) {
     const Socket::Result result = socket.receive(byte);
     if (result == Socket::Result::kWouldBlock) return Subscription::End::kNotYet;
@@ -142,7 +142,8 @@ void Subscriber::monitor(Subscription& subscription) {
   for (Backoff backoff;;) {
     signals_.wake_thread.lower();
     if (is_closing_) return;
-    if (const auto end = drain(subscription.socket()); end != Subscription::End::kNotYet) {
+    if (const auto end = download_chunks(subscription.socket());
+        end != Subscription::End::kNotYet) {
       subscription.end(end);
       return;
     }

@@ -54,7 +54,8 @@ void copy_strip(const KernelParams& params, Strip strip) {
     const Row from = strip.source_row(params, band);
     const Row to = strip.row(params.target, band);
     for (uint64_t index = 0; index < strip.count; ++index) {
-      to.at<Unsigned>(index) = swaps ? swapped(from.at<Unsigned>(index)) : from.at<Unsigned>(index);
+      to.at<Unsigned>(index) =
+          swaps ? byte_swapped(from.at<Unsigned>(index)) : from.at<Unsigned>(index);
     }
   }
 }
@@ -84,14 +85,14 @@ void compute_strip(const KernelParams& params, Strip strip) {
     if (params.white.start != 0) {
       read_row(strip.row(params.white, band), params.reference_format, strip.count, white);
       for (uint64_t index = 0; index < kStripPixels; ++index)
-        values[index] = over_white<kMarks>(values[index], dark[index], white[index], params);
+        values[index] = calibrate<kMarks>(values[index], dark[index], white[index], params);
     } else {
       for (uint64_t index = 0; index < kStripPixels; ++index)
-        values[index] = less_dark<kMarks>(values[index], dark[index], params);
+        values[index] = subtract_dark<kMarks>(values[index], dark[index], params);
     }
     const auto terms =
         read_as<BandTerms<Real>>(pointer_to(params.terms + band * sizeof(BandTerms<Real>)));
-    for (Real& value : values) value = finished(value, terms, params);
+    for (Real& value : values) value = scale_and_clamp(value, terms, params);
     with_element_of(params.target_format,
                     [&, to = strip.row(params.target, band)]<class Element>(Element) {
                       for (uint64_t index = 0; index < strip.count; ++index)
@@ -107,7 +108,7 @@ auto* computing_for(const KernelParams& params) {
 
 }  // namespace
 
-void run_kernel_on_host(const KernelParams& params, const HostProgress& progress) {
+void run_kernel_on_host(const KernelParams& params, const ProgressCallback& progress) {
   auto* convert = params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64
                       ? computing_for<double>(params)
                       : computing_for<float>(params);

@@ -8,10 +8,10 @@ namespace cuvis_cuda::impl {
 
 // A progress callback, which may be empty. It runs on the calling thread, and cancels the
 // conversion by throwing.
-using HostProgress = std::function<void(uint64_t done, uint64_t total)>;
+using ProgressCallback = std::function<void(uint64_t done, uint64_t total)>;
 
 // Runs a conversion on the CPU, as the kernels do on a GPU. Progress is counted in bytes of the
 // target.
-void run_kernel_on_host(const KernelParams& params, const HostProgress& progress);
+void run_kernel_on_host(const KernelParams& params, const ProgressCallback& progress);
 
 }  // namespace cuvis_cuda::impl

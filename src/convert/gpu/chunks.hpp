@@ -16,13 +16,13 @@ struct alignas(sizeof(Element) * kLength > 16 ? 16 : sizeof(Element) * kLength) 
     const uint32_t byte = index * kSize;
     uint64_t bits = words[byte / 4] >> (byte % 4 * 8);
     if constexpr (kSize == 8) bits |= static_cast<uint64_t>(words[byte / 4 + 1]) << 32U;
-    return same_bits<Element>(static_cast<Bits<kSize>>(bits));
+    return bit_cast_to<Element>(static_cast<Bits<kSize>>(bits));
   }
 
   // Adds the element's bits, so the chunk must start as zeros and each element be set only once.
   SHARED_WITH_GPU void set(uint32_t index, Element element) {
     const uint32_t byte = index * kSize;
-    const uint64_t bits{same_bits<Bits<kSize>>(element)};
+    const uint64_t bits{bit_cast_to<Bits<kSize>>(element)};
     words[byte / 4] += static_cast<uint32_t>(bits) << (byte % 4 * 8);
     if constexpr (kSize == 8) words[byte / 4 + 1] = static_cast<uint32_t>(bits >> 32U);
   }
@@ -119,7 +119,7 @@ struct CopyWriter {
       const Chunk<Element, kLength>& chunk) {
     Chunk<Element, kLength> result = chunk;
     UNROLLED for (uint32_t word = 0; word < sizeof chunk / 4; ++word) {
-      const uint32_t reversed = swapped(chunk.words[kSize == 8 ? word ^ 1U : word]);
+      const uint32_t reversed = byte_swapped(chunk.words[kSize == 8 ? word ^ 1U : word]);
       if constexpr (kSize == 2) result.words[word] = reversed << 16U | reversed >> 16U;
       if constexpr (kSize >= 4) result.words[word] = reversed;
     }
@@ -152,16 +152,16 @@ struct ComputeWriter {
       gather(tile, strand, moved, values);
       if (params.white.start != 0) {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-          values[index] = over_white<kMarks, Real>(values[index], pair.dark.get(index),
-                                                   pair.white.get(index), params);
+          values[index] = calibrate<kMarks, Real>(values[index], pair.dark.get(index),
+                                                  pair.white.get(index), params);
         }
       } else {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-          values[index] = less_dark<kMarks, Real>(values[index], pair.dark.get(index), params);
+          values[index] = subtract_dark<kMarks, Real>(values[index], pair.dark.get(index), params);
         }
       }
       UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-        values[index] = finished(values[index], terms[index], params);
+        values[index] = scale_and_clamp(values[index], terms[index], params);
       }
       write_chunk(machine, strand, position, rounded(values, params));
     };
@@ -211,7 +211,7 @@ struct ComputeWriter {
       using Element = decltype(sample);
       if constexpr (kCanOccur<Element> && sizeof(Element) == kSize) {
         UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
-          chunk.set(index, same_bits<Bits<kSize>>(from_real<Element>(values[index], marker)));
+          chunk.set(index, bit_cast_to<Bits<kSize>>(from_real<Element>(values[index], marker)));
         }
       }
     });

@@ -63,7 +63,7 @@ struct ByElements {
     if (params.terms == 0) {
       return with_element_of(params.target_format, [&](auto sample) {
         const auto bits = machine.template read<Bits<sizeof sample>>(source);
-        machine.write(target, params.swaps_bytes ? swapped(bits) : bits);
+        machine.write(target, params.swaps_bytes ? byte_swapped(bits) : bits);
       });
     }
     const auto reference = [&](const StridedView& view) -> Real {
@@ -78,9 +78,9 @@ struct ByElements {
     });
     const Real dark = reference(params.dark);
     value = params.white.start == 0
-                ? less_dark<kMarks>(value, dark, params)
-                : over_white<kMarks>(value, dark, reference(params.white), params);
-    value = finished(
+                ? subtract_dark<kMarks>(value, dark, params)
+                : calibrate<kMarks>(value, dark, reference(params.white), params);
+    value = scale_and_clamp(
         value,
         machine.template read<BandTerms<Real>>(params.terms + band * sizeof(BandTerms<Real>)),
         params);

@@ -19,22 +19,22 @@ constexpr std::string_view kOtherFormats =
 }  // namespace
 
 bool is_standard_file_type(std::string_view value) {
-  const std::string type = normal_key(bare(value));
+  const std::string type = normal_key(bare_value(value));
   return type.empty() || type == "envi" || type == "envi standard";
 }
 
 bool is_envi_file_type(std::string_view value) {
-  return ascii_lowercase(bare(value)).starts_with("envi");
+  return ascii_lowercase(bare_value(value)).starts_with("envi");
 }
 
 bool names_other_format(std::string_view value) {
   if (is_envi_file_type(value)) return false;
   std::string word;
-  for (const char letter : ascii_lowercase(bare(value)) + ' ') {
+  for (const char letter : ascii_lowercase(bare_value(value)) + ' ') {
     if (letter >= 'a' && letter <= 'z') {
       word += letter;
     } else if (!word.empty()) {
-      if (kOtherFormats.find(format_text(" {} ", word)) != kNowhere) return true;
+      if (kOtherFormats.find(format_text(" {} ", word)) != kNotFound) return true;
       word.clear();
     }
   }
@@ -44,7 +44,7 @@ bool names_other_format(std::string_view value) {
 bool is_spectral_library(const Metadata& metadata, uint64_t bands) {
   const auto type = std::ranges::find(metadata, kFileTypeKey, &MetadataEntry::key);
   return bands == 1 && type != metadata.end() &&
-         normal_key(bare(type->value)) == ascii_lowercase(kLibraryFileType);
+         normal_key(bare_value(type->value)) == ascii_lowercase(kLibraryFileType);
 }
 
 bool is_encoding_key(std::string_view key) {
@@ -61,7 +61,7 @@ bool is_encoding_key(std::string_view key) {
   return std::ranges::find(kEncodingKeys, key) != kEncodingKeys.end();
 }
 
-void remove_keys_of_the_data(Metadata& metadata) {
+void remove_encoding_keys(Metadata& metadata) {
   std::erase_if(metadata, [](const MetadataEntry& entry) {
     return is_encoding_key(entry.key) ||
            (entry.key == kFileTypeKey && is_standard_file_type(entry.value));

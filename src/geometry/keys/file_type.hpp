@@ -28,6 +28,6 @@ bool is_spectral_library(const Metadata& metadata, uint64_t bands);
 bool is_encoding_key(std::string_view key);
 
 // Removes the encoding keys and a standard `file type`, which a save derives from the image itself.
-void remove_keys_of_the_data(Metadata& metadata);
+void remove_encoding_keys(Metadata& metadata);
 
 }  // namespace cuvis_cuda::impl::envi

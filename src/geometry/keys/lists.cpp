@@ -33,7 +33,7 @@ std::string as_list(const Items& items) {
 }
 
 bool add_to(std::string& item, double amount) {
-  const auto number = envi::parse_number(envi::bare(item));
+  const auto number = envi::parse_number(envi::bare_value(item));
   if (number) item = format_text("{}", *number + amount);
   return number.has_value();
 }

@@ -57,7 +57,7 @@ std::string_view without_leading_space(std::string_view original) {
 
 std::string_view trimmed(std::string_view original) { return stripped(original, is_space); }
 
-std::string_view bare(std::string_view value) {
+std::string_view bare_value(std::string_view value) {
   return stripped(value.substr(0, value.find(';')), is_punctuation);
 }
 
@@ -119,7 +119,7 @@ std::string normal_text(std::string original) {
   constexpr char kCtrlZ = '\x1A';
   // Most headers need no change, and these searches are much faster than the loop.
   size_t kept = std::min({original.find('\r'), original.find('\0'), original.find(kCtrlZ)});
-  if (kept == kNowhere) return original;
+  if (kept == kNotFound) return original;
   for (size_t at = kept; at < original.size(); ++at) {
     const char letter = original[at];
     if (letter == '\r' && original[at + 1] == '\n') continue;

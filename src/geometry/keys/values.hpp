@@ -6,7 +6,7 @@
 
 namespace cuvis_cuda::impl::envi {
 
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kNotFound = std::string_view::npos;
 
 // Text pasted from a web page or a document often has no-break spaces in place of spaces.
 constexpr std::string_view kNoBreakSpace = "\u00A0";
@@ -21,7 +21,7 @@ std::string normal_text(std::string original);
 std::string normal_key(std::string_view key);
 
 // Strips braces, quotes, a trailing comma and a comment from a value that is one word or number.
-std::string_view bare(std::string_view value);
+std::string_view bare_value(std::string_view value);
 
 // Returns the start of a text's first line in quotes, for an error message.
 std::string excerpt(std::string_view original);

@@ -35,7 +35,7 @@ constexpr const Unit* kNanometres = kUnits.data();
 constexpr const Unit* kMicrometres = &kUnits[1];
 
 const Unit* unit_spelled(std::string_view name) {
-  std::string word = ascii_lowercase(bare(name));
+  std::string word = ascii_lowercase(bare_value(name));
   if (word.size() > 3 && word.ends_with('s')) word.pop_back();
   if (word.empty()) return nullptr;
   const auto* unit = std::ranges::find_if(kUnits, [&](const Unit& known) {
@@ -47,7 +47,7 @@ const Unit* unit_spelled(std::string_view name) {
 // Returns null unless the name is a unit of length. It may give the unit twice, as in "Nanometers
 // (nm)".
 const Unit* unit_named(std::string_view name) {
-  name = bare(name);
+  name = bare_value(name);
   const size_t opening = name.find_first_of("([");
   if (opening == std::string_view::npos) return unit_spelled(name);
   const Unit* unit = unit_spelled(name.substr(0, opening));
@@ -57,7 +57,7 @@ const Unit* unit_named(std::string_view name) {
 }
 
 bool names_no_unit(std::string_view name) {
-  const std::string word = ascii_lowercase(bare(name));
+  const std::string word = ascii_lowercase(bare_value(name));
   return word.empty() || word == "unknown" || word == "<unspecified>" || word == "none";
 }
 
@@ -109,7 +109,7 @@ Lengths lengths_in_names(std::string_view names, uint64_t bands) {
   Lengths lengths;
   while (!names.empty()) {
     const size_t comma = std::min(names.find(','), names.size());
-    std::string_view name = bare(names.substr(0, comma));
+    std::string_view name = bare_value(names.substr(0, comma));
     names.remove_prefix(std::min(comma + 1, names.size()));
     if (name.empty()) continue;
     if (name.ends_with(')')) {
@@ -145,7 +145,7 @@ bool look_like_nanometres(const std::vector<double>& nanometres_if_micrometres) 
 // Naming the unit twice turns that guess off.
 constexpr std::string_view kCertainMicrometres = "Micrometers (um)";
 bool is_certain(std::string_view unit_name) {
-  return bare(unit_name).find_first_of("([") != std::string_view::npos;
+  return bare_value(unit_name).find_first_of("([") != std::string_view::npos;
 }
 
 Wavelengths unusable(const std::string& reason) {

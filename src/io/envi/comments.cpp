@@ -16,7 +16,7 @@ constexpr std::string_view kClosingBrace = " cuvis_cuda: for GDAL, the brace abo
 
 bool is_plain_word(std::string_view word) {
   return !word.empty() && ascii_lowercase(word).find_first_not_of(
-                              ".abcdefghijklmnopqrstuvwxyz0123456789_-") == kNowhere;
+                              ".abcdefghijklmnopqrstuvwxyz0123456789_-") == kNotFound;
 }
 
 }  // namespace
@@ -55,14 +55,14 @@ std::string format_comments(std::string_view comments) {
     comments.remove_prefix(std::min(comment.size() + 1, comments.size()));
     if (Notes ignored; read_note(comment, ignored)) continue;
     lines.append(";").append(comment) += '\n';
-    is_list_open = is_list_open ? comment.find('}') == kNowhere : opens_list_for_gdal(comment);
+    is_list_open = is_list_open ? comment.find('}') == kNotFound : opens_list_for_gdal(comment);
   }
   if (is_list_open) lines += format_text(";{}\n", kClosingBrace);
   return lines;
 }
 
 bool opens_list_for_gdal(std::string_view line) {
-  return line.find('=') != kNowhere && line.find('{') != kNowhere && line.find('}') == kNowhere;
+  return line.find('=') != kNotFound && line.find('{') != kNotFound && line.find('}') == kNotFound;
 }
 
 }  // namespace cuvis_cuda::impl::envi

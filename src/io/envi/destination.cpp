@@ -18,7 +18,7 @@ struct ExistingCube {
       : hints(read_hints(header_path)), data(find_data(header_path, hints)) {}
 
   bool describes(const std::string& path) const {
-    return data.size() == 1 && examine_file(path) == data.front().facts;
+    return data.size() == 1 && stat_file(path) == data.front().facts;
   }
 
   // Whether the file can be this cube's data. Sharing the stem is not enough: it also needs a usual
@@ -35,7 +35,7 @@ struct ExistingCube {
 std::string data_for_header(const std::string& header_path) {
   const std::string stem = without_extension(header_path);
   std::string usual = has_data_extension(stem) ? stem : stem + ".raw";
-  if (examine_file(header_path)) {
+  if (stat_file(header_path)) {
     const ExistingCube existing(header_path);
     std::vector<DataFile> files = existing.data;
     std::erase_if(files, [&](const DataFile& file) { return !existing.may_include(file); });
@@ -52,7 +52,7 @@ std::string data_for_header(const std::string& header_path) {
     if (existing.describes(usual) && encoding && existing.data[0].may_be_read_as(*encoding))
       return usual;
   }
-  if (examine_file(usual)) {
+  if (stat_file(usual)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "saving {} would overwrite {}, which is not its data; name {} to replace it, or choose "
          "another name",
@@ -66,9 +66,9 @@ void refuse_header_in_other_case(const std::string& header) {
   const std::string stem = without_extension(header);
   for (const char* extension : kHeaderExtensions) {
     const std::string other = stem + extension;
-    const auto facts = examine_file(other);
+    const auto facts = stat_file(other);
     if (other == header || !facts) continue;
-    if (facts == examine_file(header)) {
+    if (facts == stat_file(header)) {
       // Both names lead to one file. On a case-insensitive file system that is harmless, and the
       // folder lists only one of them. If it lists both, they are links.
       const auto listed = paths_starting_with(stem);
@@ -90,7 +90,7 @@ std::optional<std::string> existing_own_header(const std::string& data) {
   if (!header) return std::nullopt;
   const ExistingCube existing(*header);
   for (const DataFile& file : existing.data) {
-    if (file.other_header || examine_file(data) == file.facts) continue;
+    if (file.other_header || stat_file(data) == file.facts) continue;
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the header of {} would be {}, which belongs to {}; choose another name", data, *header,
          file.path);
@@ -155,15 +155,14 @@ Destination choose_destination(const std::string& path) {
   Destination destination = choose_data_and_headers(path);
 
   const auto add_if_stale = [&](const std::string& sidecar) {
-    if (examine_file(sidecar) && !find_header(sidecar))
-      destination.stale_sidecars.push_back(sidecar);
+    if (stat_file(sidecar) && !find_header(sidecar)) destination.stale_sidecars.push_back(sidecar);
   };
   for (const char* ending : {".aux.xml", ".ovr", ".msk", ".enp"}) {
     add_if_stale(destination.data + ending);
   }
   for (const std::string& header : destination.headers()) {
     refuse_header_in_other_case(header);
-    if (examine_file(header)) add_if_stale(without_extension(header) + ".sta");
+    if (stat_file(header)) add_if_stale(without_extension(header) + ".sta");
   }
   return destination;
 }

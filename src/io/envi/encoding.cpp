@@ -32,7 +32,7 @@ class ValueParser {
 
   uint64_t whole_number() const {
     constexpr uint64_t kMaxExact = (uint64_t{1} << 53) - 1;  // exact in a double
-    const auto number = parse_number(bare(entry_.value));
+    const auto number = parse_number(bare_value(entry_.value));
     if (!number || *number < 0 || *number != std::floor(*number)) {
       refuse(CUVIS_CUDA_ERROR_DAMAGED, "it must be a whole number, in digits alone");
     }
@@ -68,7 +68,7 @@ class ValueParser {
   }
 
   bool is_big_endian() const {
-    const auto number = parse_number(bare(entry_.value));
+    const auto number = parse_number(bare_value(entry_.value));
     if (number != 0.0 && number != 1.0) {
       refuse(CUVIS_CUDA_ERROR_DAMAGED, "it must be 0 for little-endian or 1 for big-endian");
     }
@@ -97,10 +97,10 @@ class ValueParser {
   }
 
  private:
-  std::string word() const { return ascii_lowercase(bare(entry_.value)); }
+  std::string word() const { return ascii_lowercase(bare_value(entry_.value)); }
 
   bool is_all_zeros() const {
-    std::string_view list = bare(entry_.value);
+    std::string_view list = bare_value(entry_.value);
     for (auto item = take_word(list); !item.empty(); item = take_word(list)) {
       if (parse_number(item) != 0.0) return false;
     }
@@ -119,7 +119,7 @@ std::optional<Value> find(const Header& header, std::string_view key,
   std::optional<Value> found;
   const Entry* previous = nullptr;
   for (const Entry& entry : header.entries) {
-    if (entry.key != key || bare(entry.value).empty()) continue;
+    if (entry.key != key || bare_value(entry.value).empty()) continue;
     const ValueParser parser(header, entry);
     const Value value = (parser.*parse)();
     if (previous != nullptr && found != value) {
@@ -131,7 +131,7 @@ std::optional<Value> find(const Header& header, std::string_view key,
     previous = &entry;
   }
   if (found) return found;
-  for (const Entry& stray : header.strays) {
+  for (const Entry& stray : header.stray_lines) {
     if (canonical_key(std::string_view(stray.key).substr(0, key.size())) == key) {
       fail(CUVIS_CUDA_ERROR_DAMAGED, R"({}: {} has no "="; write "{} = ...")", header.place(stray),
            excerpt(stray.value), key);

@@ -28,7 +28,7 @@ void refuse_utf16(std::string_view contents, const std::string& path) {
 [[noreturn]] void refuse_other_format(std::string_view contents, const std::string& path) {
   if (trimmed(contents).empty()) fail(CUVIS_CUDA_ERROR_DAMAGED, "the header {} is empty", path);
   const std::string start = ascii_lowercase(contents.substr(0, 4 * kKiB));
-  if (start.find("nrows") != kNowhere && start.find("ncols") != kNowhere) {
+  if (start.find("nrows") != kNotFound && start.find("ncols") != kNotFound) {
     fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
          "{} is an ESRI header, not an ENVI header; convert the cube with gdal_translate -of ENVI",
          path);
@@ -59,7 +59,7 @@ class Parser {
 
   void move_to(size_t target) {
     const std::string_view passed = between(position_, target);
-    for (size_t at = passed.find('\n'); at != kNowhere; at = passed.find('\n', at + 1)) ++line_;
+    for (size_t at = passed.find('\n'); at != kNotFound; at = passed.find('\n', at + 1)) ++line_;
     position_ = target;
   }
 
@@ -80,11 +80,11 @@ class Parser {
     if (line.empty()) return;
     if (line.starts_with(';') || line.starts_with('#')) {
       parse_comment(line);
-    } else if (equals != kNowhere && equals > 0 && !line.starts_with('{')) {
+    } else if (equals != kNotFound && equals > 0 && !line.starts_with('{')) {
       parse_entry(position_ + equals);
       return;
-    } else if (header_.strays.size() < kMaxStrays) {
-      header_.strays.push_back({normal_key(line), std::string(trimmed(line)), line_});
+    } else if (header_.stray_lines.size() < kMaxStrays) {
+      header_.stray_lines.push_back({normal_key(line), std::string(trimmed(line)), line_});
     }
     position_ += line.size();
   }
@@ -114,21 +114,21 @@ class Parser {
     const size_t last = braced ? closing_brace(start) : equals;
     const size_t end = end_of_line(last);
     entry.value = trimmed(between(equals + 1, end));
-    if (last == kNowhere) close_last_value(entry);
+    if (last == kNotFound) close_last_value(entry);
     header_.entries.push_back(std::move(entry));
     move_to(end);
   }
 
-  // Returns the position of the brace that ends the value, or kNowhere if there is none.
+  // Returns the position of the brace that ends the value, or kNotFound if there is none.
   size_t closing_brace(size_t opening) {
     const size_t first = text_.find('}', opening);
-    if (first == kNowhere) return kNowhere;
+    if (first == kNotFound) return kNotFound;
     const std::string_view inside = between(opening + 1, first);
-    if (inside.find('{') == kNowhere) return first;
+    if (inside.find('{') == kNotFound) return first;
     if (is_never_closed(opening)) {
       // The braces do not pair up. The inner "{" is taken as plain text, unless a later line has an
       // "=", in which case it may open the value of another key.
-      return inside.find('=', inside.find('\n')) == kNowhere ? first : kNowhere;
+      return inside.find('=', inside.find('\n')) == kNotFound ? first : kNotFound;
     }
     size_t at = opening;
     for (size_t depth = 1; depth > 0;) {
@@ -160,7 +160,7 @@ class Parser {
   void close_last_value(Entry& entry) {
     const std::string fault = format_text("{}: the brace of {} is never closed",
                                           header_.place(entry), excerpt(entry.key));
-    if (entry.value.find('=') != kNowhere || !text_.ends_with('\n')) {
+    if (entry.value.find('=') != kNotFound || !text_.ends_with('\n')) {
       fail(CUVIS_CUDA_ERROR_DAMAGED, "{}; add \"}}\" where the value {} ends", fault,
            excerpt(entry.value));
     }

@@ -22,9 +22,9 @@ struct Entry {
 // A header split into entries and comments. The values are still text.
 struct Header {
   std::string path;
-  std::vector<Entry> entries;  // in the file's order, repeats included
-  std::vector<Entry> strays;   // the first few lines that have no "=", each as a key
-  std::string comments;        // the user's, without ";" or "#", each ended by LF
+  std::vector<Entry> entries;      // in the file's order, repeats included
+  std::vector<Entry> stray_lines;  // the first few lines that have no "=", each as a key
+  std::string comments;            // the user's, without ";" or "#", each ended by LF
   Notes notes;
   std::vector<std::string> warnings;
 

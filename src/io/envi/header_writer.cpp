@@ -22,7 +22,7 @@ constexpr size_t kMaxLineBytes = 9990;
 }
 
 void check_key(std::string_view key) {
-  if (key.empty() || key.find_first_of("=\n") != kNowhere || key.find_first_of(";#{") == 0) {
+  if (key.empty() || key.find_first_of("=\n") != kNotFound || key.find_first_of(";#{") == 0) {
     refuse(key,
            R"(a key cannot be blank, hold "=" or a line break, or start with ";", "#" or "{")");
   }
@@ -68,9 +68,9 @@ void check_round_trip(std::span<const MetadataEntry> entries, const std::string&
 // "=" as keys. So those lines are joined to it.
 void join_lines_that_look_like_keys(MetadataEntry& entry) {
   std::string& value = entry.value;
-  const size_t closing = entry.key.find('}') != kNowhere ? 0 : value.find('}');
+  const size_t closing = entry.key.find('}') != kNotFound ? 0 : value.find('}');
   const size_t line_end = value.find('\n', closing);
-  if (value.find('=', line_end) == kNowhere) return;
+  if (value.find('=', line_end) == kNotFound) return;
   std::ranges::replace(std::span(value).subspan(line_end), '\n', ' ');
 }
 
@@ -83,7 +83,7 @@ std::string_view first_piece(std::string_view rest, std::string_view marks) {
 // a break that falls inside an item. So lines break after commas, and at spaces only within an item
 // that is too long for any line.
 void break_long_lines(MetadataEntry& entry) {
-  if (!entry.value.starts_with('{') || entry.key.find('}') != kNowhere) return;
+  if (!entry.value.starts_with('{') || entry.key.find('}') != kNotFound) return;
   const size_t closing = entry.value.find('}');
   std::string broken;
   size_t column = entry.key.size() + 3;
@@ -118,7 +118,7 @@ bool has_only_short_lines(std::string_view lines) {
 // that came from there lacks them.
 void enclose_description(MetadataEntry& entry) {
   auto& [key, value] = entry;
-  if (key == "description" && !value.starts_with('{') && value.find('\n') != kNowhere) {
+  if (key == "description" && !value.starts_with('{') && value.find('\n') != kNotFound) {
     value = '{' + value + '}';
   }
 }
@@ -153,8 +153,8 @@ std::string take_file_type(Metadata& entries, uint64_t bands) {
   std::string type(kStandardFileType);
   for (const auto& entry : entries) {
     if (!is_file_type(entry)) continue;
-    type = bare(entry.value);
-    if (names_other_format(type) || type.find_first_of("{\n") != kNowhere) {
+    type = bare_value(entry.value);
+    if (names_other_format(type) || type.find_first_of("{\n") != kNotFound) {
       refuse(entry.key,
              format_text("a save writes raw ENVI data, and {} is not that", excerpt(type)));
     }

@@ -24,7 +24,7 @@ Metadata take_metadata(Header& header) {
     }
     value = std::move(entry.value);
   }
-  remove_keys_of_the_data(metadata);
+  remove_encoding_keys(metadata);
   return metadata;
 }
 

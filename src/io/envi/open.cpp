@@ -19,7 +19,7 @@ constexpr std::string_view kNotAFile = "is a broken link, a folder or a device, 
 
 std::string header_of_data(const std::string& path) {
   // If the path is no regular file, the attempt to open it throws with the exact reason.
-  if (!examine_file(path)) const InputFile refused(path);
+  if (!stat_file(path)) const InputFile refused(path);
   if (has_cubert_extension(path)) {
     fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
          "{} is in one of Cubert's closed formats; export it as ENVI with Cubert's software", path);
@@ -84,8 +84,8 @@ std::string data_of_header(Header& header, const Encoding& encoding) {
 // Collects the header's warnings, and those about stray lines and wavelengths.
 std::vector<std::string> take_warnings(Header& header, const Wavelengths& wavelengths) {
   std::vector<std::string> warnings = std::move(header.warnings);
-  if (!header.strays.empty()) {
-    const Entry& stray = header.strays.front();
+  if (!header.stray_lines.empty()) {
+    const Entry& stray = header.stray_lines.front();
     warnings.push_back(
         format_text("{}: {} is not of the form \"key = value\"; such lines are ignored",
                     header.place(stray), excerpt(stray.value)));
@@ -112,7 +112,7 @@ void warn_of_unknown_container(Header& header, const Metadata& metadata, const I
 
 std::unique_ptr<CubeReader> open_reader(const std::string& path) {
   const std::string header_path = has_header_extension(path) ? path : header_of_data(path);
-  const auto header_as_read = examine_file(header_path);
+  const auto header_as_read = stat_file(header_path);
   Header header = read_header(header_path);
   const Encoding encoding = read_encoding(header);
 

@@ -19,7 +19,7 @@ class DataFileSearch {
   void consider(std::string_view extension) {
     std::string path = stem_ + std::string(extension);
     if (!extension.empty() && extension != extension_of(path)) return;
-    const auto facts = examine_file(path);
+    const auto facts = stat_file(path);
     if (!facts || is_never_data(path)) return;
     auto other_header = extension.empty() ? std::nullopt : find_header(path);
     const bool is_expected =
@@ -60,7 +60,7 @@ class DataFileSearch {
 
 std::optional<std::string> find_header(const std::string& stem) {
   for (const char* extension : kHeaderExtensions) {
-    if (examine_file(stem + extension)) return stem + extension;
+    if (stat_file(stem + extension)) return stem + extension;
   }
   return std::nullopt;
 }

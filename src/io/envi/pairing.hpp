@@ -16,7 +16,7 @@ std::optional<std::string> find_header(const std::string& stem);
 // A candidate for a header's data file.
 struct DataFile {
   std::string path;
-  FileFacts facts;
+  FileStatus facts;
   std::optional<std::string> other_header;  // x.raw.hdr, where the search is for x.hdr
   bool is_expected = false;  // has a usual extension, none, or the one that the header names
 

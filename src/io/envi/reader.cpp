@@ -37,7 +37,7 @@ void check_companion_keys(const StoredCube& cube) {
   }
   std::set<std::string_view> keys{kCubeKey};
   for (const std::string& key : cube.companion_keys) {
-    const bool is_key = !key.empty() && key.size() < CUVIS_MAXBUF && key.find('\0') == kNowhere;
+    const bool is_key = !key.empty() && key.size() < CUVIS_MAXBUF && key.find('\0') == kNotFound;
     if (is_key && keys.insert(key).second) continue;
     fail(CUVIS_CUDA_ERROR_DAMAGED, "{} lists the companion image {}, {}; remove that line",
          cube.header_path, excerpt(key), is_key ? "whose key is taken" : "which is no valid key");
@@ -71,7 +71,7 @@ ChunkSource Reader::read(const Selection& window) const {
 
 void Reader::require_unchanged() const {
   data_.require_unchanged();
-  const auto header = examine_file(cube().header_path);
+  const auto header = stat_file(cube().header_path);
   // Only a header that was modified in place is an error. A different file under that name comes
   // from a later save, which leaves the open data file intact.
   if (header && header_as_read_ && header->is_same_file(*header_as_read_) &&
@@ -102,15 +102,15 @@ std::vector<std::unique_ptr<CubeReader>> Reader::open_companions() const {
 std::vector<std::string> Reader::paths() const {
   std::vector<std::string> paths{cube().header_path, cube().data_path};
   for (const std::string& header : companion_headers(cube().header_path, cube().companion_keys)) {
-    if (!examine_file(header)) continue;
+    if (!stat_file(header)) continue;
     paths.push_back(header);
     for (const DataFile& data : find_data(header, read_hints(header))) paths.push_back(data.path);
   }
   return paths;
 }
 
-void require_same_header(const std::string& path, const std::optional<FileFacts>& as_read) {
-  if (examine_file(path) != as_read) fail_as_changed(path);
+void require_same_header(const std::string& path, const std::optional<FileStatus>& as_read) {
+  if (stat_file(path) != as_read) fail_as_changed(path);
 }
 
 }  // namespace cuvis_cuda::impl::envi

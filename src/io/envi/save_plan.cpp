@@ -15,7 +15,7 @@ namespace {
 std::set<std::string> existing_companions(const Destination& cube) {
   std::set<std::string> listed;
   for (const std::string& header : cube.headers()) {
-    if (!examine_file(header)) continue;
+    if (!stat_file(header)) continue;
     const auto headers = companion_headers(header, read_hints(header).notes.companions);
     listed.insert(headers.begin(), headers.end());
   }
@@ -36,7 +36,7 @@ std::vector<std::string> new_companions(const Destination& cube,
 }
 
 bool was_saved_as_companion(const std::string& header) {
-  return examine_file(header) && read_hints(header).notes.is_companion;
+  return stat_file(header) && read_hints(header).notes.is_companion;
 }
 
 // The user chose only the cube's name, so a companion must not overwrite an unrelated file, or be
@@ -45,7 +45,7 @@ void refuse_name_in_use(const std::string& header, const std::string& key, const
                         bool is_companion) {
   const std::string stem = without_extension(header);
   const bool would_describe_other_file =
-      stem == cube.data || (!is_companion && examine_file(stem) && !is_never_data(stem));
+      stem == cube.data || (!is_companion && stat_file(stem) && !is_never_data(stem));
   if (would_describe_other_file) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the image {} would be saved as {}, which would pass for the header of {}; choose another "

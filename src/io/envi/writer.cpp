@@ -33,7 +33,7 @@ const OutputFile& add_image(std::list<OutputFile>& files, const Destination& des
 
 void add_removal(std::list<OutputFile>& files, const Destination& replaced) {
   for (const std::string& path : replaced.paths()) {
-    if (!examine_file(path)) continue;
+    if (!stat_file(path)) continue;
     require_not_write_protected(path);
     files.emplace_back(path, OutputFile::Removal{});
   }

@@ -65,7 +65,7 @@ void Uploader::finish() {
   finished_ = true;
 }
 
-void drain(const Region& source, const ChunkSink& sink, const Progress& progress) {
+void download_chunks(const Region& source, const ChunkSink& sink, const Progress& progress) {
   if (Gpu* gpu = source.device->gpu()) {
     staging_of(*gpu).read(source.start, source.size, sink, progress);
     return;

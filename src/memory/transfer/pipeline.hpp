@@ -28,6 +28,6 @@ class Uploader : Immovable {
 
 // Downloads a region, passing it to the sink in chunks from many threads. The caller must first
 // wait for any stream that writes the region.
-void drain(const Region& source, const ChunkSink& sink, const Progress& progress = {});
+void download_chunks(const Region& source, const ChunkSink& sink, const Progress& progress = {});
 
 }  // namespace cuvis_cuda::impl

@@ -15,7 +15,7 @@ constexpr uint64_t kMinStagedBytes = kMiB;
 
 // Runs driver calls on the order's stream.
 template <class Calls>
-void enqueue(Gpu& gpu, Order order, Calls calls) {
+void enqueue(Gpu& gpu, StreamOrder order, Calls calls) {
   const ContextGuard guard(gpu);
   calls();
   if (order.must_finish) driver().cuStreamSynchronize(order.stream);
@@ -44,7 +44,7 @@ Route route_for(const Region& host, Gpu& gpu, CUstream stream) {
   return is_pageable && host.size < kMinStagedBytes ? Route::kDriver : Route::kStaged;
 }
 
-void upload(const Region& target, const Region& source, Order order) {
+void upload(const Region& target, const Region& source, StreamOrder order) {
   Gpu& gpu = *target.device->gpu();
   if (route_for(source, gpu, order.stream) != Route::kStaged) {
     enqueue(gpu, order, [&] {
@@ -58,7 +58,7 @@ void upload(const Region& target, const Region& source, Order order) {
   uploader.finish();
 }
 
-void download(const Region& target, const Region& source, Order order) {
+void download(const Region& target, const Region& source, StreamOrder order) {
   Gpu& gpu = *source.device->gpu();
   if (const Route route = route_for(target, gpu, order.stream); route != Route::kStaged) {
     enqueue(gpu, {order.stream, order.must_finish || route == Route::kDriver}, [&] {
@@ -67,12 +67,12 @@ void download(const Region& target, const Region& source, Order order) {
     return;
   }
   synchronize(gpu, order.stream);
-  drain(source, [&](uint64_t offset, std::span<const std::byte> chunk) {
+  download_chunks(source, [&](uint64_t offset, std::span<const std::byte> chunk) {
     std::memcpy(pointer_to(target.start + offset), chunk.data(), chunk.size());
   });
 }
 
-void copy_between_gpus(const Region& target, const Region& source, Order order) {
+void copy_between_gpus(const Region& target, const Region& source, StreamOrder order) {
   Gpu& to = *target.device->gpu();
   Gpu& from = *source.device->gpu();
   if (order.must_finish) synchronize(from, nullptr);
@@ -84,8 +84,8 @@ void copy_between_gpus(const Region& target, const Region& source, Order order) 
     return;
   }
   synchronize(to, order.stream);
-  const Order at_once{staging_of(to).stream()};
-  drain(source, [&](uint64_t offset, std::span<const std::byte> chunk) {
+  const StreamOrder at_once{staging_of(to).stream()};
+  download_chunks(source, [&](uint64_t offset, std::span<const std::byte> chunk) {
     enqueue(to, at_once, [&] {
       driver().cuMemcpyHtoDAsync(target.start + offset, chunk.data(), chunk.size(), at_once.stream);
     });
@@ -123,7 +123,7 @@ void await_default_stream(const Region& region) {
   await_if_pinned(region.pinned, nullptr);
 }
 
-Region locate(const void* pointer, uint64_t size) {
+Region region_of(const void* pointer, uint64_t size) {
   const Address start = address_of(pointer);
   const PointerInfo info = query_pointer(start);
   if (info.kind != Kind::kDevice) {
@@ -137,7 +137,7 @@ Region locate(const void* pointer, uint64_t size) {
 }
 
 Region host_region(const void* pointer, uint64_t size) {
-  const Region region = locate(pointer, size);
+  const Region region = region_of(pointer, size);
   if (region.device->gpu() != nullptr) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "{} is memory of {}, not of the host; wrap it and use cuvis_cuda_mem_copy", pointer,
@@ -146,7 +146,7 @@ Region host_region(const void* pointer, uint64_t size) {
   return region;
 }
 
-void copy(const Region& target, const Region& source, Order order) {
+void copy(const Region& target, const Region& source, StreamOrder order) {
   if (target.size == 0) return;
   refuse_overlap(target.start, source.start, target.size);
   Gpu* to = target.device->gpu();
@@ -168,7 +168,7 @@ void copy(const Region& target, const Region& source, Order order) {
 }
 
 void copy(const Buffer& target, uint64_t target_offset, const Buffer& source,
-          uint64_t source_offset, uint64_t size, Order order) {
+          uint64_t source_offset, uint64_t size, StreamOrder order) {
   const Region to = target.writable(target_offset, size);
   const Region from = source.readable(source_offset, size);
   if (target.storage().is_same_memory(source.storage())) {
@@ -179,7 +179,7 @@ void copy(const Buffer& target, uint64_t target_offset, const Buffer& source,
   copy(to, from, order);
 }
 
-void fill(const Region& target, uint32_t value, uint64_t element_size, Order order) {
+void fill(const Region& target, uint32_t value, uint64_t element_size, StreamOrder order) {
   if (target.start % element_size != 0) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "the fill starts at {}, which is not aligned to {} bytes",
          static_cast<void*>(pointer_to(target.start)), element_size);
