@@ -40,9 +40,10 @@ find_package(fmt 9 REQUIRED)
 find_package(Threads REQUIRED)
 
 if(SKBUILD)
-  # A wheel's program must run where libpng is not installed.
+  # A wheel's program must run where libpng and OpenSSL are not installed.
   find_library(PNG_LIBRARY libpng16.a REQUIRED)
   set(ZLIB_USE_STATIC_LIBS ON)
+  set(OPENSSL_USE_STATIC_LIBS ON)
 endif()
 
 add_subdirectory(src)

@@ -11,6 +11,7 @@ if(NOT CUVIS_CUDA_NVCC)
 endif()
 
 set(CUVIS_CUDA_ARCHITECTURE all-major CACHE STRING "The GPUs to build kernels for, as nvcc's -arch")
+set(CUVIS_CUDA_NVCC_LAUNCHER "$ENV{CUVIS_CUDA_NVCC_LAUNCHER}" CACHE STRING "What runs nvcc, such as a cache")
 if(NOT CMAKE_CUDA_HOST_COMPILER)
   set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
 endif()
@@ -31,7 +32,8 @@ target_include_directories(cuvis_cuda_toolkit_headers SYSTEM INTERFACE ${toolkit
 function(cuvis_cuda_compile_kernels source output)
   cmake_path(ABSOLUTE_PATH source)
   add_custom_command(OUTPUT ${output}
-    COMMAND ${CUVIS_CUDA_NVCC} -ccbin ${CMAKE_CUDA_HOST_COMPILER} -std=c++17
+    COMMAND ${CUVIS_CUDA_NVCC_LAUNCHER}
+            ${CUVIS_CUDA_NVCC} -ccbin ${CMAKE_CUDA_HOST_COMPILER} -std=c++17
             -Wno-deprecated-gpu-targets -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
             $<$<BOOL:${CUVIS_CUDA_WARNINGS_AS_ERRORS}>:--Werror=all-warnings>
             ${ARGN} -MD -MF ${output}.d -o ${output} ${source}

@@ -58,6 +58,8 @@ need_build_tools() {
   need libfmt-dev has_header fmt/format.h
   need libcli11-dev has_header CLI/CLI.hpp
   need libpng-dev has_header png.h
+  need libssl-dev has_header openssl/evp.h
+  need nlohmann-json3-dev has_header nlohmann/json.hpp
 }
 
 need_test_tools() {
@@ -100,7 +102,9 @@ install_python_packages() {
   [[ -z ${CUVIS_CUDA_OFFLINE:-} ]] || return 1
   say "installing with pip into $build/venv: what ${*#"$root/"} lists"
   [[ -x $build/venv/bin/pip ]] || python3 -m venv --system-site-packages "$build/venv" || return 1
-  "$python" -m pip install --quiet --disable-pip-version-check "${@/#/--requirement=}" >&2
+  # Python compiles the few modules that are imported; compiling all of PyTorch takes a while.
+  "$python" -m pip install --quiet --disable-pip-version-check --no-compile \
+    "${@/#/--requirement=}" >&2
 }
 
 meets_requirements() {

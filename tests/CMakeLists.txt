@@ -15,8 +15,13 @@ function(cuvis_cuda_test_environment target result)
 endfunction()
 
 # Builds a doctest program, and runs each of its cases in a process of its own against each target.
+# With BATCHED the cases share processes where there is a driver: see support/batch.hpp.
+# Without SOURCES it takes every .cpp file in and below the calling folder.
 function(cuvis_cuda_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "SOURCES;TARGETS")
+  cmake_parse_arguments(PARSE_ARGV 1 suite "BATCHED" "" "SOURCES;TARGETS")
+  if(NOT suite_SOURCES)
+    file(GLOB_RECURSE suite_SOURCES CONFIGURE_DEPENDS *.cpp)
+  endif()
   add_executable(${name} ${suite_SOURCES})
   cuvis_cuda_compile_by_folder(${name})
   # Optimizing the assertions takes longer than running them.
@@ -30,7 +35,8 @@ function(cuvis_cuda_add_suite name)
     set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}_${target}.cmake)
     file(GENERATE OUTPUT ${script} CONTENT
       "include([[${PROJECT_SOURCE_DIR}/tests/support/add_cases.cmake]])
-       add_cases([[$<TARGET_FILE:${name}>]] ${target} [[${environment}]] ${test_timeout})\n")
+       add_cases([[$<TARGET_FILE:${name}>]] ${target} [[${environment}]] ${test_timeout}
+                 ${suite_BATCHED})\n")
     set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
   endforeach()
 endfunction()
@@ -65,7 +71,7 @@ endfunction()
 include(${PROJECT_SOURCE_DIR}/cmake/script_test.cmake)
 add_subdirectory(simulated_driver)
 add_subdirectory(support)
-foreach(folder abi api bindings channel cli compatibility convert cuda fuzz image io/envi ipc
+foreach(folder abi api bindings channel cli compatibility convert cuda fuzz image io ipc layering
     memory packaging survival)
   add_subdirectory(${folder})
 endforeach()

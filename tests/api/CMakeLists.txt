@@ -1,4 +1,4 @@
-cuvis_cuda_add_suite(api_tests SOURCES
+cuvis_cuda_add_suite(api_tests BATCHED SOURCES
   arguments_test.cpp capture_test.cpp device_test.cpp driver_search_test.cpp guest_test.cpp
   handles_test.cpp limits_test.cpp)
 

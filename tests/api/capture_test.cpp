@@ -35,6 +35,7 @@ bool capture_survives(Work work) {
 
 TEST_CASE("allocation, transfers and a stream's free leave another stream's capture intact") {
   NEEDS_CUDA();
+  NEEDS_OWN_PROCESS();
   const OwnStream working;
   Mem in_graph = allocate(4096);
   CHECK(capture_survives([&](CUstream capturing) {
@@ -78,6 +79,7 @@ TEST_CASE("a capturing stream refuses the CPU's work on pinned memory") {
 
 TEST_CASE("a plain free invalidates the capture that it falls in, and a later allocation none") {
   NEEDS_CUDA();
+  NEEDS_OWN_PROCESS();
   Mem mem = allocate(4096);
   CHECK_FALSE(capture_survives([&](CUstream) { mem.reset(); }));
   CHECK(capture_survives([&](CUstream) { mem = allocate(4096); }));

@@ -27,6 +27,7 @@ TEST_CASE("the loaded library has the headers' version") {
 }
 
 TEST_CASE("a device describes itself, and its backends are available") {
+  NEEDS_OWN_PROCESS();
   auto properties = sized<cuvis_cuda_device_properties_t>();
   uint64_t free = 0;
   REQUIRE_OK(cuvis_cuda_device_get_properties(device(), &properties));
@@ -65,6 +66,7 @@ TEST_CASE("an unknown device or backend is refused") {
 
 TEST_CASE(
     "with no driver or no GPU, nothing is available but the host device, and the reason is given") {
+  NEEDS_OWN_PROCESS();
   REQUIRE(setenv("CUDA_VISIBLE_DEVICES", "", 1) == 0);
   int count = -1;
   REQUIRE_OK(cuvis_cuda_device_get_count(&count));

@@ -84,6 +84,7 @@ TEST_CASE("exit with live imports and leases is silent") {
 
 TEST_CASE("the caller's current context is left as it was") {
   NEEDS_CUDA();
+  NEEDS_OWN_PROCESS();
   use_everything();
   CHECK(current_context() == nullptr);
   const ScopedContext scope(on_simulator() ? 1 : 0);
@@ -111,6 +112,7 @@ TEST_CASE("the library's threads take none of the program's signals") {
 }
 
 TEST_CASE("the library's lasting threads do not keep the core and policy of their first caller") {
+  NEEDS_OWN_PROCESS();
   SKIP_UNLESS(cores_of(0) > 1, "needs two cores");
   std::thread([] {
     cpu_set_t one{};
@@ -133,6 +135,7 @@ TEST_CASE("the library's lasting threads do not keep the core and policy of thei
 
 TEST_CASE("the library works in a sandbox that kills for a change of cores or policy") {
   SKIP_UNLESS(on_host(), "a driver may make such calls itself");
+  NEEDS_OWN_PROCESS();
   std::array<sock_filter, 5> rules{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
                                     {BPF_JMP | BPF_JEQ, 2, 0, SYS_sched_setaffinity},
                                     {BPF_JMP | BPF_JEQ, 1, 0, SYS_sched_setscheduler},
@@ -147,6 +150,7 @@ TEST_CASE("the library works in a sandbox that kills for a change of cores or po
 }
 
 TEST_CASE("what a program prints to a closed standard stream does not land in a buffer") {
+  NEEDS_OWN_PROCESS();
   const int errors = dup(STDERR_FILENO);
   close(STDERR_FILENO);
   const Mem mem = buffer_of("cube", kAuto, CUVIS_CUDA_DEVICE_HOST);
@@ -183,6 +187,7 @@ TEST_CASE("work on the host device does not load the driver") {
 }
 
 TEST_CASE("a thread that is cancelled finishes its call first") {
+  NEEDS_OWN_PROCESS();
   struct Work {
     std::string bytes = pattern(8 * kMiB, 1);
     CUVIS_STATUS status = status_error;

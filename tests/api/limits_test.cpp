@@ -59,6 +59,7 @@ class LimitedCgroup {
 
 TEST_CASE("an allocation that fails under ulimit -v or -d names that limit and its value") {
   NEEDS_NO_SHADOW_MEMORY();
+  NEEDS_OWN_PROCESS();
   const auto check_named = [](auto resource, const std::string& key, const char* name,
                               int backend) {
     const uint64_t most = bytes_in_status(key) + 32 * kMiB;
@@ -83,6 +84,7 @@ TEST_CASE("a limit that was not reached is not blamed for a full GPU") {
 
 TEST_CASE("a failure of the heap under ulimit -v names that limit") {
   NEEDS_NO_SHADOW_MEMORY();
+  NEEDS_OWN_PROCESS();
   const Mem mem = allocate(8, kAuto, kOnHost);
   CUVIS_CUDA_MEM slice = 0;
   CHECK_FAILS(cuvis_cuda_mem_slice(mem, 9, 1, &slice), ARGUMENT);
@@ -96,6 +98,7 @@ TEST_CASE("a failure of the heap under ulimit -v names that limit") {
 
 TEST_CASE("an allocation that fails at vm.max_map_count names it") {
   NEEDS_NO_SHADOW_MEMORY();
+  NEEDS_OWN_PROCESS();
   const size_t most = std::stoul(read_file("/proc/sys/vm/max_map_count"));
   SKIP_UNLESS(most <= 1 << 20, "needs a vm.max_map_count of at most 1,048,576");
   allocate(8, kAuto, kOnHost);
@@ -115,6 +118,7 @@ TEST_CASE("an allocation that fails at vm.max_map_count names it") {
 }
 
 TEST_CASE("a thread that cannot start names ulimit -u, and starts once that is raised") {
+  NEEDS_OWN_PROCESS();
   SKIP_UNLESS(become_ordinary_user(), "needs a user other than root");
   const Mem mem = allocate(8, kAuto, kOnHost);
   {
@@ -127,6 +131,7 @@ TEST_CASE("a thread that cannot start names ulimit -u, and starts once that is r
 
 TEST_CASE("a thread whose stack does not fit names ulimit -v") {
   NEEDS_NO_SHADOW_MEMORY();
+  NEEDS_OWN_PROCESS();
   const Mem mem = allocate(8, kAuto, kOnHost);
   const LoweredLimit limit(RLIMIT_AS, bytes_in_status("VmSize:") + kMiB);
   CHECK_FAILS(try_export(mem), SYSTEM, "cuvis-export", "stack", "ulimit -v");
@@ -143,6 +148,7 @@ TEST_CASE("a thread that a cgroup forbids names its pids.max") {
 
 TEST_CASE("where no thread can start, transfers, frees and trims still work") {
   SKIP_UNLESS(!on_gpu(), "the real driver needs threads of its own");
+  NEEDS_OWN_PROCESS();
   SKIP_UNLESS(become_ordinary_user(), "needs a user other than root");
   const LoweredLimit limit(RLIMIT_NPROC, 1);
   SKIP_UNLESS(!can_start_thread(), "needs a kernel that enforces ulimit -u");

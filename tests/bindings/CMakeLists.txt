@@ -1,6 +1,6 @@
 set(wrapper_kernels ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/wrapper_kernels.ptx)
 cuvis_cuda_compile_kernels(cpp/kernels.cu ${wrapper_kernels} -ptx)
-cuvis_cuda_add_suite(wrapper_tests SOURCES
+cuvis_cuda_add_suite(wrapper_tests BATCHED SOURCES
   cpp/callback_test.cpp
   cpp/channel_test.cpp
   cpp/coverage_test.cpp
@@ -17,7 +17,7 @@ target_link_libraries(wrapper_tests PRIVATE cuvis_cuda::cpp)
 target_compile_definitions(wrapper_tests PRIVATE
   WRAPPER_HEADERS="${PROJECT_SOURCE_DIR}/bindings/cpp/include/cuvis_cuda")
 
-cuvis_cuda_add_suite(example_tests
+cuvis_cuda_add_suite(example_tests BATCHED
   SOURCES examples/channel_test.cpp examples/ndvi_test.cpp examples/programs_test.cpp)
 add_dependencies(example_tests
   example-camera-client example-consumer example-convert example-dlopen example-ndvi

@@ -3,7 +3,7 @@ foreach(program peer stress_worker)
   target_link_libraries(test_channel_${program} PRIVATE cuvis_cuda_test_support)
 endforeach()
 
-cuvis_cuda_add_suite(channel_tests SOURCES
+cuvis_cuda_add_suite(channel_tests BATCHED SOURCES
   death_test.cpp frame_test.cpp joining_test.cpp name_test.cpp policy_test.cpp protection_test.cpp
   protocol_test.cpp publisher_test.cpp waiting_test.cpp)
 add_dependencies(channel_tests test_channel_peer test_remote)

@@ -151,6 +151,7 @@ TEST_CASE("channel: a subscriber may map the frames onto a peer GPU") {
 }
 
 TEST_CASE("channel: memory, files and threads are back at their baseline after it has ended") {
+  NEEDS_OWN_PROCESS();
   const auto use_a_channel = [] {
     const Pub publisher = make_publisher();
     const Sub subscriber = subscribe(kEvery, 0, CUVIS_CUDA_SUBSCRIBE_READ_ONLY);

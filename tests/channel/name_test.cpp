@@ -36,6 +36,7 @@ TEST_CASE("channel: a name that is in use, too long or oddly spelled is refused"
 
 TEST_CASE("channel: the longest name works in a deep socket folder, with many files open") {
   NAMES_ALONE();
+  NEEDS_OWN_PROCESS();
   const TemporaryFolder top;
   const std::string folder = top / std::string(120, 'x');
   std::filesystem::create_directory(folder);

@@ -164,6 +164,7 @@ TEST_CASE("channel: a slot is published once, by its own publisher") {
 }
 
 TEST_CASE("channel: a refused frame is not published, and its slot stays the caller's") {
+  NEEDS_OWN_PROCESS();
   const Pub publisher = make_publisher();
   const std::string bytes(CUVIS_CUDA_FRAME_MAX_USER_DATA + 1, 'x');
   CHECK_FAILS(cuvis_cuda_publisher_publish_from(publisher, bytes.data(), 211, 0, nullptr), ARGUMENT,

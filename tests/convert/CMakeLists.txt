@@ -1,6 +1,4 @@
-cuvis_cuda_add_suite(convert_tests SOURCES
-  cubes.cpp description_test.cpp large_test.cpp loading_test.cpp no_data_test.cpp
-  operands_test.cpp property_test.cpp refusal_test.cpp value_test.cpp)
+cuvis_cuda_add_suite(convert_tests BATCHED)
 target_link_libraries(convert_tests PRIVATE cuvis_cuda::cpp)
 
 foreach(tool memcheck racecheck initcheck)

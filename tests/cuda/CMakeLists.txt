@@ -5,6 +5,6 @@ cuvis_cuda_compile_kernels(add.cu ${code_folder}/add.fatbin -fatbin -arch=sm_75)
 cuvis_cuda_compile_kernels(add.cu ${code_folder}/add_8.cubin -cubin -arch=sm_80)
 cuvis_cuda_compile_kernels(add.cu ${code_folder}/add_9.cubin -cubin -arch=sm_90)
 
-cuvis_cuda_add_suite(cuda_tests SOURCES function_test.cpp module_test.cpp peer_test.cpp
+cuvis_cuda_add_suite(cuda_tests BATCHED SOURCES function_test.cpp module_test.cpp peer_test.cpp
   ${code_folder}/add.fatbin ${code_folder}/add_8.cubin ${code_folder}/add_9.cubin)
 add_dependencies(cuda_tests test_remote)

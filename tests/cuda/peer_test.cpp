@@ -72,6 +72,7 @@ TEST_CASE("a link's attributes are the driver's") {
 
 TEST_CASE("peer access covers every backend's buffers, old and new, in one direction") {
   NEEDS_PEERS();
+  NEEDS_OWN_PROCESS();
   for (const int backend : backends()) {
     CAPTURE(backend);
     const Mem old = allocate(8, backend, 1);
@@ -91,6 +92,7 @@ TEST_CASE("peer access covers every backend's buffers, old and new, in one direc
 
 TEST_CASE("an export opens onto a peer, and the last mapping leaves only the driver's switch on") {
   NEEDS_PEERS();
+  NEEDS_OWN_PROCESS();
   Remote exporter;
   for (const int backend : backends()) {
     CAPTURE(backend);
@@ -129,6 +131,7 @@ TEST_CASE("an enable that fails leaves no buffer within reach") {
 
 TEST_CASE("peer access that other code enabled is left enabled") {
   NEEDS_PEERS();
+  NEEDS_OWN_PROCESS();
   const Mem mem = allocate(8, CUVIS_CUDA_IPC_BACKEND_LEGACY, 1);
   CUcontext peer = nullptr;
   REQUIRE_CU(DRIVER(cuDevicePrimaryCtxRetain, 7000)(&peer, 1));
@@ -141,6 +144,7 @@ TEST_CASE("peer access that other code enabled is left enabled") {
 
 TEST_CASE("memory that a peer still uses is not reused") {
   NEEDS_PEERS();
+  NEEDS_OWN_PROCESS();
   Mem mem = allocate(8, CUVIS_CUDA_IPC_BACKEND_AUTO, 1);
   const void* address = view_of(mem).device_ptr;
   REQUIRE_OK(cuvis_cuda_peer_enable(0, 1));

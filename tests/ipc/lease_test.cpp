@@ -197,6 +197,7 @@ TEST_CASE("releases that outrun a stopped exporter all arrive") {
 }
 
 TEST_CASE("files and threads stay flat over many exports and opens") {
+  NEEDS_OWN_PROCESS();
   Remote other;
   const auto cycle = [&] {
     for (const int backend : backends()) {
@@ -217,6 +218,7 @@ TEST_CASE("files and threads stay flat over many exports and opens") {
 
 TEST_CASE("an importer with no file descriptor left is told so, and the next open works") {
   NEEDS_NO_UBSAN();
+  NEEDS_OWN_PROCESS();
   Remote exporter;
   const Descriptor descriptor = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kLeasedSize, 1);
   open(descriptor);

@@ -22,6 +22,7 @@ class SocketFolder : public TemporaryFolder {
 }  // namespace
 
 TEST_CASE("an export can be opened after the socket folder was made again") {
+  NEEDS_OWN_PROCESS();
   const SocketFolder folder;
   const Mem old = buffer_of(pattern(4096, 1));
   const Exported earlier(old);
@@ -37,6 +38,7 @@ TEST_CASE("an export can be opened after the socket folder was made again") {
 }
 
 TEST_CASE("an export names a socket folder that has gone, and works when it is back") {
+  NEEDS_OWN_PROCESS();
   const SocketFolder folder;
   const Mem mem = buffer_of(pattern(4096, 1));
   Exported{mem};
@@ -49,6 +51,7 @@ TEST_CASE("an export names a socket folder that has gone, and works when it is b
 }
 
 TEST_CASE("a new channel works after the socket folder was made again, and outlives the old one") {
+  NEEDS_OWN_PROCESS();
   const SocketFolder folder;
   Pub old = make_publisher();
   folder.make_again();
@@ -61,6 +64,7 @@ TEST_CASE("a new channel works after the socket folder was made again, and outli
 }
 
 TEST_CASE("a publisher takes no lock on the socket folder, and leaves no file of its own lock") {
+  NEEDS_OWN_PROCESS();
   const SocketFolder folder;
   const int held = ::open(folder.path().c_str(), O_RDONLY | O_CLOEXEC);
   REQUIRE(flock(held, LOCK_EX) == 0);
@@ -79,6 +83,7 @@ TEST_CASE("a publisher takes no lock on the socket folder, and leaves no file of
 }
 
 TEST_CASE("a name that another process is claiming is refused, and free once that has died") {
+  NEEDS_OWN_PROCESS();
   const SocketFolder folder;
   const std::string lock = folder.write(std::string(".lock-cuvis_cuda.channel-") + channel(), "");
   const int held = ::open(lock.c_str(), O_RDONLY | O_CLOEXEC);

@@ -39,6 +39,7 @@ TEST_CASE("a freed buffer is counted as cached, used again, and given back by a 
 }
 
 TEST_CASE("the cache keeps within its limit") {
+  NEEDS_OWN_PROCESS();
   REQUIRE_OK(cuvis_cuda_mem_set_cache_limit(device(), 2 * kSize + 1));
   CHECK(counters().cache_limit == 2 * kSize + 1);
   {

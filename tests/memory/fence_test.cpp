@@ -67,6 +67,7 @@ TEST_CASE("the stream of an earlier free still counts when another handle is the
 
 TEST_CASE("memory that is not cached is unmapped only when the GPU has done with it") {
   NEEDS_CUDA();
+  NEEDS_OWN_PROCESS();
   REQUIRE_OK(cuvis_cuda_mem_set_cache_limit(0, 0));
   check_each_backend([](Mem& mem, const HeldStream&) { mem.reset(); });
   CHECK(eventually([] { return counters().live_bytes == 0; }));
@@ -74,6 +75,7 @@ TEST_CASE("memory that is not cached is unmapped only when the GPU has done with
 
 TEST_CASE("a free that pushes a buffer out of the cache does not wait for the GPU") {
   NEEDS_CUDA();
+  NEEDS_OWN_PROCESS();
   REQUIRE_OK(cuvis_cuda_mem_set_cache_limit(0, kFencedSize));
   for (const int backend : backends()) {
     CAPTURE(backend);
@@ -167,6 +169,7 @@ TEST_CASE("a plain read of a pinned buffer comes after a download on the default
 
 TEST_CASE("an SDK's image that the getter refuses is not reused while the GPU fills it") {
   NEEDS_CUDA();
+  NEEDS_OWN_PROCESS();
   const cuvis_cuda_image_description_t by_band{
       sizeof by_band, 2, 2, 2, CUVIS_CUDA_FORMAT_UINT8, CUVIS_CUDA_LAYOUT_BSQ};
   CUVIS_CUDA_MEM image = 0;

@@ -142,6 +142,7 @@ TEST_CASE("memory that was exported does not come back as private memory") {
 }
 
 TEST_CASE("a first export reuses freed shared pages, and shows nothing that they held") {
+  NEEDS_OWN_PROCESS();
   Exported{host_buffer(1)};
   REQUIRE(counters(kHostDevice).cached_bytes >= kHostSize);
   const std::string zeros(kHostSize, '\0');
@@ -179,6 +180,7 @@ TEST_CASE("the first export keeps a host buffer's address and contents, and shar
 }
 
 TEST_CASE("20,000 small host buffers take no files, few mappings and a page each") {
+  NEEDS_OWN_PROCESS();
   constexpr uint64_t kCount = 20000;
   const LoweredLimit few_files(RLIMIT_NOFILE, 1024);
   const auto mappings = [] { return std::ranges::count(read_file("/proc/self/maps"), '\n'); };
@@ -197,6 +199,7 @@ TEST_CASE("20,000 small host buffers take no files, few mappings and a page each
 }
 
 TEST_CASE("an export of a small host buffer exposes neither its neighbours nor its predecessor") {
+  NEEDS_OWN_PROCESS();
   const auto page = static_cast<size_t>(getpagesize());
   const Mem before = buffer_of("before", kAuto, kHostDevice);
   buffer_of(std::string(page, 'p'), kAuto, kHostDevice);
@@ -210,6 +213,7 @@ TEST_CASE("an export of a small host buffer exposes neither its neighbours nor i
 
 TEST_CASE("a first export that fails leaves the memory private and whole") {
   NEEDS_NO_UBSAN();
+  NEEDS_OWN_PROCESS();
   const Exported starts_the_server(allocate(1, kAuto, kHostDevice));
   const Mem mem = host_buffer(1);
   {
@@ -238,6 +242,7 @@ TEST_CASE("no write of another thread is lost during a first export") {
 }
 
 TEST_CASE("without userfaultfd, no upload of another thread is lost during a first export") {
+  NEEDS_OWN_PROCESS();
   SKIP_UNLESS(forbid_userfaultfd(), "needs seccomp");
   const Mem mem = buffer_of(std::string(32 * kMiB, '-'), kAuto, kHostDevice);
   const uint64_t size = view_of(mem).size;
@@ -250,6 +255,7 @@ TEST_CASE("without userfaultfd, no upload of another thread is lost during a fir
 }
 
 TEST_CASE("without userfaultfd, a first export keeps a write that comes after its copy") {
+  NEEDS_OWN_PROCESS();
   SKIP_UNLESS(forbid_userfaultfd(), "needs seccomp");
   for (int delay = 0; delay < 40; ++delay) {
     CAPTURE(delay);

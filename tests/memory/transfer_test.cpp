@@ -79,6 +79,7 @@ TEST_CASE("buffers are copied on a device, and to and from the host device") {
 }
 
 TEST_CASE("buffers are copied between two GPUs") {
+  NEEDS_OWN_PROCESS();
   int count = 0;
   if (!on_host()) REQUIRE_OK(cuvis_cuda_device_get_count(&count));
   SKIP_UNLESS(count >= 2, "needs two GPUs");

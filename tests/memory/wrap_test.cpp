@@ -88,6 +88,7 @@ TEST_CASE("small wrapped allocations that share a block each open at their own b
 TEST_CASE("an export with no file descriptor left does not ruin the program's pool") {
   NEEDS_CUDA();
   NEEDS_NO_UBSAN();
+  NEEDS_OWN_PROCESS();
   const Exported starts_the_server(buffer_of("other memory"));
   Releases releases;
   Mem mem = wrap(ForeignMemory(CUVIS_CUDA_IPC_BACKEND_POOL, 1000).at(0), 1000, releases);

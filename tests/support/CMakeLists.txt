@@ -1,5 +1,9 @@
 add_library(cuvis_cuda_test_support STATIC
-  buffers.cpp driver.cpp files.cpp foreign_memory.cpp main.cpp pattern.cpp process.cpp target.cpp)
+  batch.cpp buffers.cpp driver.cpp files.cpp foreign_memory.cpp main.cpp pattern.cpp process.cpp
+  target.cpp)
+cuvis_cuda_compile_by_folder(cuvis_cuda_test_support)
+# A program with a main() of its own takes neither main.cpp nor what calls doctest.
+set_source_files_properties(buffers.cpp main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cuvis_cuda_test_support PUBLIC ..)
 target_link_libraries(cuvis_cuda_test_support PUBLIC
   cuvis_cuda::cuvis_cuda cuvis_cuda_toolkit_headers doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})

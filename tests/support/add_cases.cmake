@@ -1,5 +1,11 @@
-# Run by ctest: adds every case of a doctest program as "<target>: <case>".
-function(add_cases program target environment timeout)
+# Run by ctest: adds every case of a doctest program as "<target>: <case>", or if `batched`, batches
+# of them as "<target>: <program>, batch <number>". A case of the suite "alone" is in no batch, and
+# no other test runs beside it.
+function(add_cases program target environment timeout batched)
+  set(cases_per_batch 30)
+  if(target STREQUAL "host" OR NOT "$ENV{CUVIS_CUDA_NO_BATCHES}" STREQUAL "")
+    set(batched FALSE)
+  endif()
   execute_process(COMMAND ${program} --list-test-cases
     OUTPUT_VARIABLE listing RESULT_VARIABLE failed)
   if(failed)
@@ -9,17 +15,37 @@ function(add_cases program target environment timeout)
   execute_process(COMMAND ${program} --list-test-cases --test-suite=alone OUTPUT_VARIABLE alone)
   string(REPLACE ";" "\\;" listing "${listing}")
   string(REPLACE "\n" ";" lines "${listing}")
+  set(count 0)
   foreach(case IN LISTS lines)
     if(case MATCHES "^(\\[doctest\\]|===|$)")
       continue()
     endif()
-    # A comma would split doctest's filter in two.
-    string(REPLACE "," "?" filter "${case}")
     string(FIND "${alone}" "\n${case}\n" position)
     string(COMPARE NOTEQUAL ${position} -1 runs_alone)
+    if(batched AND NOT runs_alone)
+      math(EXPR count "${count} + 1")
+      continue()
+    endif()
+    # A comma would split doctest's filter in two.
+    string(REPLACE "," "?" filter "${case}")
     add_test("${target}: ${case}" ${program} "--test-case=${filter}")
     set_tests_properties("${target}: ${case}" PROPERTIES
       LABELS ${target} TIMEOUT ${timeout} SKIP_RETURN_CODE 77 RUN_SERIAL ${runs_alone}
+      ENVIRONMENT_MODIFICATION "${environment}")
+  endforeach()
+  if(count EQUAL 0)
+    return()
+  endif()
+
+  get_filename_component(suite ${program} NAME)
+  math(EXPR batches "(${count} + ${cases_per_batch} - 1) / ${cases_per_batch}")
+  # The batch itself holds each case to the timeout. Tests with a higher COST start earlier.
+  math(EXPR batch_timeout "5 * ${timeout}")
+  foreach(number RANGE 1 ${batches})
+    set(name "${target}: ${suite}, batch ${number}")
+    add_test(${name} ${program} --batch ${number} ${batches} ${timeout})
+    set_tests_properties(${name} PROPERTIES
+      LABELS ${target} TIMEOUT ${batch_timeout} SKIP_RETURN_CODE 77 COST 10
       ENVIRONMENT_MODIFICATION "${environment}")
   endforeach()
 endfunction()

@@ -19,11 +19,22 @@ std::vector<int> backends();
 void skip(const std::string& reason);
 unsigned skipped_cases();
 
+// Keeps later cases of a batch out of this process. False if an earlier case has used it: the
+// running case must then return, and is started again in a new process.
+bool claim_process();
+
 }  // namespace test
 
 #define SKIP_UNLESS(condition, reason) \
   if (!(condition)) return test::skip(reason)
 
+// For a case that needs the library or the driver unstarted, or changes the process for good.
+#define NEEDS_OWN_PROCESS() \
+  if (!test::claim_process()) return
+
 #define NEEDS_CUDA() SKIP_UNLESS(!test::on_host(), "needs a CUDA driver")
-#define NEEDS_SIMULATOR() SKIP_UNLESS(test::on_simulator(), "needs the simulated driver's controls")
+// Its injected faults and counts of calls last as long as the process.
+#define NEEDS_SIMULATOR()                                                     \
+  SKIP_UNLESS(test::on_simulator(), "needs the simulated driver's controls"); \
+  NEEDS_OWN_PROCESS()
 #define NEEDS_GPU() SKIP_UNLESS(test::on_gpu(), "needs a real GPU")

@@ -228,6 +228,7 @@ TEST_CASE("C++: an image is published with a timestamp of 0, and its frame's cop
 }
 
 TEST_CASE("C++: next() throws after the last frame of a publisher that was killed") {
+  NEEDS_OWN_PROCESS();
   SKIP_UNLESS(test::on_host(), "forks, which CUDA does not survive");
   const pid_t camera = fork();
   if (camera == 0) {

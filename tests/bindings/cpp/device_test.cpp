@@ -39,6 +39,7 @@ TEST_CASE("C++: a GPU has a driver and its own backends, and not the host's") {
 
 TEST_CASE("C++: peer access is enabled and disabled one direction at a time") {
   NEEDS_CUDA();
+  NEEDS_OWN_PROCESS();
   CHECK_FALSE(cc::can_access_peer(0, 0));
   SKIP_UNLESS(cc::device_count() > 1 && cc::can_access_peer(1, 0), "needs two GPUs that are peers");
   CHECK_EQ(cc::peer_attribute(1, 0, cc::PeerAttribute::kAccessSupported), 1);

@@ -129,6 +129,7 @@ TEST_CASE("C++: an image is transferred as its own type or as bytes only") {
 }
 
 TEST_CASE("C++: the counters follow allocating, freeing and trimming") {
+  NEEDS_OWN_PROCESS();
   constexpr uint64_t kSize = 4 << 20;
   cc::set_cache_limit(test::device(), 3 * kSize);
   cc::Buffer buffer = cc::allocate(test::device(), kSize);

@@ -5,18 +5,37 @@ if(NOT CUVIS_CUDA_BUILD_PYTHON)
 endif()
 find_package(Python REQUIRED COMPONENTS Interpreter)
 
-# Each file runs in a process of its own against each target.
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
-foreach(target IN LISTS CUVIS_CUDA_TEST_TARGETS)
+file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+list(TRANSFORM topics REPLACE _test.py "")
+# Where there is a driver these share a process. They neither fork nor count memory.
+set(batch comments companions conversion conversion_gdal files header_keys image kernels picture)
+# These start first, since they spend most of their time starting other Pythons.
+set(slow distributed ending frameworks manual protection torch vendor)
+
+# Runs the files of the topics in one process. Tests with a higher COST start earlier.
+function(add_python_test target name)
   cuvis_cuda_test_environment(${target} environment)
   list(APPEND environment
     CUVIS_CUDA_BUILD_DIR=set:${PROJECT_BINARY_DIR}
     PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python)
-  foreach(file IN LISTS files)
-    string(REPLACE _test.py "" topic ${file})
-    set(name "${target}: Python: ${topic}")
-    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-    set_tests_properties(${name} PROPERTIES
-      LABELS ${target} TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT_MODIFICATION "${environment}")
+  set(cost 5)
+  if(name IN_LIST slow)
+    set(cost 20)
+  endif()
+  list(TRANSFORM ARGN REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0_test.py" OUTPUT_VARIABLE files)
+  add_test(NAME "${target}: Python: ${name}" COMMAND ${Python_EXECUTABLE} -m pytest ${files})
+  set_tests_properties("${target}: Python: ${name}" PROPERTIES LABELS ${target} COST ${cost}
+    TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT_MODIFICATION "${environment}")
+endfunction()
+
+foreach(target IN LISTS CUVIS_CUDA_TEST_TARGETS)
+  set(single ${topics})
+  if(NOT target STREQUAL "host")
+    list(REMOVE_ITEM single ${batch})
+    string(JOIN ", " name ${batch})
+    add_python_test(${target} "${name}" ${batch})
+  endif()
+  foreach(topic IN LISTS single)
+    add_python_test(${target} ${topic} ${topic})
   endforeach()
 endforeach()

@@ -6,7 +6,7 @@ cuvis_cuda_compile_kernels(kernels.cu ${kernels}.ptx -ptx)
 cuvis_cuda_compile_kernels(kernels.cu ${kernels}.fatbin -fatbin -arch=sm_75)
 
 # These must pass alike on both drivers: a failure on a GPU shows where the simulation is wrong.
-cuvis_cuda_add_suite(driver_facts TARGETS simulated gpu
+cuvis_cuda_add_suite(driver_facts BATCHED TARGETS simulated gpu
   SOURCES contexts_test.cpp memory_test.cpp modules_test.cpp sharing_test.cpp streams_test.cpp
           ${kernels}.ptx ${kernels}.fatbin)
 cuvis_cuda_add_suite(simulator_controls TARGETS simulated SOURCES controls_test.cpp)

@@ -140,6 +140,7 @@ TEST_CASE("driver: a pool's pointer exports only from its start and after the po
 
 TEST_CASE("driver: a pool whose first export finds no file descriptor is never exported") {
   NEEDS_NO_UBSAN();
+  NEEDS_OWN_PROCESS();
   const test::ScopedContext context;
   CUmemoryPool ruined = create_pool();
   CUmemoryPool exported_before = create_pool();
