@@ -74,6 +74,13 @@ need_optional_test_tools() {
   need pkg-config has pkg-config
 }
 
+has_libfuzzer() { compgen -G "$(clang++-22 --print-runtime-dir)/libclang_rt.fuzzer*"; }
+
+need_fuzz_tools() {
+  need clang-22 has clang++-22
+  need libclang-rt-22-dev quietly has_libfuzzer
+}
+
 need_haskell_and_ocaml() {
   need ghc has ghc
   need cabal-install has cabal
@@ -180,7 +187,7 @@ configure_with_python() {
   configure '-U_Python*' '-UNB_*' -DCUVIS_CUDA_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python" "$@"
 }
 
-# compile TARGET
+# compile TARGET...
 compile() {
-  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1" >&2
+  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
 }

@@ -1,5 +1,4 @@
 add_library(survival_support STATIC footprint.cpp roles.cpp scenarios.cpp)
-cuvis_cuda_compile_by_folder(survival_support)
 target_link_libraries(survival_support PUBLIC cuvis_cuda_test_support)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_compile_definitions(survival_support PUBLIC IS_SANITIZED)
