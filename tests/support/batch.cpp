@@ -81,7 +81,7 @@ class Worker {
       std::istringstream(line.substr(kReportMark.size())) >> report.verdict >>
           report.wants_own_process >> report.is_worker_reusable;
     } catch (const std::runtime_error& ended) {
-      std::printf("%s(%d is a timeout)\n", ended.what(), 128 + SIGALRM);
+      std::printf("%s\n(a timeout would give %d)\n", ended.what(), 128 + SIGALRM);
       process_.reset();
     }
     if (!report.is_worker_reusable && !finish()) report.verdict = kFailed;

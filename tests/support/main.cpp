@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -57,10 +58,9 @@ test::Verdict run_case(std::string name) {
 // The cases are dealt out in turn, which spreads each file's slow ones. Numbers start at 1.
 std::vector<std::string> cases_of_batch(size_t number, size_t count) {
   std::ostringstream unwanted;
-  doctest::Context context;
+  const std::array options{"--list-test-cases", "--test-suite-exclude=alone"};
+  doctest::Context context(options.size(), options.data());
   context.setCout(&unwanted);
-  context.addFilter("test-suite-exclude", "alone");
-  context.setOption("list-test-cases", true);
   context.run();
   std::vector<std::string> cases;
   for (size_t at = number - 1; at < CaseCounter::listed.size(); at += count) {
