@@ -36,7 +36,8 @@ bool is_claimed = false;
 
 std::vector<std::string> variables() {
   std::vector<std::string> all;
-  for (char** variable = environ; *variable != nullptr; ++variable) all.emplace_back(*variable);
+  for (char* const* variable = environ; *variable != nullptr; ++variable)
+    all.emplace_back(*variable);
   return all;
 }
 

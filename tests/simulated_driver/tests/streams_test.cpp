@@ -106,6 +106,7 @@ TEST_CASE("driver: a context's event covers the work of every stream") {
 }
 
 TEST_CASE("driver: an unsafe call spoils a capture unless its thread is relaxed") {
+  NEEDS_OWN_PROCESS();
   const test::ScopedContext context;
   CUevent event = create_event();
   REQUIRE_CU(DRIVER(cuEventRecord, 2000)(event, nullptr));
@@ -120,6 +121,7 @@ TEST_CASE("driver: an unsafe call spoils a capture unless its thread is relaxed"
 }
 
 TEST_CASE("driver: fencing the context spoils a capture even from a relaxed thread") {
+  NEEDS_OWN_PROCESS();
   const test::ScopedContext context;
   CUevent fence = create_event();
   CHECK_FALSE(capture_survives([&] {
