@@ -10,7 +10,7 @@ list(TRANSFORM topics REPLACE _test.py "")
 # Where there is a driver these share a process. They neither fork nor count memory.
 set(batch comments companions conversion conversion_gdal files header_keys image kernels picture)
 # These start first, since they spend most of their time starting other Pythons.
-set(slow distributed ending frameworks manual protection torch vendor)
+set(slow distributed ending frameworks manual protection torch tutorial vendor)
 
 # Runs the files of the topics in one process. Tests with a higher COST start earlier.
 function(add_python_test target name)
