@@ -23,7 +23,7 @@ TEST_CASE("an exporter's error message stays one line of text, and a string in J
   namespace impl = cuvis_cuda::impl;
   using namespace impl::fuzz;
   const ScriptedExporter exporter(
-      speech_of(impl::Answer{1, impl::kFailed}, kNothing, kUnruly + "\r\ncuvis-cuda: done"));
+      speech_of(impl::LeaseReply{1, impl::kFailed}, kNothing, kUnruly + "\r\ncuvis-cuda: done"));
   const impl::Payload payload{.descriptor = sample_descriptor(CUVIS_CUDA_IPC_BACKEND_HOST)};
   const Outcome outcome = run(program({"open", to_hex(payload), "--json"}));
   CHECK_EQ(query(outcome.out, "ascii(d['error']['message'])"),
