@@ -138,6 +138,7 @@ inline const auto kFormat =
            {kUint8, kUint16, kUint32, kInt16, kInt32, kFloat16, kFloat32, kFloat64});
 
 using enum cuvis_cuda::Layout;
-inline const auto kLayout = one_of("NAME", "bip, bil or bsq", cuvis_cuda::layout_name, {kBip, kBil, kBsq});
+inline const auto kLayout =
+    one_of("NAME", "bip, bil or bsq", cuvis_cuda::layout_name, {kBip, kBil, kBsq});
 
 }  // namespace cli::option_values

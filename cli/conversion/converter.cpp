@@ -59,14 +59,15 @@ Converter::Converter(const ConversionArguments& arguments, const std::string& pa
     bar_ ? bar_->update(done, total) : interrupt::throw_if_caught();
     return true;
   };
-  const auto plan = [&] { conversion_ = cuvis_cuda::Conversion(device, scene, options); };
-  // Planning without the references first tells a wrong option from a reference that does not fit.
-  refusing_as("argument", path, plan);
+  // A plan without the references tells a wrong option from a reference that does not fit. It is
+  // made on the host, so that a mistake is reported without starting CUDA.
+  refusing_as("argument", path,
+              [&] { return cuvis_cuda::Conversion(kHostDevice, scene, options); });
   options.dark_path = arguments.dark;
   options.white_path = arguments.white;
-  if (!arguments.dark && !arguments.white) return;
   bar_.emplace("Loading");
-  refusing_as("mismatch", path, plan);
+  conversion_ =
+      refusing_as("mismatch", path, [&] { return cuvis_cuda::Conversion(device, scene, options); });
   bar_.reset();
 }
 

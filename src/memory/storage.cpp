@@ -31,6 +31,17 @@ Block reuse_or_allocate(Device& device, Gpu* gpu, const Backend& backend, uint64
   return {.allocation = backend.allocate(gpu, rounded), .backend = &backend};
 }
 
+// Cached blocks hold file descriptors, and so do freed ones that the background thread has yet to
+// destroy. So if descriptors run out, this gives those blocks back and tries once more.
+template <class Attempt>
+auto retry_for_descriptors(Device& device, Attempt attempt) try {
+  return attempt();
+} catch (const Error& error) {
+  if (error.kind() != CUVIS_CUDA_ERROR_SYSTEM || !are_descriptors_running_out()) throw;
+  device.recycler().trim();
+  return attempt();
+}
+
 // Runs `attempt`. If memory runs out, empties the cache and tries once more.
 template <class Attempt>
 Block retry_after_trim(Device& device, uint64_t size, Attempt attempt) {
@@ -40,7 +51,7 @@ Block retry_after_trim(Device& device, uint64_t size, Attempt attempt) {
   if (size > device.total_memory()) fail_for_memory(device, size);
   for (bool trimmed = false;; trimmed = true) {
     try {
-      return attempt();
+      return retry_for_descriptors(device, attempt);
     } catch (const Error& error) {
       if (error.kind() != CUVIS_CUDA_ERROR_OUT_OF_MEMORY) throw;
     }
@@ -86,9 +97,12 @@ Storage::~Storage() {
 }
 
 const SharedMemory& Storage::share() {
-  if (is_private_) make_shareable();
+  retry_for_descriptors(device_, [&] {
+    if (is_private_) make_shareable();
+    const std::lock_guard lock(mutex_);
+    if (!shared_) shared_ = {random_id(), &device_, block_.allocation->share()};
+  });
   const std::lock_guard lock(mutex_);
-  if (!shared_) shared_ = {random_id(), &device_, block_.allocation->share()};
   unshared_pinned_.reset();
   // A LEGACY handle stays valid as long as its allocation, so after recycling an old descriptor
   // would open another buffer's data.

@@ -226,6 +226,19 @@ TEST_CASE("a first export that fails leaves the memory private and whole") {
   CHECK((contents(open(Exported(mem).descriptor)) == pattern(kHostSize, 2)));
 }
 
+TEST_CASE("when file descriptors run out, those of freed buffers are given back first") {
+  NEEDS_OWN_PROCESS();
+  NEEDS_NO_UBSAN();
+  const Exported starts_the_server(allocate(1, kAuto, kHostDevice));
+  const auto files_in_use = static_cast<rlim_t>(open_files());
+  for (const int backend : {kBornShared, kAuto}) {
+    for (uint64_t size = 1; size <= 40; ++size) allocate(size * kMiB, kBornShared, kHostDevice);
+    const LoweredLimit few_files(RLIMIT_NOFILE, files_in_use + 10);
+    const Mem mem = host_buffer(1, backend);
+    CHECK((contents(open(Exported(mem).descriptor)) == pattern(kHostSize, 1)));
+  }
+}
+
 TEST_CASE("no write of another thread is lost during a first export") {
   SKIP_UNLESS(can_pause_writers(), "needs userfaultfd with write protection");
   constexpr size_t kStep = 65536;
