@@ -32,12 +32,12 @@ Block reuse_or_allocate(Device& device, Gpu* gpu, const Backend& backend, uint64
 }
 
 // Cached blocks hold file descriptors, and so do freed ones that the background thread has yet to
-// destroy. So if descriptors run out, this gives those blocks back and tries once more.
+// destroy. So if the system refuses an attempt, this gives those blocks back and tries once more.
 template <class Attempt>
 auto retry_for_descriptors(Device& device, Attempt attempt) try {
   return attempt();
 } catch (const Error& error) {
-  if (error.kind() != CUVIS_CUDA_ERROR_SYSTEM || !are_descriptors_running_out()) throw;
+  if (error.kind() != CUVIS_CUDA_ERROR_SYSTEM) throw;
   device.recycler().trim();
   return attempt();
 }
