@@ -97,17 +97,16 @@ Storage::~Storage() {
 }
 
 const SharedMemory& Storage::share() {
-  retry_for_descriptors(device_, [&] {
+  return *retry_for_descriptors(device_, [&] {
     if (is_private_) make_shareable();
     const std::lock_guard lock(mutex_);
     if (!shared_) shared_ = {random_id(), &device_, block_.allocation->share()};
+    unshared_pinned_.reset();
+    // A LEGACY handle stays valid as long as its allocation, so after recycling an old descriptor
+    // would open another buffer's data.
+    if (backend()->id() == CUVIS_CUDA_IPC_BACKEND_LEGACY) reusable_ = false;
+    return &*shared_;
   });
-  const std::lock_guard lock(mutex_);
-  unshared_pinned_.reset();
-  // A LEGACY handle stays valid as long as its allocation, so after recycling an old descriptor
-  // would open another buffer's data.
-  if (backend()->id() == CUVIS_CUDA_IPC_BACKEND_LEGACY) reusable_ = false;
-  return *shared_;
 }
 
 // Reuses the memfd of a cached shared block if it can, since filling existing pages is several

@@ -157,7 +157,10 @@ bool OutputFile::restore_backup() {
 void OutputFile::publish(std::list<OutputFile>& files, const WhileWaiting& while_waiting) {
   for (auto& file : files) file.finish_writing();
   // A single file replaces the former one in one rename, so that a reader never finds it missing.
-  if (files.size() == 1) return files.front().rename_over_path();
+  if (files.size() == 1) {
+    files.front().rename_over_path();
+    return;
+  }
   // Keeps two concurrent saves from mixing their files.
   const FileDescriptor folder = lock_out_other_saves(files.front().path_, while_waiting);
   try {

@@ -45,7 +45,7 @@ class GilReleased {
 };
 
 template <class Work>
-auto without_gil(Work work) {
+auto without_gil(const Work& work) {
   const GilReleased released;
   return work();
 }
@@ -72,7 +72,7 @@ ProgressCallback relay_progress(nb::handle callback);
 
 // Runs work that may read files, without the GIL, and then logs the headers' warnings.
 template <class Work>
-auto file_call(Work work) {
+auto file_call(const Work& work) {
   restart_signal_timer();
   auto result = without_gil(work);
   run_deferred();

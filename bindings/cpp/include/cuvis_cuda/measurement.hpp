@@ -184,6 +184,7 @@ class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
   std::vector<std::string> keys() const {
     const auto count = detail::output_of<cuvis_cuda_measurement_get_key_count>(get());
     std::vector<std::string> found;
+    found.reserve(count);
     for (uint64_t i = 0; i < count; ++i) {
       found.emplace_back(detail::output_of<cuvis_cuda_measurement_get_key>(get(), i));
     }
