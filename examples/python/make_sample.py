@@ -40,6 +40,7 @@ light = lamp * (1 - 0.5 * (2 * columns / WIDTH - 1) ** 2) * (1 + 0.03 * (columns
 dark_current = 100 + columns * 11 % 17
 
 folder = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
+folder.mkdir(parents=True, exist_ok=True)
 for name, target in {
     "scene": reflectance,
     "dark": np.zeros_like(reflectance[:8]),

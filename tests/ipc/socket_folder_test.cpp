@@ -41,7 +41,7 @@ TEST_CASE("an export names a socket folder that has gone, and works when it is b
   NEEDS_OWN_PROCESS();
   const SocketFolder folder;
   const Mem mem = buffer_of(pattern(4096, 1));
-  Exported{mem};
+  std::ignore = Exported(mem);
   std::filesystem::remove_all(folder.path());
   Ipc ipc;
   CHECK_FAILS(cuvis_cuda_ipc_handle_create(mem, kAuto, ipc.out()), FILE_NOT_FOUND, folder.path(),

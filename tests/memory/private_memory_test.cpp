@@ -137,13 +137,13 @@ TEST_CASE("an importer's forked child never sees the exporter's next buffer") {
 }
 
 TEST_CASE("memory that was exported does not come back as private memory") {
-  Exported{host_buffer(1)};
+  std::ignore = Exported(host_buffer(1));
   check_fork_separates(host_buffer(1));
 }
 
 TEST_CASE("a first export reuses freed shared pages, and shows nothing that they held") {
   NEEDS_OWN_PROCESS();
-  Exported{host_buffer(1)};
+  std::ignore = Exported(host_buffer(1));
   REQUIRE(counters(kHostDevice).cached_bytes >= kHostSize);
   const std::string zeros(kHostSize, '\0');
   const Exported exported(buffer_of(zeros, kAuto, kHostDevice));

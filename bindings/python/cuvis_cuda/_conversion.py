@@ -21,7 +21,7 @@ _Out = TypeVar("_Out")
 
 def _description_and_device(like: object) -> tuple[_core.Description, int | None]:
     """Returns the description of `like`, and its device unless it is a file or a host array."""
-    if (path := path_of(like)) is not None:
+    if (path := path_of(like.data_path if isinstance(like, FileInfo) else like)) is not None:
         return _core.file_info(path)[0], None
     if isinstance(like, _core.Memory):
         return like._description(), like._device()

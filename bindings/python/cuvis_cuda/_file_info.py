@@ -17,12 +17,15 @@ from ._image import PathLike
 class FileInfo:
     """A cube on disk. The fields up to `comments` are those of the image that `load` would give.
 
+    From `Conversion.info`, they are those of the conversion's result.
+
     `interleave` and `big_endian` say how the data file lies. `companions` are the keys of the
     images that were saved with the cube, which `Measurement.load` restores.
     """
 
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
+    layout: Layout
     width: int
     height: int
     channels: int
@@ -51,6 +54,7 @@ def file_info_of(described: "_core._FileInfo") -> FileInfo:
     return FileInfo(
         shape=geometry.shape,
         dtype=geometry.dtype,
+        layout=geometry.layout_name,
         width=geometry.width,
         height=geometry.height,
         channels=geometry.channels,

@@ -362,6 +362,8 @@ def test_a_file_is_converted_as_its_loaded_cube_is(tmp_path):
     for result in (cuvis_cuda.convert(path, DEVICE, **options), out):
         assert np.array_equal(result.copy("host").numpy(), expected.copy("host").numpy())
     described = conversion.info(path)
+    assert described.layout == "bsq"
+    assert cuvis_cuda.Conversion(cuvis_cuda.info(path), DEVICE, **options).shape == out.shape
     assert (described.shape, described.metadata) == (expected.shape, expected.metadata)
 
 
