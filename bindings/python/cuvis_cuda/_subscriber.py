@@ -113,6 +113,8 @@ class Subscriber(_core.Subscriber, Closing):
         await asyncio.sleep(0)  # frames that are always ready must not starve other tasks
         start = time.monotonic()
         while not self.closed:
+            # Read first: a failure that comes during the receive is not the error that it raises.
+            has_failed = self._state() == _FAILED
             try:
                 return self.receive(0)
             except PublisherDiedError:
@@ -125,7 +127,7 @@ class Subscriber(_core.Subscriber, Closing):
                 await asyncio.sleep(0.001)
                 continue
             except TimedOutError:
-                if self._state() == _FAILED:
+                if has_failed:
                     raise
             loop, ready = asyncio.get_running_loop(), asyncio.Event()
             with contextlib.ExitStack() as undo:

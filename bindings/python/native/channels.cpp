@@ -79,10 +79,13 @@ struct PublisherEnd : ChannelEnd<Publisher> {
 Buffer receive_within(const Subscriber& subscriber, milliseconds limit) try {
   return subscriber.receive(limit);
 } catch (const Error& error) {
-  if (error.kind() == ErrorKind::kTimeout && subscriber.state() == SubscriberState::kFailed) {
-    throw FinalTimeout(error);
+  if (error.kind() != ErrorKind::kTimeout || subscriber.state() != SubscriberState::kFailed) throw;
+  // The failure may have come just after the timeout. Another receive gives its own message.
+  try {
+    return subscriber.receive(milliseconds(0));
+  } catch (const Error& failure) {
+    throw FinalTimeout(failure);
   }
-  throw;
 }
 
 // The native base class of cuvis_cuda.Subscriber.
