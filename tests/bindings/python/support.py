@@ -52,8 +52,7 @@ def eventually(condition):
 @contextlib.contextmanager
 def running(*command, environment=None, **options):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    # The driver starts one context at a time, and one with a single work queue starts sooner.
-    variables = os.environ | {"CUDA_DEVICE_MAX_CONNECTIONS": "1"} | (environment or {})
+    variables = os.environ | (environment or {})
     with subprocess.Popen(command, text=True, env=variables, **pipes, **options) as process:
         try:
             yield process
