@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "support/checks.hpp"
+#include "support/fork.hpp"
 
 namespace test {
 
@@ -16,7 +17,7 @@ class ForkedChild {
   explicit ForkedChild(const std::function<bool()>& check) {
     std::array<int, 2> ends{};
     REQUIRE(pipe(ends.data()) == 0);
-    pid_ = fork();
+    pid_ = fork_to_allocate();
     if (pid_ == 0) {
       close(ends[1]);
       char go = 0;

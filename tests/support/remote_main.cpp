@@ -8,6 +8,7 @@
 
 #include "support/buffers.hpp"
 #include "support/foreign_memory.hpp"
+#include "support/fork.hpp"
 #include "support/hex.hpp"
 #include "support/served.hpp"
 
@@ -90,7 +91,7 @@ std::string free_all() {
 
 // The child answers from here on. The parent goes on when it has been told to "leave".
 std::string fork_and_wait() {
-  const pid_t child = fork();
+  const pid_t child = test::fork_to_allocate();
   if (child == 0) return "ok";
   int status = 0;
   waitpid(child, &status, 0);
