@@ -47,9 +47,8 @@ Timing timed_load(const std::string& path, DeviceAndBackend location, Buffer& cu
   Timing timing{"exporter", "load", milliseconds_for(load)};
   if (timing.first_ms < kMaxRepeatedLoadMs) {
     cube.reset();
-    show_library_warnings(false);
+    const WarningsHidden hidden;
     timing.again_ms = milliseconds_for(load);
-    show_library_warnings(true);
   }
   return timing;
 }
