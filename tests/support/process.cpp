@@ -6,18 +6,34 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <stdexcept>
 #include <utility>
 
 #include "support/files.hpp"
+#include "support/target.hpp"
 
 namespace test {
+namespace {
+
+// The driver starts one context at a time, and one with fewer work queues starts sooner. These
+// programs hold no stream back, so their streams can share a queue.
+bool needs_one_work_queue(const Words& command) {
+  return std::ranges::any_of(command, [](const std::string& word) {
+    return word.ends_with("/cuvis-cuda") || word.ends_with("/test_remote") ||
+           word.find("/example-") != std::string::npos;
+  });
+}
+
+}  // namespace
 
 Process::Process(const Words& command, const Words& environment)
     : errors_(memfd_create("stderr", MFD_CLOEXEC)) {
   Words words{"env"};
+  if (on_gpu() && needs_one_work_queue(command))
+    words.emplace_back("CUDA_DEVICE_MAX_CONNECTIONS=1");
   words.insert(words.end(), environment.begin(), environment.end());
   words.insert(words.end(), command.begin(), command.end());
   std::vector<char*> arguments;

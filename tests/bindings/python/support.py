@@ -52,7 +52,8 @@ def eventually(condition):
 @contextlib.contextmanager
 def running(*command, environment=None, **options):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    variables = os.environ | (environment or {})
+    # The driver starts one context at a time, and one with a single work queue starts sooner.
+    variables = os.environ | {"CUDA_DEVICE_MAX_CONNECTIONS": "1"} | (environment or {})
     with subprocess.Popen(command, text=True, env=variables, **pipes, **options) as process:
         try:
             yield process
