@@ -88,6 +88,7 @@ typedef struct cuvis_cuda_conversion_options_t {
 /**
  * Plans a conversion of images that are like @p i_pSource, on one device. It keeps its own copy of
  * the references and of all that the options point to, which it reads as a plain transfer does.
+ * A height of 0 plans it for a line channel: for one line, so that all references are averaged.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_create(
     int i_device, const cuvis_cuda_image_description_t* i_pSource,

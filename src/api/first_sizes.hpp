@@ -33,6 +33,7 @@ template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_publish_options_t> =
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_publisher_options_t> = 16;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_save_options_t> = 32;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_sizes_t> = 48;
+template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_subscriber_counters_t> = 40;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_subscriber_options_t> = 32;
 // clang-format on
 
