@@ -1,6 +1,6 @@
 /**
  * @file
- * Live channels: their publishers, their subscribers and their frames.
+ * Live channels: their publishers, their subscribers and their frames or windows of lines.
  */
 #pragma once
 
@@ -14,6 +14,8 @@
 #include <vector>
 
 #include "buffer.hpp"
+#include "convert.hpp"
+#include "measurement.hpp"
 
 namespace cuvis_cuda {
 
@@ -23,12 +25,12 @@ using Timeout = std::optional<std::chrono::milliseconds>;
 /** Which frames a subscriber gets; see #cuvis_cuda_policy_t. */
 enum class Policy {
   kLatest = CUVIS_CUDA_POLICY_LATEST,  ///< The newest. It holds no one back.
-  kEvery = CUVIS_CUDA_POLICY_EVERY     ///< All, in order. The publisher waits for it.
+  kEvery = CUVIS_CUDA_POLICY_EVERY     ///< All, in order. The publisher waits, unless it is live.
 };
 
 /** What has become of a subscriber's publisher; see #cuvis_cuda_subscriber_state_t. */
 enum class SubscriberState {
-  kWaiting = CUVIS_CUDA_SUBSCRIBER_WAITING,                   ///< None has come yet.
+  kWaiting = CUVIS_CUDA_SUBSCRIBER_WAITING,                   ///< None, or no successor, yet.
   kAttached = CUVIS_CUDA_SUBSCRIBER_ATTACHED,                 ///< It is there.
   kPublisherClosed = CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED,  ///< It closed, or exited normally.
   kPublisherDied = CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED,      ///< It was killed or crashed.
@@ -44,8 +46,11 @@ class PublisherDied : public Error {
 
 /** How to make a channel; see #cuvis_cuda_publisher_options_t. */
 struct PublisherOptions {
-  uint32_t slots = 0;                ///< Frames that it has memory for; 0 means 10.
+  uint32_t slots = 0;                ///< What it has memory for; 0 means 10 frames, or 2,560 lines.
   Backend backend = Backend::kAuto;  ///< Of the one buffer that holds them.
+  bool live = false;  ///< Never wait: a subscriber that falls behind loses its oldest frames.
+  /** For a line channel: converts the lines that are published. The publisher keeps it alive. */
+  const Conversion* conversion = nullptr;
 };
 
 /** When a frame is complete, and what it carries; see #cuvis_cuda_publish_options_t. */
@@ -55,6 +60,11 @@ struct PublishOptions {
   bool async = false;      ///< For publish_from(): do not wait for the copy.
   std::optional<uint64_t> timestamp_ns = {};  ///< By any clock; by default the time of publishing.
   std::string_view user_data = {};            ///< Up to #CUVIS_CUDA_FRAME_MAX_USER_DATA bytes.
+  Metadata metadata = {};                     ///< Keys of this frame alone. Lines carry none.
+  uint64_t missed = 0;  ///< Frames or lines that were lost just before this one, as by the camera.
+  const uint64_t* line_timestamps_ns = nullptr;  ///< For a block of lines, one for each.
+  /** Counts a block's published lines, so that after a timeout the same call continues it. */
+  uint64_t* lines_done = nullptr;
 };
 
 /** How to subscribe; see #cuvis_cuda_subscriber_options_t. */
@@ -68,27 +78,45 @@ struct SubscriberOptions {
   std::optional<std::chrono::milliseconds> timeout = {};
   bool writable = false;  ///< Allow writes to the frames, which all other subscribers then see.
   Timeout wait = {};      ///< How long to wait for a publisher that is not there yet.
+  uint32_t window = 0;    ///< Lines in each window of a line channel; 0 means 1.
+  uint32_t step = 0;      ///< Lines from one window's start to the next one's; 0 means `window`.
+  bool partial = false;   ///< Lines left over before a gap or the end come as a shorter window.
+  bool follow = false;    ///< Go on with the next publisher of that name.
+  /** The one stream on which the frames are used. Freeing a frame then fences only that stream. */
+  std::optional<void*> stream = {};
 };
 
-/** What a frame carries beside its pixels. */
+/** What a frame carries beside its pixels. A window has that of its first line. */
 struct FrameInfo {
-  uint64_t sequence = 0;            ///< Counts the publisher's frames from 1.
-  uint64_t missed = 0;              ///< Frames since the subscriber's last that it did not get.
+  uint64_t sequence = 0;            ///< Counts the publisher's frames or lines from 1.
+  uint64_t missed = 0;              ///< Frames or lines since the subscriber's last that it lost.
   uint64_t timestamp_ns = 0;        ///< As the publisher gave it.
   uint64_t published_ns = 0;        ///< `std::chrono::steady_clock` when it was published.
   std::string_view user_data = {};  ///< Valid while the frame lives.
+  uint32_t restarts = 0;   ///< Publishers that the subscriber followed before this frame's.
+  bool is_window = false;  ///< Whether it is from a line channel.
+};
+
+/** What became of the frames or lines; see #cuvis_cuda_subscriber_counters_t. */
+struct SubscriberCounters {
+  uint64_t received = 0;  ///< Frames, or lines that were in at least one window.
+  uint64_t skipped = 0;   ///< Lines between windows, because the step is longer than the window.
+  uint64_t missed = 0;    ///< All others.
+  uint64_t restarts = 0;  ///< Times that the subscriber went on with a successor.
 };
 
 /** A channel as its publisher sees it. */
 struct ChannelInfo {
-  Geometry geometry = {};            ///< Of a frame.
+  Geometry geometry = {};            ///< Of a frame. A line channel has a height of 0.
   int device = 0;                    ///< As the publisher numbers it.
   Backend backend = Backend::kAuto;  ///< The real one, never kAuto.
   uint32_t slots = 0;                ///< All of them.
   uint32_t slots_needed = 0;         ///< By the publisher and the present subscribers.
   uint32_t subscribers = 0;          ///< Attached now.
   uint32_t pid = 0;                  ///< The publisher's, in its own container.
-  uint64_t published = 0;            ///< Frames so far.
+  uint64_t published = 0;            ///< Frames or lines so far.
+  bool live = false;                 ///< Whether the publisher never waits.
+  uint32_t images = 0;               ///< In each frame, the cube included.
 };
 
 /// @cond
@@ -105,7 +133,23 @@ inline uint64_t positive_milliseconds_in(const Timeout& timeout) {
   return static_cast<uint64_t>(std::clamp<int64_t>(timeout->count(), 1, INT_MAX));
 }
 
-inline cuvis_cuda_publish_options_t for_c(const PublishOptions& options) {
+inline cuvis_cuda_publisher_options_t for_c(const PublisherOptions& options) {
+  auto given = sized<cuvis_cuda_publisher_options_t>();
+  given.slots = options.slots;
+  given.backend = static_cast<int32_t>(options.backend);
+  if (options.live) given.flags |= CUVIS_CUDA_PUBLISHER_LIVE;
+  if (options.conversion != nullptr) {
+    // C would take its handle of 0 to mean no conversion.
+    if (!*options.conversion) refuse("Publisher", "the conversion is empty");
+    given.conversion = options.conversion->get();
+  }
+  return given;
+}
+
+// Calls `publish` with a pointer to the C form of the options, and checks the status it returns.
+template <class Publish>
+void publish_with(const PublishOptions& options, Publish publish) {
+  const auto keys = for_c("Publisher", options.metadata);
   auto given = sized<cuvis_cuda_publish_options_t>();
   if (options.complete) given.flags |= CUVIS_CUDA_PUBLISH_COMPLETE;
   if (options.async) given.flags |= CUVIS_CUDA_PUBLISH_ASYNC;
@@ -114,7 +158,22 @@ inline cuvis_cuda_publish_options_t for_c(const PublishOptions& options) {
   if (options.timestamp_ns) given.flags |= CUVIS_CUDA_PUBLISH_TIMESTAMP_SET;
   given.timestamp_ns = options.timestamp_ns.value_or(0);
   given.stream = options.stream;
-  return given;
+  given.metadata = keys.data();
+  given.metadata_count = keys.size();
+  given.missed = options.missed;
+  given.line_timestamps_ns = options.line_timestamps_ns;
+  given.lines_done = options.lines_done;
+  check(publish(&given));
+}
+
+inline FrameInfo from_c(const cuvis_cuda_frame_info_t& found) {
+  return {found.sequence,
+          found.missed,
+          found.timestamp_ns,
+          found.published_ns,
+          {static_cast<const char*>(found.user_data), found.user_size},
+          found.restarts,
+          found.is_window != 0};
 }
 
 inline ChannelInfo from_c(const cuvis_cuda_channel_info_t& found) {
@@ -126,7 +185,9 @@ inline ChannelInfo from_c(const cuvis_cuda_channel_info_t& found) {
           found.slots_needed,
           found.subscribers,
           found.pid,
-          found.published};
+          found.published,
+          (found.flags & CUVIS_CUDA_PUBLISHER_LIVE) != 0,
+          found.images};
 }
 
 }  // namespace detail
@@ -138,18 +199,24 @@ class Publisher : public Owner<Publisher, cuvis_cuda_publisher_free> {
   /** An empty owner. */
   Publisher() = default;
 
-  /** Creates a channel whose frames all have this description. */
+  /** Creates a channel whose frames all have this description; with a height of 0, for lines. */
   Publisher(const std::string& name, int device, const Description& description,
             const PublisherOptions& options = {}) {
-    auto given = detail::sized<cuvis_cuda_publisher_options_t>();
-    given.slots = options.slots;
-    given.backend = static_cast<int32_t>(options.backend);
+    const auto given = detail::for_c(options);
     CUVIS_CUDA_PUBLISHER publisher = 0;
     detail::with_c_description("Publisher", description, [&](const auto& frame) {
       check(cuvis_cuda_publisher_create(detail::c_text("Publisher", name), device, &frame, &given,
                                         &publisher));
     });
     *this = adopt(publisher);
+  }
+
+  /** Creates a channel whose frames are whole measurements, with images like those of @p model. */
+  static Publisher like(const std::string& name, int device, const Measurement& model,
+                        const PublisherOptions& options = {}) {
+    const auto given = detail::for_c(options);
+    return adopt(detail::output_of<cuvis_cuda_publisher_create_like>(
+        detail::c_text("Publisher::like", name), device, model.get(), &given));
   }
 
   /** Waits until at least @p count subscribers are attached; with 0, for those now attaching. */
@@ -166,26 +233,38 @@ class Publisher : public Owner<Publisher, cuvis_cuda_publisher_free> {
 
   /** Publishes an acquired slot in stream order, and leaves it empty. A failure keeps it. */
   void publish(Buffer& slot, const PublishOptions& options = {}) const {
-    const auto given = detail::for_c(options);
     CUVIS_CUDA_MEM handle = slot.get();
-    check(cuvis_cuda_publisher_publish(get(), &handle, &given));
+    detail::publish_with(options, [&](const auto* given) {
+      return cuvis_cuda_publisher_publish(get(), &handle, given);
+    });
     static_cast<void>(slot.release());
   }
 
-  /** Publishes a copy of the @p size bytes of one frame, which are on the host or any GPU. */
+  /** Publishes a copy of one frame or of whole lines: @p size bytes on the host or any GPU. */
   void publish_from(const void* source, uint64_t size, const PublishOptions& options = {},
                     Timeout timeout = {}) const {
-    const auto given = detail::for_c(options);
-    check(cuvis_cuda_publisher_publish_from(get(), source, size, detail::milliseconds_in(timeout),
-                                            &given));
+    detail::publish_with(options, [&](const auto* given) {
+      return cuvis_cuda_publisher_publish_from(get(), source, size,
+                                               detail::milliseconds_in(timeout), given);
+    });
   }
 
   /** Publishes a copy of an image that has the channel's geometry and wavelengths. */
   void publish_image(const Buffer& image, const PublishOptions& options = {},
                      Timeout timeout = {}) const {
-    const auto given = detail::for_c(options);
-    check(cuvis_cuda_publisher_publish_image(get(), image.get(), detail::milliseconds_in(timeout),
-                                             &given));
+    detail::publish_with(options, [&](const auto* given) {
+      return cuvis_cuda_publisher_publish_image(get(), image.get(),
+                                                detail::milliseconds_in(timeout), given);
+    });
+  }
+
+  /** Publishes a copy of all images of a measurement, which must have the channel's keys. */
+  void publish_measurement(const Measurement& measurement, const PublishOptions& options = {},
+                           Timeout timeout = {}) const {
+    detail::publish_with(options, [&](const auto* given) {
+      return cuvis_cuda_publisher_publish_measurement(get(), measurement.get(),
+                                                      detail::milliseconds_in(timeout), given);
+    });
   }
 
   /** The channel as it is now. */
@@ -207,11 +286,17 @@ class Subscriber : public Owner<Subscriber, cuvis_cuda_subscriber_free> {
     if (options.writable) given.flags |= CUVIS_CUDA_SUBSCRIBE_WRITABLE;
     if (options.spin) given.flags |= CUVIS_CUDA_SUBSCRIBE_SPIN;
     if (options.device) given.flags |= CUVIS_CUDA_SUBSCRIBE_DEVICE_SET;
+    if (options.follow) given.flags |= CUVIS_CUDA_SUBSCRIBE_FOLLOW;
+    if (options.partial) given.flags |= CUVIS_CUDA_SUBSCRIBE_PARTIAL;
+    if (options.stream) given.flags |= CUVIS_CUDA_SUBSCRIBE_STREAM_SET;
     given.policy = static_cast<int32_t>(options.policy);
     given.quota = options.quota;
     given.device = options.device.value_or(0);
     given.timeout_ms = detail::positive_milliseconds_in(options.timeout);
     given.wait_ms = detail::positive_milliseconds_in(options.wait);
+    given.window = options.window;
+    given.step = options.step;
+    given.stream = options.stream.value_or(nullptr);
     *this = adopt(detail::output_of<cuvis_cuda_subscriber_create>(
         detail::c_text("Subscriber", name), &given));
   }
@@ -251,18 +336,36 @@ class Subscriber : public Owner<Subscriber, cuvis_cuda_subscriber_free> {
     return static_cast<SubscriberState>(detail::output_of<cuvis_cuda_subscriber_get_state>(get()));
   }
 
+  /** What became of the frames or lines so far, over all the publishers that it has followed. */
+  SubscriberCounters counters() const {
+    const auto found = detail::output_of<cuvis_cuda_subscriber_get_counters>(get());
+    return {found.received, found.skipped, found.missed, found.restarts};
+  }
+
   /** A file descriptor, which stays owned, that is readable while a receive would not wait. */
   int fd() const { return detail::output_of<cuvis_cuda_subscriber_get_fd>(get()); }
 };
 
 /** What a received frame carries. Throws for other memory. */
 inline FrameInfo frame_info(const Buffer& frame) {
-  const auto found = detail::output_of<cuvis_cuda_frame_get_info>(frame.get());
-  return {found.sequence,
-          found.missed,
-          found.timestamp_ns,
-          found.published_ns,
-          {static_cast<const char*>(found.user_data), found.user_size}};
+  return detail::from_c(detail::output_of<cuvis_cuda_frame_get_info>(frame.get()));
+}
+
+/** What one line of a window carries, counted from 0. */
+inline FrameInfo line_info(const Buffer& window, uint64_t line) {
+  return detail::from_c(detail::output_of<cuvis_cuda_frame_get_line_info>(window.get(), line));
+}
+
+/** The timestamp of each line of a received frame or window. */
+inline std::vector<uint64_t> line_timestamps(const Buffer& frame) {
+  std::vector<uint64_t> timestamps(frame.geometry().height);
+  check(cuvis_cuda_frame_get_timestamps(frame.get(), timestamps.data(), timestamps.size()));
+  return timestamps;
+}
+
+/** All images of a received frame or an acquired slot, without a copy. Each keeps the frame. */
+inline Measurement frame_measurement(const Buffer& frame) {
+  return Measurement::adopt(detail::output_of<cuvis_cuda_frame_get_measurement>(frame.get()));
 }
 
 /** A writable copy of a frame, made on @p stream; on the host device, page by page when written. */

@@ -43,12 +43,15 @@ struct Geometry {
   Layout layout = Layout::kBip;    ///< The order of the elements.
 };
 
+/** Header keys with their values, in order. */
+using Metadata = std::vector<std::pair<std::string, std::string>>;
+
 /** All that an image says about its bytes. It owns its contents. */
 struct Description {
   Geometry geometry = {};                ///< The shape and the element type.
   std::vector<double> wavelengths = {};  ///< Nanometres, one per channel, or none.
   /** The keys and values of an ENVI header that are neither geometry nor wavelengths. */
-  std::vector<std::pair<std::string, std::string>> metadata = {};
+  Metadata metadata = {};
   std::string comments = {};  ///< The header's `;` comments without that sign, each ended by LF.
 };
 
@@ -133,6 +136,16 @@ inline cuvis_cuda_bands_t for_c(const char* operation, const Bands& bands) {
   return given;
 }
 
+// The result points into `metadata`.
+inline std::vector<cuvis_cuda_metadata_t> for_c(const char* operation, const Metadata& metadata) {
+  std::vector<cuvis_cuda_metadata_t> entries;
+  entries.reserve(metadata.size());
+  for (const auto& [key, value] : metadata) {
+    entries.push_back({c_text(operation, key), c_text(operation, value)});
+  }
+  return entries;
+}
+
 // Calls `use` with the C form of a description, which points into it.
 template <class Use>
 void with_c_description(const char* operation, const Description& description, Use use) {
@@ -142,11 +155,7 @@ void with_c_description(const char* operation, const Description& description, U
     refuse(operation, "there are " + std::to_string(wavelengths.size()) + " wavelengths for " +
                           std::to_string(geometry.channels) + " channels");
   }
-  std::vector<cuvis_cuda_metadata_t> entries;
-  entries.reserve(metadata.size());
-  for (const auto& [key, value] : metadata) {
-    entries.push_back({c_text(operation, key), c_text(operation, value)});
-  }
+  const auto entries = for_c(operation, metadata);
   auto given = for_c(geometry);
   given.wavelengths = wavelengths.empty() ? nullptr : wavelengths.data();
   given.metadata = entries.data();
