@@ -165,7 +165,7 @@ typedef struct cuvis_cuda_subscriber_options_t {
   uint32_t window; /**< Lines in each window of a line channel; 1 by default. */
   /**
    * Lines from one window's start to the next one's; by default `window`. LATEST passes over whole
-   * steps. After a gap, the next window starts with the first line that is there.
+   * steps. A gap that cuts a window short starts the steps anew.
    */
   uint32_t step;
   /**
@@ -252,8 +252,8 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_wait_for_subscribers(
 /**
  * Gives a slot that no one uses, as an image whose contents are undefined. Fill and publish it, or
  * free it to give it back. It waits only for EVERY subscribers, and for slots that the publisher
- * itself still holds or has GPU work on. Of a line channel it gives one line, which publishing
- * copies.
+ * itself still holds or has GPU work on. Of a line channel it gives one line at once, and
+ * publishing that waits for room and copies it.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_publisher_acquire(CUVIS_CUDA_PUBLISHER i_publisher,
                                                          int i_timeout_ms, CUVIS_CUDA_MEM* o_pSlot);

@@ -2,7 +2,9 @@
 #include "channel/protocol/directory.hpp"
 #include "channel/protocol/waiting.hpp"
 #include "channel/publisher/publisher.hpp"
+#include "channel/publisher/slot_pool.hpp"
 #include "channel/subscriber/frame_copy.hpp"
+#include "channel/subscriber/frame_info.hpp"
 #include "channel/subscriber/subscriber.hpp"
 
 using namespace cuvis_cuda::impl;
@@ -22,7 +24,18 @@ void write_info(cuvis_cuda_channel_info_t* target, const ChannelStatus& status) 
                .slots_needed = status.slots_needed,
                .subscribers = status.subscribers,
                .pid = status.pid,
-               .published = status.published});
+               .published = status.published,
+               .flags = status.flags,
+               .images = status.images});
+}
+
+CUVIS_HANDLE add_publisher(const char* name, int device, const FrameFormat& format,
+                           const cuvis_cuda_publisher_options_t* given) {
+  const auto options = read_options(given);
+  return handles().add(std::make_shared<Publisher>(
+      non_null(name, "i_name"), device_at(device), format, options,
+      options.conversion == CUVIS_HANDLE_NULL ? nullptr
+                                              : handles().get<Conversion>(options.conversion)));
 }
 
 }  // namespace
@@ -33,10 +46,23 @@ CUVIS_STATUS cuvis_cuda_publisher_create(const CUVIS_CHAR* i_name, int i_device,
                                          CUVIS_CUDA_PUBLISHER* o_pPublisher) {
   return guarded(__func__, [&] {
     auto& publisher = required(o_pPublisher, "o_pPublisher");
-    const auto frame =
-        std::make_shared<const ImageDescription>(read_sized(i_pDescription, "i_pDescription"));
-    publisher = handles().add(std::make_shared<Publisher>(
-        non_null(i_name, "i_name"), device_at(i_device), frame, read_options(i_pOptions)));
+    const auto description = read_sized(i_pDescription, "i_pDescription");
+    const auto frame = describe_frame_or_line(description);
+    publisher = add_publisher(
+        i_name, i_device,
+        description.height == 0 ? FrameFormat::of_lines(frame) : FrameFormat::of_frames(frame),
+        i_pOptions);
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_publisher_create_like(const CUVIS_CHAR* i_name, int i_device,
+                                              CUVIS_MESU i_mesu,
+                                              const cuvis_cuda_publisher_options_t* i_pOptions,
+                                              CUVIS_CUDA_PUBLISHER* o_pPublisher) {
+  return guarded(__func__, [&] {
+    auto& publisher = required(o_pPublisher, "o_pPublisher");
+    const auto images = handles().get<Measurement>(i_mesu)->cube_and_others();
+    publisher = add_publisher(i_name, i_device, FrameFormat::of_measurement(images), i_pOptions);
   });
 }
 
@@ -91,8 +117,19 @@ CUVIS_STATUS cuvis_cuda_publisher_publish_image(CUVIS_CUDA_PUBLISHER i_publisher
   return guarded(__func__, [&] {
     handles()
         .get<Publisher>(i_publisher)
-        ->publish_image(*handles().get<Buffer>(i_image), deadline_after(i_timeout_ms),
-                        read_options(i_pOptions));
+        ->publish_images({{kCubeKey, handles().get<Buffer>(i_image)}}, deadline_after(i_timeout_ms),
+                         read_options(i_pOptions));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_publisher_publish_measurement(
+    CUVIS_CUDA_PUBLISHER i_publisher, CUVIS_MESU i_mesu, int i_timeout_ms,
+    const cuvis_cuda_publish_options_t* i_pOptions) {
+  return guarded(__func__, [&] {
+    handles()
+        .get<Publisher>(i_publisher)
+        ->publish_images(handles().get<Measurement>(i_mesu)->cube_and_others(),
+                         deadline_after(i_timeout_ms), read_options(i_pOptions));
   });
 }
 
@@ -142,6 +179,13 @@ CUVIS_STATUS cuvis_cuda_subscriber_get_state(CUVIS_CUDA_SUBSCRIBER i_subscriber,
   });
 }
 
+CUVIS_STATUS cuvis_cuda_subscriber_get_counters(CUVIS_CUDA_SUBSCRIBER i_subscriber,
+                                                cuvis_cuda_subscriber_counters_t* o_pCounters) {
+  return guarded(__func__, [&] {
+    write_sized(o_pCounters, "o_pCounters", handles().get<Subscriber>(i_subscriber)->counters());
+  });
+}
+
 CUVIS_STATUS cuvis_cuda_subscriber_free(CUVIS_CUDA_SUBSCRIBER* i_subscriber) {
   return guarded(__func__, [&] {
     const auto subscriber = handles().take<Subscriber>(required(i_subscriber, "i_subscriber"));
@@ -151,7 +195,34 @@ CUVIS_STATUS cuvis_cuda_subscriber_free(CUVIS_CUDA_SUBSCRIBER* i_subscriber) {
 
 CUVIS_STATUS cuvis_cuda_frame_get_info(CUVIS_CUDA_MEM i_frame, cuvis_cuda_frame_info_t* o_pInfo) {
   return guarded(__func__, [&] {
-    write_sized(o_pInfo, "o_pInfo", Subscription::info_of(*handles().get<Buffer>(i_frame)));
+    write_sized(o_pInfo, "o_pInfo", frame_info_of(*handles().get<Buffer>(i_frame)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_frame_get_line_info(CUVIS_CUDA_MEM i_frame, uint64_t i_line,
+                                            cuvis_cuda_frame_info_t* o_pInfo) {
+  return guarded(__func__, [&] {
+    write_sized(o_pInfo, "o_pInfo", line_info_of(*handles().get<Buffer>(i_frame), i_line));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_frame_get_timestamps(CUVIS_CUDA_MEM i_frame, uint64_t* o_pTimestamps,
+                                             uint64_t i_count) {
+  return guarded(__func__, [&] {
+    read_timestamps(*handles().get<Buffer>(i_frame),
+                    {non_null(o_pTimestamps, "o_pTimestamps"), i_count});
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_frame_get_measurement(CUVIS_CUDA_MEM i_frame, CUVIS_MESU* o_pMesu) {
+  return guarded(__func__, [&] {
+    auto& mesu = required(o_pMesu, "o_pMesu");
+    const auto frame = handles().get<Buffer>(i_frame);
+    auto images = SlotPool::images_of(*frame);
+    if (images.empty()) images = images_of_frame(*frame);
+    auto measurement = std::make_shared<Measurement>();
+    for (auto& [key, image] : images) measurement->put(key, std::move(image));
+    mesu = handles().add(std::move(measurement));
   });
 }
 

@@ -22,8 +22,7 @@ CUVIS_STATUS cuvis_cuda_conversion_create(int i_device,
                                           CUVIS_CUDA_CONVERSION* o_pConversion) {
   return guarded(__func__, [&] {
     auto& conversion = required(o_pConversion, "o_pConversion");
-    const auto source =
-        std::make_shared<const ImageDescription>(read_sized(i_pSource, "i_pSource"));
+    const auto source = describe_frame_or_line(read_sized(i_pSource, "i_pSource"));
     const auto options = read_options(i_pOptions);
     conversion = handles().add(std::make_shared<Conversion>(
         device_at(i_device), source, options, read_options(options.bands, "bands"),

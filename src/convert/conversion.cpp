@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "image/image.hpp"
+#include "image/no_data.hpp"
 #include "memory/transfer/transfer.hpp"
 
 namespace cuvis_cuda::impl {
@@ -160,6 +161,30 @@ void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream s
   await_if_pinned(source.whole().pinned || target.whole().pinned, stream);
   const auto pages = target.storage().hold_pages_in_place();
   plan_->run(source.start(), target.start(), stream, marking, progress_);
+}
+
+Describer::Description Conversion::result_for_lines(const Describer::Description& line) const {
+  if (source_.height != 1) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the conversion was planned for images of {} lines; plan it for a line channel, with a "
+         "height of 0 (None in Python)",
+         source_.height);
+  }
+  require_geometry(line->geometry(), source_, "line");
+  const auto [result, marking] = describer_->outcome_for(line, nullptr);
+  const NoDataMarking planned = describer_->outcome_for(nullptr, nullptr).marking;
+  if (marking.is_on != planned.is_on ||
+      !is_same_no_data(marking.source_no_data, planned.source_no_data)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the channel's lines have another data ignore value than the conversion was planned for; "
+         "give both the same keys");
+  }
+  return result;
+}
+
+void Conversion::run_lines(Address source, Address target, uint64_t lines, CUstream stream) const {
+  plan_->run(source, target, stream, describer_->outcome_for(nullptr, nullptr).marking, {}, false,
+             lines);
 }
 
 Describer::Outcome Conversion::outcome_for(const SourceFile& file,

@@ -15,8 +15,14 @@ class Conversion : Immovable {
              GivenReferences references, ProgressCallback progress);
 
   const ImageDescription& result() const { return describer_->planned_result(); }
+  const Geometry& source() const { return source_; }
+  Device& device() const { return device_; }
   std::shared_ptr<Buffer> run(const Buffer& source, CUstream stream) const;
   void run_into(const Buffer& source, const Buffer& target, CUstream stream) const;
+  // Describes the result for a line channel's line. Throws unless run_lines() is right for it.
+  Describer::Description result_for_lines(const Describer::Description& line) const;
+  // Runs a conversion that was planned for one line on any number of them, in BIL or BIP.
+  void run_lines(Address source, Address target, uint64_t lines, CUstream stream) const;
   // Describes the result for a file. Throws if load() would refuse the file, or a target with that
   // description, which may be null.
   Describer::Outcome outcome_for(const SourceFile& file,

@@ -110,8 +110,10 @@ void ConversionPlan::set_arithmetic(const Arithmetic& arithmetic) {
 
 void ConversionPlan::run(Address source, Address target, CUstream stream,
                          const NoDataMarking& marking, const ProgressCallback& progress,
-                         bool swaps_bytes) const {
+                         bool swaps_bytes, uint64_t repeats) const {
   KernelParams params = params_;
+  params.lines *= repeats;
+  params.source_end *= repeats;
   for (uint64_t* address : {&params.source.start, &params.source_begin, &params.source_end})
     *address += source;
   params.target.start += target;

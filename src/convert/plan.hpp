@@ -50,7 +50,7 @@ class ConversionPlan : Immovable {
 
   // Enqueues the kernel on a GPU, or runs it on the host. Only a plain copy can swap bytes.
   void run(Address source, Address target, CUstream stream, const NoDataMarking& marking,
-           const ProgressCallback& progress, bool swaps_bytes = false) const;
+           const ProgressCallback& progress, bool swaps_bytes = false, uint64_t repeats = 1) const;
   // Runs after the work on the default stream, and waits for the result.
   void run_now(const Buffer& source, const Buffer& target, const NoDataMarking& marking,
                const ProgressCallback& progress) const;

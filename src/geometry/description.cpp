@@ -103,6 +103,12 @@ ImageDescription::ImageDescription(const cuvis_cuda_image_description_t& given)
     : ImageDescription(checked_geometry_of(given), wavelengths_of(given), metadata_of(given),
                        given.comments == nullptr ? "" : given.comments) {}
 
+std::shared_ptr<const ImageDescription> describe_frame_or_line(
+    cuvis_cuda_image_description_t given) {
+  given.height = std::max<uint64_t>(given.height, 1);
+  return std::make_shared<const ImageDescription>(given);
+}
+
 const std::string* ImageDescription::find(std::string_view key) const {
   const auto entry = std::ranges::find(metadata_, canonical_key(key), &MetadataEntry::key);
   return entry == metadata_.end() ? nullptr : &entry->value;

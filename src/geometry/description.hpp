@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,5 +46,10 @@ class ImageDescription : Immovable {
   Metadata metadata_;
   std::vector<cuvis_cuda_metadata_t> metadata_for_c_;
 };
+
+// As the constructor from the C API's struct, but a height of 0, which stands for the lines of a
+// line channel, gives the description of one line.
+std::shared_ptr<const ImageDescription> describe_frame_or_line(
+    cuvis_cuda_image_description_t given);
 
 }  // namespace cuvis_cuda::impl

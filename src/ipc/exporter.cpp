@@ -44,7 +44,10 @@ std::shared_ptr<Export> export_buffer(const std::shared_ptr<Buffer>& buffer, int
   if (auto existing = by_buffer.find(key)) return existing;
 
   const Backend* own = buffer->storage().backend();
-  const bool in_place = own != nullptr && own->id() == key.second;
+  // A window across the end of a line channel's ring is contiguous only in its subscriber.
+  const bool in_place =
+      own != nullptr && own->id() == key.second &&
+      fits(buffer->parts().offset, buffer->size(), buffer->storage().range().size);
   const auto storage = in_place ? buffer->parts().storage : snapshot_of(*buffer, key);
   const SharedMemory& memory = storage->share();
   if (!memory.handle.file && key.second != CUVIS_CUDA_IPC_BACKEND_LEGACY) {

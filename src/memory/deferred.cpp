@@ -173,6 +173,12 @@ void add(DeferredWork work, bool awaited) noexcept {
 
 void defer(DeferredWork work) noexcept { add<Frees>(std::move(work), true); }
 
+void defer_as_new(DeferredWork work) noexcept {
+  const uint64_t* running = std::exchange(Frees::current_sequence, &kNeverAwaited);
+  defer(std::move(work));
+  Frees::current_sequence = running;
+}
+
 void defer_indefinitely(DeferredWork work) noexcept { add<Frees>(std::move(work), false); }
 
 void finish_deferred() { per_process<Frees>().finish(); }

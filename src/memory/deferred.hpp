@@ -10,6 +10,9 @@ using DeferredWork = std::function<bool()>;
 
 // Queues a task that finishes once this process's GPUs have done their enqueued work.
 void defer(DeferredWork work) noexcept;
+// As defer(), for a task that defers its own successor: a finish_deferred() that is already waiting
+// does not wait for it.
+void defer_as_new(DeferredWork work) noexcept;
 // Queues a task that depends on another process and may never finish. finish_deferred() does not
 // wait for it.
 void defer_indefinitely(DeferredWork work) noexcept;

@@ -143,23 +143,46 @@ bool Storage::is_same_memory(Storage& other) {
 
 bool Storage::is_within_reach_of_gpus() const { return device_.gpu() != nullptr || traits_.pinned; }
 
+void Storage::add_context_fences() {
+  for (CUcontext context : active_contexts()) block_.fences.add_context(context);
+  disposal_ = Disposal::kHere;
+}
+
+void Storage::add_stream_fence(CUstream stream) {
+  for (CUcontext context : contexts_of(stream)) block_.fences.add_stream(stream, context);
+  disposal_ = Disposal::kInBackground;
+}
+
+// A free cannot fail. So a stream that is capturing is fenced later, and one that is unusable is
+// replaced by the whole context.
+void Storage::fence_bound_stream(CUstream stream) try {
+  is_fence_owed_ = false;
+  add_stream_fence(stream);
+} catch (const Error& error) {
+  is_fence_owed_ = error.kind() == CUVIS_CUDA_ERROR_ARGUMENT;
+  if (!is_fence_owed_) add_context_fences();
+}
+
 void Storage::fence_contexts() {
   if (!is_within_reach_of_gpus()) return;
   const std::lock_guard lock(fences_mutex_);
-  for (CUcontext context : active_contexts()) block_.fences.add_context(context);
-  disposal_ = Disposal::kHere;
+  if (bound_stream_) {
+    fence_bound_stream(*bound_stream_);
+  } else {
+    add_context_fences();
+  }
 }
 
 void Storage::fence_stream(CUstream stream) {
   if (!is_within_reach_of_gpus()) return;
   const std::lock_guard lock(fences_mutex_);
-  for (CUcontext context : contexts_of(stream)) block_.fences.add_stream(stream, context);
-  disposal_ = Disposal::kInBackground;
+  add_stream_fence(stream);
 }
 
 bool Storage::have_fences_passed() {
   const std::lock_guard lock(fences_mutex_);
-  return block_.fences.passed();
+  if (is_fence_owed_ && bound_stream_) fence_bound_stream(*bound_stream_);
+  return !is_fence_owed_ && block_.fences.passed();
 }
 
 void Storage::begin_lease() {

@@ -46,6 +46,8 @@ class Storage : Immovable {
   // Exports the memory. For private host memory, the first call moves the contents into shared
   // pages at the same addresses.
   const SharedMemory& share();
+  // See Allocation::map_twice().
+  std::unique_ptr<Allocation> map_twice() const { return block_.allocation->map_twice(); }
   // Returns a lock that delays that move. Hold it while writing to the memory.
   std::shared_lock<std::shared_mutex> hold_pages_in_place();
   void forbid_reuse();
@@ -57,6 +59,9 @@ class Storage : Immovable {
   void fence_contexts();
   void fence_stream(CUstream stream);
   bool have_fences_passed();
+  // Promises that only this stream uses the memory, so that fence_contexts() fences it alone. Call
+  // it before the storage is shared between threads.
+  void bind_to(CUstream stream) { bound_stream_ = stream; }
 
   void begin_lease();
   void end_lease();
@@ -64,6 +69,9 @@ class Storage : Immovable {
  private:
   bool is_within_reach_of_gpus() const;
   void make_shareable();
+  void add_context_fences();
+  void add_stream_fence(CUstream stream);
+  void fence_bound_stream(CUstream stream);
 
   Device& device_;
   Traits traits_;
@@ -77,6 +85,8 @@ class Storage : Immovable {
   // thread that grants leases.
   std::mutex fences_mutex_;
   Block block_;
+  std::optional<CUstream> bound_stream_;
+  bool is_fence_owed_ = false;  // the bound stream was capturing a graph, and took no fence
   std::optional<SharedMemory> shared_;
   bool reusable_;
   Disposal disposal_ = Disposal::kHere;

@@ -12,7 +12,6 @@ class PlainRange : public Allocation {
  public:
   explicit PlainRange(const Region& region) : range_{region.start, region.size} {}
   AddressRange range() const override { return range_; }
-  NativeHandle share() override { fail(CUVIS_CUDA_ERROR_INTERNAL, "this memory has no backend"); }
 
  private:
   AddressRange range_;
@@ -99,6 +98,27 @@ std::unique_ptr<Storage> storage_for_slot(const std::shared_ptr<Storage>& whole)
       Storage::Traits{.origin = CUVIS_CUDA_MEM_SLOT,
                       .write_protected = whole->traits().write_protected},
       std::move(memory));
+}
+
+std::unique_ptr<Storage> storage_for_copied_slot(const std::shared_ptr<Storage>& copy) {
+  const Region region{.start = copy->range().start, .size = copy->range().size};
+  return std::make_unique<Storage>(copy->device(),
+                                   Block{.keep_alive = std::make_unique<LocalKeepAlive>(copy),
+                                         .allocation = std::make_unique<PlainRange>(region)},
+                                   Storage::Traits{.origin = CUVIS_CUDA_MEM_SLOT});
+}
+
+std::shared_ptr<Storage> map_twice(const std::shared_ptr<Storage>& whole) {
+  auto mirror = whole->map_twice();
+  if (!mirror) return nullptr;
+  return std::make_shared<Storage>(
+      whole->device(),
+      Block{.keep_alive = std::make_unique<LocalKeepAlive>(whole),
+            .allocation = std::move(mirror),
+            .backend = whole->backend()},
+      Storage::Traits{.origin = CUVIS_CUDA_MEM_SLOT,
+                      .write_protected = whole->traits().write_protected},
+      whole->share());
 }
 
 std::shared_ptr<Buffer> wrap(const Region& region, std::function<void()> release) {

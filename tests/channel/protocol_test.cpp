@@ -12,12 +12,13 @@ using namespace test;
 
 namespace {
 
-constexpr size_t kPageBytes = 2304;
+constexpr size_t kPageBytes = 33024;
 constexpr size_t kLeft = 4;
 constexpr size_t kTaken = 128;
-constexpr size_t kHolds = 140;
+constexpr size_t kHoldsUsed = 140;
+constexpr size_t kHolds = 144;
 
-using Words32 = std::array<uint32_t, 4>;
+using Words32 = std::array<uint32_t, 7>;
 
 class RawSubscriber {
  public:
@@ -25,15 +26,16 @@ class RawSubscriber {
       : socket_(raw_channel_socket(connect, channel())),
         page_(memfd_create("page", MFD_ALLOW_SEALING)) {
     REQUIRE(read().size() == 12);
-    REQUIRE(read().size() == 248);
+    REQUIRE(read().size() == 256);
     REQUIRE(ftruncate(page_, kPageBytes) == 0);
   }
 
   // Gives the refusal, or nothing.
-  std::string join(Words32 terms = {1, kEvery, 2, 0}, int seals = F_SEAL_SHRINK) {
+  std::string join(Words32 terms = {2, kEvery, 2, 0, 1, 1}, int seals = F_SEAL_SHRINK) {
+    scribble(kHoldsUsed, "\x02");
     REQUIRE(fcntl(page_, F_ADD_SEALS, seals) == 0);
     REQUIRE(send_raw(socket_, raw_bytes(terms), {page_}));
-    return read().substr(16);
+    return read().substr(32);
   }
 
   std::string read() { return receive_raw(socket_, &board_); }
@@ -59,7 +61,7 @@ TEST_CASE("channel: a subscriber that writes nonsense is dropped, and the others
   const Pub publisher = make_publisher(6);
   const Sub honest = subscribe(kEvery);
   std::vector<std::pair<size_t, std::string>> scribbles{
-      {kLeft, "\x02"}, {kTaken, "\xff\xff"}, {kHolds, "\x07"}, {kHolds + 2, "\xff\xff"}};
+      {kLeft, "\x02"}, {kTaken, "\xff\xff"}, {kHolds, "\x07"}, {kHolds + 8, "\x01\xff\xff"}};
   for (uint64_t seed = 0; seed < 20; ++seed) scribbles.emplace_back(0, pattern(kPageBytes, seed));
   uint64_t sequence = 0;
   for (const auto& [offset, bytes] : scribbles) {
@@ -81,10 +83,13 @@ TEST_CASE("channel: a bad request to join is refused with its cause, and silence
   SOCKETS_ALONE();
   const Pub publisher = make_publisher(4);
   const RawSubscriber silent;
-  CHECK(has(RawSubscriber().join({2, kEvery, 2, 0}), "version 2, and the publisher version 1"));
-  CHECK(has(RawSubscriber().join({1, 2, 2, 0}), "no request to join"));
-  CHECK(has(RawSubscriber().join({1, kEvery, 1023, 0}), "no request to join"));
-  CHECK(has(RawSubscriber().join({1, kEvery, 2, 0}, F_SEAL_GROW), "sealed"));
+  CHECK(
+      has(RawSubscriber().join({3, kEvery, 2, 0, 1, 1}), "version 3, and the publisher version 2"));
+  CHECK(has(RawSubscriber().join({2, 2, 2, 0, 1, 1}), "no request to join"));
+  CHECK(has(RawSubscriber().join({2, kEvery, 1023, 0, 1, 1}), "no request to join"));
+  CHECK(has(RawSubscriber().join({2, kEvery, 2, 0, 0, 1}), "no request to join"));
+  CHECK(has(RawSubscriber().join({2, kEvery, 2, 0, 2, 1}), "has no lines"));
+  CHECK(has(RawSubscriber().join({2, kEvery, 2, 0, 1, 1}, F_SEAL_GROW), "sealed"));
   const Sub honest = subscribe(kEvery);
   send(publisher);
   CHECK(is_frame(receive(honest), 1));
@@ -100,7 +105,7 @@ TEST_CASE("channel: stray files and a second message end a subscriber, and leave
     for (const size_t count : {2U, 3U, 200U}) {
       RawSubscriber wild;
       if (joins) REQUIRE(wild.join() == "");
-      REQUIRE(send_raw(wild.socket(), raw_bytes(Words32{1, kEvery, 2, 0}),
+      REQUIRE(send_raw(wild.socket(), raw_bytes(Words32{2, kEvery, 2, 0, 1, 1}),
                        std::vector(count, STDERR_FILENO)));
       while (!wild.read().empty()) {
       }
@@ -139,9 +144,9 @@ TEST_CASE("channel: a publisher of another version, or one that talks nonsense, 
     Sub subscriber;
     return try_subscriber(subscriber, kEvery);
   };
-  CHECK_FAILS(attach_to({0x48434356, 2, 1}), UNSUPPORTED, "version 2, and this library version 1");
+  CHECK_FAILS(attach_to({0x48434356, 1, 1}), UNSUPPORTED, "version 1, and this library version 2");
   CHECK_FAILS(attach_to({0, 1, 1}), DAMAGED, "makes no sense");
-  CHECK_FAILS(attach_to({0x48434356, 1, 1}), DAMAGED, "makes no sense");
+  CHECK_FAILS(attach_to({0x48434356, 2, 1}), DAMAGED, "makes no sense");
 }
 
 TEST_CASE("channel: a subscriber that waits for a silent publisher is freed without waiting") {

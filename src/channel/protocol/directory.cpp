@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "cuvis_cuda/channel.h"
 #include "ipc/rendezvous.hpp"
+#include "os/process.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -12,6 +14,9 @@ namespace {
 // Differs from kSocketPrefix, so that the cleanup of dead exporters' sockets skips channels. A
 // channel's name is reused, so the cleanup could remove a new publisher's socket.
 constexpr std::string_view kPrefix = "cuvis_cuda.channel-";
+
+// Short, so that the longest name still fits in a socket's address.
+constexpr std::string_view kWaiterPrefix = "cuvis_cuda.w-";
 
 bool is_allowed(char character) {
   return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
@@ -26,6 +31,11 @@ bool is_valid_name(std::string_view name) {
 
 SocketAddress socket_named(const std::string& name) {
   return {environment_variable(kSocketFolderVariable), std::string(kPrefix) + name};
+}
+
+// No channel's name has a +, so one name's waiters cannot be taken for another's.
+SocketAddress start_of_waiters(const SocketAddress& channel) {
+  return {channel.folder, format_text("{}{}+", kWaiterPrefix, channel.name.substr(kPrefix.size()))};
 }
 
 }  // namespace
@@ -52,6 +62,23 @@ std::vector<std::string> channel_names() {
     return name.size() > CUVIS_CUDA_CHANNEL_MAX_NAME || !is_valid_name(name);
   });
   return names;
+}
+
+SocketAddress new_waiter_socket(const SocketAddress& channel) {
+  SocketAddress address = start_of_waiters(channel);
+  address.name += format_text("{:08x}", read_as<uint32_t>(random_id().data()));
+  return address;
+}
+
+std::vector<Socket> connect_to_waiters(const SocketAddress& channel) {
+  const SocketAddress start = start_of_waiters(channel);
+  if (start.folder) remove_dead_sockets(*start.folder, start.name);
+  std::vector<Socket> waiters;
+  for (const std::string& name : names_listened_on(start)) {
+    if (waiters.size() == CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS) break;
+    if (auto socket = connect_to({start.folder, name}, {})) waiters.push_back(std::move(*socket));
+  }
+  return waiters;
 }
 
 }  // namespace cuvis_cuda::impl

@@ -11,7 +11,8 @@ namespace cuvis_cuda::impl {
 using Clock = std::chrono::steady_clock;
 
 constexpr Deadline kNever = Deadline::max();
-// How long a closing or exiting publisher waits for its GPU to complete the published frames.
+// How long a closing or exiting publisher waits for its GPU to complete the published frames, and
+// for subscribers that were waiting for it to attach.
 constexpr std::chrono::seconds kMaxWaitForLastFrames{5};
 
 // A negative timeout means waiting forever.

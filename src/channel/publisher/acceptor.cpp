@@ -13,6 +13,9 @@ namespace {
 // Without free descriptors, accept fails and the listener stays readable, so the thread would spin.
 constexpr std::chrono::milliseconds kPauseAfterFailure{20};
 
+// How often to look for returned slots while a new subscriber waits for them.
+constexpr std::chrono::milliseconds kShortfallInterval{2};
+
 // How long to wait for a killed publisher's name. Its socket stays open until the driver has torn
 // down its context.
 constexpr std::chrono::seconds kMaxWaitForDeadPublisher{2};
@@ -65,10 +68,28 @@ Acceptor::~Acceptor() {
   for (const Peer& peer : peers_) remove_subscriber(peer);
 }
 
-void Acceptor::start(std::shared_ptr<SlotPool> pool, const Descriptor& slots) {
-  pool_ = std::move(pool);
+void Acceptor::start(std::shared_ptr<ChannelState> channel, const Descriptor& slots) {
+  channel_ = std::move(channel);
   slots_ = slots;
+  find_waiters();
   thread_ = start_thread("cuvis-publish", [this] { run(); });
+}
+
+// A waiter that is not found still attaches, but may miss the first frames.
+void Acceptor::find_waiters() try {
+  if (listener_) waiters_ = connect_to_waiters(listener_->address());
+  std::erase_if(waiters_,
+                [&](const Socket& waiter) { return !trusted_.contains(waiter.peer_user()); });
+  count_attaching();
+} catch (const Error& error) {
+  log_warning(format_text("channel \"{}\" cannot tell who waits for it: {}", channel_->name(),
+                          error.what()));
+}
+
+void Acceptor::count_attaching() {
+  const auto is_attaching = [](const Peer& peer) { return !peer.subscriber; };
+  channel_->set_attaching(static_cast<uint32_t>(std::ranges::count_if(peers_, is_attaching)),
+                          static_cast<uint32_t>(waiters_.size()));
 }
 
 void Acceptor::stop() {
@@ -84,7 +105,7 @@ void Acceptor::run() {
     try {
       serve_once();
     } catch (const std::exception& error) {
-      log_warning(format_text("channel \"{}\": {}", pool_->name(), error.what()));
+      log_warning(format_text("channel \"{}\": {}", channel_->name(), error.what()));
       std::this_thread::sleep_for(kPauseAfterFailure);
     }
   }
@@ -93,7 +114,10 @@ void Acceptor::run() {
 void Acceptor::serve_once() {
   std::vector<int> sockets{listener_ ? listener_->fd() : -1, stop_.fd()};
   for (const Peer& peer : peers_) sockets.push_back(peer.socket.fd());
-  const auto ready = wait_for_input(sockets, std::nullopt);
+  for (const Socket& waiter : waiters_) sockets.push_back(waiter.fd());
+  const auto ready = wait_for_input(sockets, channel_->settle_shortfall()
+                                                 ? std::optional(Clock::now() + kShortfallInterval)
+                                                 : std::nullopt);
 
   size_t index = 2;
   for (auto peer = peers_.begin(); peer != peers_.end();) {
@@ -104,16 +128,18 @@ void Acceptor::serve_once() {
       ++peer;
     }
   }
+  for (auto waiter = waiters_.begin(); waiter != waiters_.end();) {
+    waiter = ready[index++] ? waiters_.erase(waiter) : std::next(waiter);
+  }
   if (ready.front()) accept_peer();
-  const auto is_attaching = [](const Peer& peer) { return !peer.subscriber; };
-  pool_->set_attaching(static_cast<uint32_t>(std::ranges::count_if(peers_, is_attaching)));
+  count_attaching();
 }
 
 void Acceptor::accept_peer() {
   auto socket = listener_ ? accept_and_greet(*listener_, trusted_, kChannelProtocol) : std::nullopt;
   if (!socket) return;
-  const int control_block = pool_->control_block().file();
-  if (socket->send(bytes_of(Offer{pool_->status(), slots_}), {&control_block, 1}) ==
+  const int control_block = channel_->control_block().file();
+  if (socket->send(bytes_of(Offer{channel_->status(), slots_}), {&control_block, 1}) ==
       Socket::Result::kDone) {
     peers_.emplace_back(std::move(*socket));
   }
@@ -125,7 +151,7 @@ bool Acceptor::serve(Peer& peer) {
   if (result != Socket::Result::kDone) return result == Socket::Result::kWouldBlock;
   if (peer.subscriber) {
     log_warning(format_text("channel \"{}\" dropped a subscriber that sent a second message",
-                            pool_->name()));
+                            channel_->name()));
     return false;
   }
   try {
@@ -133,7 +159,7 @@ bool Acceptor::serve(Peer& peer) {
     return true;
   } catch (const Error& error) {
     log_warning(
-        format_text("channel \"{}\" refused a subscriber: {}", pool_->name(), error.what()));
+        format_text("channel \"{}\" refused a subscriber: {}", channel_->name(), error.what()));
     peer.socket.send(std::string(bytes_of(Welcome{error.kind()})) + error.what());
     return false;
   }
@@ -144,15 +170,14 @@ void Acceptor::answer_join(Peer& peer, Socket::Message& message) {
   // Close the descriptor before replying, so that the publisher's open files no longer change once
   // the subscriber has attached.
   message.descriptors.clear();
-  const uint64_t taken = pool_->admit(subscriber);
-  peer.socket.send(bytes_of(Welcome{.taken = taken}));
+  peer.socket.send(bytes_of(channel_->admit(subscriber)));
 }
 
 void Acceptor::remove_subscriber(const Peer& peer) {
   if (!peer.subscriber) return;
-  pool_->remove(*peer.subscriber);
+  channel_->remove(*peer.subscriber);
   if (!peer.subscriber->violation().empty()) {
-    log_warning(format_text("channel \"{}\" dropped a subscriber: {}", pool_->name(),
+    log_warning(format_text("channel \"{}\" dropped a subscriber: {}", channel_->name(),
                             peer.subscriber->violation()));
   }
 }

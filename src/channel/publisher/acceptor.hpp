@@ -4,7 +4,7 @@
 #include <optional>
 #include <thread>
 
-#include "channel/publisher/slot_pool.hpp"
+#include "channel/publisher/channel_state.hpp"
 #include "ipc/server.hpp"
 #include "os/event_flag.hpp"
 
@@ -19,7 +19,7 @@ class Acceptor : Immovable {
   // Disconnects the subscribers.
   ~Acceptor();
 
-  void start(std::shared_ptr<SlotPool> pool, const Descriptor& slots);
+  void start(std::shared_ptr<ChannelState> channel, const Descriptor& slots);
   // Stops the thread and releases the name. Existing subscribers stay connected.
   void stop();
 
@@ -32,6 +32,8 @@ class Acceptor : Immovable {
     std::optional<SubscriberProxy> subscriber;
   };
 
+  void find_waiters();
+  void count_attaching();
   void run();
   void serve_once();
   void accept_peer();
@@ -47,9 +49,11 @@ class Acceptor : Immovable {
   std::optional<Listener> listener_;
   EventFlag stop_;
   std::atomic<bool> is_stopping_ = false;
-  std::shared_ptr<SlotPool> pool_;
+  std::shared_ptr<ChannelState> channel_;
   Descriptor slots_{};
   std::list<Peer> peers_;
+  // Connections to the subscribers that were waiting, each of which hangs up once it has attached.
+  std::vector<Socket> waiters_;
   std::thread thread_;
 };
 

@@ -5,22 +5,26 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-std::unique_ptr<HostAllocation> allocate_control_block(Gpu* gpu, uint64_t size) {
+std::unique_ptr<HostAllocation> allocate_control_block(Gpu* gpu, const SlotLayout& layout) {
+  const uint64_t size = round_up(ControlBlockView::size_for(layout), page_size());
   auto memory = std::make_unique<HostAllocation>(create_memory_for_one_writer(size), size);
-  if (gpu != nullptr) memory->pin(*gpu, CU_MEMHOSTREGISTER_DEVICEMAP);
+  // Only what the GPU writes is pinned, so that the other pages take no memory until they are used.
+  const uint64_t written_by_gpu =
+      layout.has_lines ? sizeof(ChannelHeader) : ControlBlockView::size_without_keys(layout);
+  if (gpu != nullptr)
+    memory->pin(*gpu, round_up(written_by_gpu, page_size()), CU_MEMHOSTREGISTER_DEVICEMAP);
   forbid_further_writers(*memory->share().file);
   return memory;
 }
 
 }  // namespace
 
-PublisherControlBlock::PublisherControlBlock(Gpu* gpu, uint32_t slots)
-    : PublisherControlBlock(gpu, slots,
-                            allocate_control_block(gpu, round_up(size_for(slots), page_size()))) {}
+PublisherControlBlock::PublisherControlBlock(Gpu* gpu, const SlotLayout& layout)
+    : PublisherControlBlock(gpu, layout, allocate_control_block(gpu, layout)) {}
 
-PublisherControlBlock::PublisherControlBlock(Gpu* gpu, uint32_t slots,
+PublisherControlBlock::PublisherControlBlock(Gpu* gpu, const SlotLayout& layout,
                                              std::unique_ptr<HostAllocation> memory)
-    : ControlBlockView(memory->data(), slots),
+    : ControlBlockView(memory->data(), layout),
       gpu_(gpu),
       storage_(device_at(CUVIS_CUDA_DEVICE_HOST),
                {.allocation = std::move(memory), .backend = &host_backend()},
@@ -39,13 +43,24 @@ void PublisherControlBlock::check_stream(CUstream stream) const {
   }
 }
 
-void PublisherControlBlock::mark_written_after(uint32_t slot, CUstream stream) const {
-  std::atomic<uint32_t>& written = slot_metadata(slot).written;
-  written = 0;
+void PublisherControlBlock::write_after(CUstream stream, const std::atomic<uint32_t>& word,
+                                        uint32_t value) const {
   const ContextGuard guard(*gpu_);
-  driver().cuStreamWriteValue32(stream,
-                                start_on_gpu_ + (address_of(&written) - address_of(&header())), 1,
-                                CU_STREAM_WRITE_VALUE_DEFAULT);
+  driver().cuStreamWriteValue32(stream, start_on_gpu_ + (address_of(&word) - address_of(&header())),
+                                value, CU_STREAM_WRITE_VALUE_DEFAULT);
+}
+
+bool PublisherControlBlock::awaits_gpu() const {
+  if (layout().has_lines) {
+    const uint64_t published = header().published;
+    return index_reached(header().completed, published) != published;
+  }
+  for (uint32_t position = 0; position < layout().slots; ++position) {
+    const FrameHeader& frame = frame_header(position);
+    if (frame.index != 0 && frame.complete == 0 && metadata_at(frame.offset).written == 0)
+      return true;
+  }
+  return false;
 }
 
 }  // namespace cuvis_cuda::impl

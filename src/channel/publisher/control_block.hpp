@@ -13,23 +13,21 @@ namespace cuvis_cuda::impl {
 class PublisherControlBlock : public ControlBlockView, Immovable {
  public:
   // The GPU is null on the host device.
-  PublisherControlBlock(Gpu* gpu, uint32_t slots);
+  PublisherControlBlock(Gpu* gpu, const SlotLayout& layout);
 
   int file() const { return storage_.share().handle.file->get(); }
 
   // Throws if the stream is capturing a graph, since work enqueued on it would not run now.
   void check_stream(CUstream stream) const;
-  // Clears the slot's `written` flag, and enqueues a write on the stream that sets it.
-  void mark_written_after(uint32_t slot, CUstream stream) const;
-  // Whether the header describes a published frame that the GPU has not yet completed.
-  bool awaits_gpu(const FrameHeader& frame) const {
-    return frame.sequence != 0 && frame.complete == 0 && slot_metadata(frame.slot).written == 0;
-  }
+  // Enqueues a write of a slot's `written`, or of a counter in the header.
+  void write_after(CUstream stream, const std::atomic<uint32_t>& word, uint32_t value) const;
+  // Whether the GPU has yet to complete a published frame. It takes no lock and calls no driver.
+  bool awaits_gpu() const;
   // Keeps the memory mapped until the GPU has made the enqueued writes.
   void fence_contexts() { storage_.fence_contexts(); }
 
  private:
-  PublisherControlBlock(Gpu* gpu, uint32_t slots, std::unique_ptr<HostAllocation> memory);
+  PublisherControlBlock(Gpu* gpu, const SlotLayout& layout, std::unique_ptr<HostAllocation> memory);
 
   Gpu* gpu_;
   Address start_on_gpu_ = 0;

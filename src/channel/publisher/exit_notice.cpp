@@ -9,38 +9,36 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// The control blocks of this process's publishers.
-struct LiveControlBlocks {
+// The channels of this process's publishers.
+struct OpenChannels {
   std::mutex mutex;
-  std::vector<std::weak_ptr<const PublisherControlBlock>> control_blocks;
+  std::vector<std::weak_ptr<const ChannelState>> channels;
 };
 
 // Runs after the program's exit handlers and destructors, which may still publish. It does not call
 // the driver, which may have shut down, and takes no lock that a publishing thread could hold.
 [[gnu::destructor]] void give_notice() {
-  auto& live = per_process<LiveControlBlocks>();
-  const std::lock_guard lock(live.mutex);
+  auto& open = per_process<OpenChannels>();
+  const std::lock_guard lock(open.mutex);
   const Deadline deadline = Clock::now() + kMaxWaitForLastFrames;
-  for (const auto& weak : live.control_blocks) {
-    const auto control_block = weak.lock();
-    if (!control_block || control_block->header().closed != 0) continue;
-    control_block->header().exiting = 1;
-    // Wait for frames that the GPU is still writing, which would be lost when the process ends.
-    for (uint32_t index = 0; index < control_block->slots(); ++index) {
-      for (Backoff backoff; control_block->awaits_gpu(control_block->frame_header(index)) &&
-                            backoff.pause(deadline);) {
-      }
+  for (const auto& weak : open.channels) {
+    const auto channel = weak.lock();
+    if (!channel || channel->control_block().header().closed != 0) continue;
+    channel->control_block().header().exiting = 1;
+    // Wait as closing the channel would, since those frames would be lost when the process ends.
+    for (Backoff backoff; (channel->control_block().awaits_gpu() || channel->owes_waiters()) &&
+                          backoff.pause(deadline);) {
     }
   }
 }
 
 }  // namespace
 
-void give_notice_at_exit(const std::shared_ptr<const PublisherControlBlock>& control_block) {
-  auto& live = per_process<LiveControlBlocks>();
-  const std::lock_guard lock(live.mutex);
-  std::erase_if(live.control_blocks, [](const auto& weak) { return weak.expired(); });
-  live.control_blocks.push_back(control_block);
+void give_notice_at_exit(const std::shared_ptr<const ChannelState>& channel) {
+  auto& open = per_process<OpenChannels>();
+  const std::lock_guard lock(open.mutex);
+  std::erase_if(open.channels, [](const auto& weak) { return weak.expired(); });
+  open.channels.push_back(channel);
 }
 
 }  // namespace cuvis_cuda::impl

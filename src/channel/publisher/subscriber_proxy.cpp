@@ -1,6 +1,7 @@
 #include "channel/publisher/subscriber_proxy.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "os/futex.hpp"
 
@@ -21,7 +22,7 @@ Join read_join(const Socket::Message& message) {
   }
   const auto join = bytes.size() == sizeof(Join) ? read_as<Join>(bytes.data()) : Join{};
   if (join.policy > CUVIS_CUDA_POLICY_EVERY || join.quota < kMinQuota || join.quota > kMaxQuota ||
-      message.descriptors.size() != 1) {
+      join.window == 0 || join.step == 0 || message.descriptors.size() != 1) {
     fail(CUVIS_CUDA_ERROR_DAMAGED, "the subscriber sent {} bytes that are no request to join",
          bytes.size());
   }
@@ -33,44 +34,53 @@ Join read_join(const Socket::Message& message) {
 SubscriberProxy::SubscriberProxy(const Socket& socket, const Socket::Message& message)
     : socket_(socket),
       request_(read_join(message)),
-      mapping_(message.descriptors.front(), sizeof(SubscriberControlBlock), false),
-      slots_needed_(request_.quota) {}
+      mapping_(message.descriptors.front(), sizeof(SubscriberControlBlock), false) {}
 
-void SubscriberProxy::scan(SlotClaims& claims, uint64_t published) {
+void SubscriberProxy::read_position(uint64_t published) {
   if (state_ == State::kGone) return;
+  const uint32_t left = control_block().left;
+  const uint64_t taken = control_block().taken;
   if (RobustFutex::owner_died(control_block().life)) {
     drop({});
-  } else if (const std::string_view violation = read_control_block(claims, published);
-             !violation.empty()) {
-    drop(violation);
+  } else if (left > 1) {
+    drop("its page has an unknown state");
+  } else if (taken >= published + request_.step) {
+    drop("it claims to have a frame that is not yet published");
+  } else {
+    if (left == 1) state_ = State::kLeft;
+    taken_ = std::max(taken_, taken);
+    wants_spare_ = control_block().wants_spare != 0;
   }
 }
 
-std::string_view SubscriberProxy::read_control_block(SlotClaims& claims, uint64_t published) {
-  const uint32_t left = control_block().left;
-  if (left > 1) return "its page has an unknown state";
-  if (left == 1) state_ = State::kLeft;
-
-  // Read `taken` before the holds. A subscriber stores its hold before it advances `taken`, so one
-  // of the two always protects the frame.
-  const uint64_t taken = control_block().taken;
-  if (taken > published) return "it claims to have a frame that is not yet published";
-  taken_ = std::max(taken_, taken);
-
-  uint32_t held = 0;
-  for (const auto& hold : std::span(control_block().holds).first(request_.quota)) {
-    const uint16_t number = hold;
-    if (number == 0) continue;
-    if (number > claims.is_held.size()) return "it holds a slot that does not exist";
-    if (++held > slots_needed_) return "it takes frames after it has left";
-    claims.is_held[number - 1] = 1;
+void SubscriberProxy::read_holds(uint64_t published) {
+  held_.clear();
+  if (state_ == State::kGone) return;
+  uint64_t holds = 0;
+  const uint32_t used = std::min<uint32_t>(control_block().holds_used, kMaxHolds);
+  for (const auto& entry : std::span(control_block().holds).first(used)) {
+    const uint64_t hold = entry;
+    if (hold == 0) continue;
+    const uint64_t count = hold % (uint64_t{1} << kHoldCountBits);
+    const uint64_t age = (encode_hold({published, count}) - hold) >> kHoldCountBits;
+    if (count == 0 || count > request_.window || age >= published || count > age + 1) {
+      drop("it holds a frame that does not exist");
+      return;
+    }
+    held_.add({published - age, count});
+    ++holds;
   }
-  if (state_ == State::kLeft) {
-    slots_needed_ = held;
-  } else if (wants_every_frame()) {
-    claims.oldest_needed = std::min(claims.oldest_needed, taken_ + 1);
+  held_.merge();
+  if (holds > max_holds_) {
+    drop("it takes more frames than it may");
+  } else if (state_ == State::kLeft) {
+    max_holds_ = holds;
   }
-  return {};
+}
+
+uint64_t SubscriberProxy::reserved_slots() const {
+  const uint64_t quota = uint64_t{request_.quota} * request_.window;
+  return is_attached() ? quota : std::min(quota, held_.count());
 }
 
 void SubscriberProxy::ring_doorbell() const {
@@ -80,7 +90,7 @@ void SubscriberProxy::ring_doorbell() const {
 // Shutting down the socket also wakes the Acceptor's thread, which removes the connection.
 void SubscriberProxy::drop(std::string_view violation) {
   state_ = State::kGone;
-  slots_needed_ = 0;
+  held_.clear();
   violation_ = violation;
   send_byte(kDropNotice);
   socket_.hang_up();

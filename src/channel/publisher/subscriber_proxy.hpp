@@ -1,39 +1,37 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 
-#include "channel/protocol/control_blocks.hpp"
 #include "channel/protocol/messages.hpp"
+#include "channel/publisher/held_frames.hpp"
 #include "os/shared_memory.hpp"
 
 namespace cuvis_cuda::impl {
 
-// What the subscribers need the publisher to keep: the slots that they hold, and all frames from
-// the oldest that one of them has yet to receive.
-struct SlotClaims {
-  std::span<uint8_t> is_held;  // by slot
-  uint64_t oldest_needed;
-};
-
 // The publisher's view of one subscriber. The subscriber's control block is untrusted input, and is
-// validated on every read.
+// validated on every read. A subscriber that has died or written invalid values is dropped, and
+// holds nothing from then on.
 class SubscriberProxy : Immovable {
  public:
   // Throws unless the message is a valid Join.
   SubscriberProxy(const Socket& socket, const Socket::Message& message);
 
+  const Join& request() const { return request_; }
   bool wants_every_frame() const { return request_.policy == CUVIS_CUDA_POLICY_EVERY; }
-  bool sleeps() const { return request_.sleeps != 0; }
-  uint32_t quota() const { return request_.quota; }
   void start_after(uint64_t taken) { taken_ = taken; }
+  // Raises the number of holds that it may have without being dropped.
+  void permit_holds(uint64_t count) { max_holds_ = std::max(max_holds_, count); }
 
-  // Reads the subscriber's control block and adds its claims. A subscriber that has died or written
-  // invalid values is dropped, and claims nothing from then on.
-  void scan(SlotClaims& claims, uint64_t published);
-  // These return the results of the last scan().
+  void read_position(uint64_t published);
+  void read_holds(uint64_t published);
+
+  // These return the results of the last reads.
   bool is_attached() const { return state_ == State::kAttached; }
-  uint32_t slots_needed() const { return slots_needed_; }
+  bool wants_spare() const { return wants_spare_; }
+  uint64_t taken() const { return taken_; }
+  const HeldFrames& held() const { return held_; }
+  // The slots of its quota or, once it has left, as many of them as it still holds.
+  uint64_t reserved_slots() const;
   std::string_view violation() const { return violation_; }
 
   void ring_doorbell() const;
@@ -44,8 +42,6 @@ class SubscriberProxy : Immovable {
   const SubscriberControlBlock& control_block() const {
     return *reinterpret_cast<const SubscriberControlBlock*>(mapping_.data());
   }
-  // Returns a description of the protocol violation, or "" if there is none.
-  std::string_view read_control_block(SlotClaims& claims, uint64_t published);
   void drop(std::string_view violation);
   void send_byte(char byte) const;
 
@@ -53,8 +49,10 @@ class SubscriberProxy : Immovable {
   Join request_;
   SharedMapping mapping_;
   State state_ = State::kAttached;
+  bool wants_spare_ = false;
   uint64_t taken_ = 0;
-  uint32_t slots_needed_;
+  uint64_t max_holds_ = 0;
+  HeldFrames held_;
   std::string_view violation_;
 };
 

@@ -1,7 +1,6 @@
 #include "channel/subscriber/copy_on_write.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,7 +8,6 @@
 
 #include "os/proc_files.hpp"
 #include "os/shared_memory.hpp"
-#include "os/system_error.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -24,21 +22,18 @@ bool is_copied_page(uint64_t entry) {
 
 }  // namespace
 
-CopyOnWriteMapping::CopyOnWriteMapping(const FileDescriptor& memory, uint64_t offset, uint64_t size)
-    : offset_(offset), size_(size), into_first_page_(offset % page_size()) {
-  void* start = mmap(nullptr, mapped_bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
-                     memory.get(), static_cast<off_t>(offset - into_first_page_));
-  if (start == MAP_FAILED) fail_system("cannot map {} bytes of shared memory", grouped(size));
-  pages_ = static_cast<std::byte*>(start);
-}
-
-CopyOnWriteMapping::~CopyOnWriteMapping() { munmap(pages_, mapped_bytes()); }
+CopyOnWriteMapping::CopyOnWriteMapping(const FileDescriptor& memory, uint64_t memory_size,
+                                       uint64_t offset, uint64_t size)
+    : offset_(offset),
+      into_first_page_(offset % page_size()),
+      pages_(memory, memory_size, {offset - into_first_page_, into_first_page_ + size},
+             RingMapping::Access::kCopyOnWrite) {}
 
 bool CopyOnWriteMapping::may_have_been_written() const {
   const auto table = FileDescriptor::open(path_in_proc("pagemap"), O_RDONLY);
   if (!table) return true;
-  const uint64_t first = address_of(pages_) / page_size();
-  const uint64_t end = first + divide_up(mapped_bytes(), page_size());
+  const uint64_t first = address_of(pages_.data()) / page_size();
+  const uint64_t end = first + divide_up(pages_.size(), page_size());
   std::array<uint64_t, 1024> buffer{};
   for (uint64_t page = first; page < end; page += buffer.size()) {
     const std::span entries(buffer.data(), std::min<uint64_t>(buffer.size(), end - page));

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "base/immovable.hpp"
-#include "os/file_descriptor.hpp"
+#include "os/ring_mapping.hpp"
 
 namespace cuvis_cuda::impl {
 
@@ -13,21 +13,19 @@ namespace cuvis_cuda::impl {
 // write, so no other process sees the write. Unwritten pages keep showing the shared memory.
 class CopyOnWriteMapping : Immovable {
  public:
-  CopyOnWriteMapping(const FileDescriptor& memory, uint64_t offset, uint64_t size);
-  ~CopyOnWriteMapping();
+  // A range that passes the end of the memory continues at its start.
+  CopyOnWriteMapping(const FileDescriptor& memory, uint64_t memory_size, uint64_t offset,
+                     uint64_t size);
 
-  std::byte* data() const { return pages_ + into_first_page_; }
+  std::byte* data() const { return pages_.data() + into_first_page_; }
   uint64_t offset() const { return offset_; }
   // False only if the kernel confirms that no page has been copied.
   bool may_have_been_written() const;
 
  private:
-  uint64_t mapped_bytes() const { return into_first_page_ + size_; }
-
   uint64_t offset_;
-  uint64_t size_;
   uint64_t into_first_page_;
-  std::byte* pages_ = nullptr;
+  RingMapping pages_;
 };
 
 // A cache of unwritten copy-on-write mappings, at most one per slot, for reuse with the slot's next

@@ -8,15 +8,25 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+// Returns null unless the buffer is the whole cube of a received frame.
+CopyOnWriteCache* mapping_cache_of(const Buffer& frame) {
+  const auto received = Subscription::find(frame);
+  return received && received->reader.is_whole_cube(received->hold, frame)
+             ? received->reader.mapping_cache()
+             : nullptr;
+}
+
 // The owner of a copy-on-write copy. Its unwritten pages still show the frame, so it keeps the
 // frame alive, which in turn keeps the subscription's cache alive.
 class LazyCopy : Immovable {
  public:
   LazyCopy(const Buffer& frame, const FileDescriptor& memory)
-      : frame_(frame.parts().storage), cache_(Subscription::mapping_cache_of(frame)) {
+      : frame_(frame.parts().storage), cache_(mapping_cache_of(frame)) {
     const uint64_t offset = frame.parts().offset;
     if (cache_ != nullptr) mapping_ = cache_->take(offset);
-    if (!mapping_) mapping_ = std::make_unique<CopyOnWriteMapping>(memory, offset, frame.size());
+    if (!mapping_)
+      mapping_ = std::make_unique<CopyOnWriteMapping>(memory, frame.storage().range().size, offset,
+                                                      frame.size());
   }
   ~LazyCopy() {
     try {

@@ -2,11 +2,8 @@
 
 #include <array>
 
-#include "channel/protocol/control_blocks.hpp"
 #include "channel/protocol/directory.hpp"
-#include "channel/protocol/slots.hpp"
 #include "channel/protocol/waiting.hpp"
-#include "ipc/description_wire.hpp"
 #include "ipc/importer.hpp"
 
 namespace cuvis_cuda::impl {
@@ -19,6 +16,8 @@ using namespace std::chrono_literals;
 constexpr auto kBackgroundOpenTimeout = 1s;
 // How long an exiting publisher may take to close its sockets.
 constexpr auto kMaxWaitForExit = 1s;
+
+bool has_lines(const ChannelStatus& status) { return status.geometry.height == 0; }
 
 // Returns nullopt if the publisher has disconnected.
 std::optional<Socket::Message> receive(const Socket& socket, WaitLimit wait_limit) {
@@ -60,7 +59,8 @@ std::optional<Handshake> receive_offer(Socket socket, const Endpoint& channel,
     fail_as_malformed(kChannelProtocol);
   }
   const auto offer = read_as<Offer>(message->bytes.data());
-  if (offer.status.slots < kMinSlots || offer.status.slots > kMaxSlots) {
+  if (offer.status.slots < kMinSlots ||
+      offer.status.slots > (has_lines(offer.status) ? kMaxLineSlots : kMaxSlots)) {
     fail_as_malformed(kChannelProtocol);
   }
   return Handshake{std::move(socket), offer, std::move(message->descriptors.front())};
@@ -121,10 +121,22 @@ std::optional<Import> open_slots(const Endpoint& channel, const Handshake& hands
   }
 }
 
-uint64_t read_welcome(const std::string& bytes) {
+SlotLayout checked_layout(const ChannelStatus& status, const FrameFormat& format,
+                          const Buffer::Parts& memory) {
+  const SlotLayout layout{format.has_lines(), status.slots, format.stride(), memory.size};
+  const bool has_its_slots = layout.has_lines ? layout.bytes / layout.stride >= layout.slots &&
+                                                    layout.places() <= kMaxPlaces
+                                              : layout.bytes == layout.slots * layout.stride;
+  if (memory.offset != 0 || !has_its_slots) fail_as_malformed(kChannelProtocol);
+  return layout;
+}
+
+Welcome read_welcome(const std::string& bytes) {
   if (bytes.size() < sizeof(Welcome)) fail_as_malformed(kChannelProtocol);
   const auto welcome = read_as<Welcome>(bytes.data());
-  if (welcome.error_kind == 0) return welcome.taken;
+  if (welcome.seat >= CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS || welcome.taken > INT64_MAX)
+    fail_as_malformed(kChannelProtocol);
+  if (welcome.error_kind == 0) return welcome;
   for (const ErrorKind kind : {CUVIS_CUDA_ERROR_LIMIT, CUVIS_CUDA_ERROR_UNSUPPORTED}) {
     if (welcome.error_kind == kind) throw Error(kind, bytes.substr(sizeof welcome));
   }
@@ -141,20 +153,21 @@ std::optional<JoinedChannel> join_channel(const Endpoint& channel, const Join& r
                                           WaitLimit wait_limit) try {
   auto found = handshake(channel, wait_limit);
   if (!found) return std::nullopt;
+  const ChannelStatus& status = found->offer.status;
+  if (!has_lines(status) && (request.window != 1 || request.step != 1)) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "it has frames, and only a line channel has windows and steps; subscribe without them");
+  }
   auto import = open_slots(channel, *found, open_options, wait_limit);
   if (!import) return std::nullopt;
 
   JoinedChannel joined{.socket = std::make_unique<Socket>(std::move(found->socket)),
                        .memory = std::move(import->parts),
-                       .frame = decode_description(import->description),
-                       .slots = found->offer.status.slots,
+                       .format = FrameFormat::decode(import->description, has_lines(status)),
                        .request = request};
-  if (!joined.frame || joined.memory.offset != 0 ||
-      joined.memory.size != Slots::bytes_for(*joined.frame, joined.slots)) {
-    fail_as_malformed(kChannelProtocol);
-  }
+  joined.layout = checked_layout(status, joined.format, joined.memory);
   joined.control_block = std::make_unique<SharedMapping>(
-      found->control_block, ControlBlockView::size_for(joined.slots), false);
+      found->control_block, ControlBlockView::size_for(joined.layout), false);
   const FileDescriptor own_block = create_shared_memory(sizeof(SubscriberControlBlock));
   joined.own_block =
       std::make_unique<SharedMapping>(own_block, sizeof(SubscriberControlBlock), true);
@@ -165,7 +178,8 @@ std::optional<JoinedChannel> join_channel(const Endpoint& channel, const Join& r
   joined.socket->send(bytes_of(request), {&fd, 1});
   const auto answer = receive(*joined.socket, wait_limit);
   if (!answer) return std::nullopt;
-  joined.taken = read_welcome(answer->bytes);
+  joined.welcome = read_welcome(answer->bytes);
+  if (request.window > joined.layout.slots) fail_as_malformed(kChannelProtocol);
   return joined;
 } catch (const Error& error) {
   fail(error.kind(), "cannot attach to channel \"{}\": {}", channel.name, error.what());
@@ -179,7 +193,9 @@ ChannelStatus ask_for_status(const Endpoint& channel, Deadline deadline) try {
          "that they share",
          kSocketFolderVariable);
   }
-  found->offer.status.geometry.check();
+  Geometry frame_or_line = found->offer.status.geometry;
+  if (has_lines(found->offer.status)) frame_or_line.height = 1;
+  frame_or_line.check();
   return found->offer.status;
 } catch (const Error& error) {
   fail(error.kind(), "channel \"{}\": {}", channel.name, error.what());

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "channel/protocol/control_blocks.hpp"
+#include "channel/protocol/frame_format.hpp"
 #include "channel/protocol/messages.hpp"
 #include "cuvis_cuda/ipc.h"
 #include "memory/buffer.hpp"
@@ -29,10 +31,10 @@ struct JoinedChannel {
   std::unique_ptr<SharedMapping> own_block;
   std::unique_ptr<RobustFutex> liveness;
   Buffer::Parts memory;
-  std::shared_ptr<const ImageDescription> frame;
-  uint32_t slots = 0;
+  FrameFormat format;
+  SlotLayout layout;
   Join request;
-  uint64_t taken = 0;
+  Welcome welcome;
 };
 
 // When a wait must end.

@@ -8,12 +8,10 @@
 namespace cuvis_cuda::impl {
 namespace {
 
+using End = Subscription::End;
+
 constexpr std::chrono::milliseconds kReconnectInterval{20};
 constexpr std::chrono::seconds kSilentWait{3};
-
-int clamped_ms(uint64_t milliseconds) {
-  return static_cast<int>(std::min<uint64_t>(milliseconds, INT32_MAX));
-}
 
 std::string where_to_look() {
   return format_text(
@@ -22,165 +20,194 @@ std::string where_to_look() {
       kSocketFolderVariable);
 }
 
-Join join_request_for(const cuvis_cuda_subscriber_options_t& options) {
-  if (options.policy != CUVIS_CUDA_POLICY_LATEST && options.policy != CUVIS_CUDA_POLICY_EVERY) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "there is no policy {}", options.policy);
-  }
-  const uint32_t quota = options.quota == 0 ? kMinQuota : options.quota;
-  if (quota < kMinQuota || quota > kMaxQuota) {
-    fail(quota > kMaxQuota ? CUVIS_CUDA_ERROR_LIMIT : CUVIS_CUDA_ERROR_ARGUMENT,
-         "a quota is {} to {} frames, not {}", kMinQuota, kMaxQuota, grouped(quota));
-  }
-  return {.policy = static_cast<uint32_t>(options.policy),
-          .quota = quota,
-          .sleeps = (options.flags & CUVIS_CUDA_SUBSCRIBE_SPIN) == 0 ? 1U : 0U};
-}
-
-cuvis_cuda_open_options_t open_options_for(const cuvis_cuda_subscriber_options_t& options) {
-  constexpr uint32_t kBothProtections =
-      CUVIS_CUDA_SUBSCRIBE_READ_ONLY | CUVIS_CUDA_SUBSCRIBE_WRITABLE;
-  require_known_flags(options.flags, kBothProtections | CUVIS_CUDA_SUBSCRIBE_DEVICE_SET |
-                                         CUVIS_CUDA_SUBSCRIBE_SPIN);
-  if ((options.flags & kBothProtections) == kBothProtections) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "a subscriber cannot be both read-only and writable");
-  }
-  if (options.device != 0 && (options.flags & CUVIS_CUDA_SUBSCRIBE_DEVICE_SET) == 0) {
-    fail(CUVIS_CUDA_ERROR_ARGUMENT, "device needs its flag, CUVIS_CUDA_SUBSCRIBE_DEVICE_SET");
-  }
-  cuvis_cuda_open_options_t open_options{.device = options.device};
-  if ((options.flags & CUVIS_CUDA_SUBSCRIBE_WRITABLE) == 0)
-    open_options.flags |= CUVIS_CUDA_OPEN_READ_ONLY;
-  if ((options.flags & CUVIS_CUDA_SUBSCRIBE_DEVICE_SET) != 0)
-    open_options.flags |= CUVIS_CUDA_OPEN_DEVICE_SET;
-  return open_options;
-}
-
 [[noreturn]] void fail_as_timeout(const std::string& name, ReceiveStatus status) {
   const char* cause = "its publisher has sent none";
   if (status == ReceiveStatus::kIncompleteFrame)
     cause = "its publisher's GPU has not completed the next";
+  if (status == ReceiveStatus::kOvertaken)
+    cause = "its publisher overwrote each before it could be taken";
   if (status == ReceiveStatus::kBusyFrames) {
-    cause = "this process's GPU is still using freed frames that fill the quota";
+    cause = "the GPU is still using freed frames that fill the quota and the spare slots";
   }
   fail(CUVIS_CUDA_ERROR_TIMEOUT, "no frame of channel \"{}\" came in time: {}", name, cause);
 }
 
-// Reads all pending messages, and returns whether and how they end the subscription.
-Subscription::End download_chunks(const Socket& socket) {
-  for (char byte = kDoorbell;;) {
-    const Socket::Result result = socket.receive(byte);
-    if (result == Socket::Result::kWouldBlock) return Subscription::End::kNotYet;
-    if (result == Socket::Result::kClosed) return Subscription::End::kPublisherGone;
-    if (byte == kDropNotice) return Subscription::End::kDropped;
+// Reads all pending messages, and ends the subscription if they say so.
+void read_messages(Subscription& subscription) {
+  for (char byte = kDoorbell; subscription.end() == End::kNotYet;) {
+    const Socket::Result result = subscription.socket().receive(byte);
+    if (result == Socket::Result::kWouldBlock) return;
+    if (result == Socket::Result::kClosed) subscription.end(End::kPublisherGone);
+    if (byte == kDropNotice) subscription.end(End::kDropped);
   }
+}
+
+FrameCounts operator+(const FrameCounts& one, const FrameCounts& other) {
+  return {one.received + other.received, one.skipped + other.skipped, one.missed + other.missed};
 }
 
 }  // namespace
 
 Subscriber::Subscriber(const std::string& name, const cuvis_cuda_subscriber_options_t& options)
-    : channel_(name),
-      request_(join_request_for(options)),
-      open_options_(open_options_for(options)),
-      give_up_at_(options.wait_ms == 0 ? kNever : deadline_after(clamped_ms(options.wait_ms))) {
-  const int timeout = clamped_ms(options.timeout_ms);
-  try_to_attach({deadline_after(timeout == 0 ? kDefaultTimeoutMs : timeout)});
+    : channel_(name), options_(options) {
+  const bool is_attached = try_to_attach({deadline_after(options_.timeout_ms)}, false);
+  // One that follows keeps its notice up, since a successor may start before it has seen the end.
+  if (options_.request.policy == CUVIS_CUDA_POLICY_EVERY &&
+      (!is_attached || options_.receiving.follows)) {
+    waiter_.emplace(channel_.address);
+  }
   thread_ = start_thread("cuvis-subscribe", [this] { run(); });
 }
 
-bool Subscriber::try_to_attach(WaitLimit wait_limit) {
-  auto joined = join_channel(channel_, request_, open_options_, wait_limit);
+bool Subscriber::try_to_attach(WaitLimit wait_limit, bool has_waited) {
+  Join request = options_.request;
+  request.has_waited = has_waited ? 1 : 0;
+  auto joined = join_channel(channel_, request, options_.opening, wait_limit);
   if (!joined) return false;
-  auto subscription = std::make_shared<Subscription>(channel_.name, std::move(*joined));
+  ReceiveOptions receiving = options_.receiving;
+  receiving.restarts = attachments_;
+  auto subscription = std::make_shared<Subscription>(channel_.name, std::move(*joined), receiving);
   const std::lock_guard lock(mutex_);
-  if (is_polled_) subscription->signal_through(signals_);
-  subscription_ = std::move(subscription);
-  attached_ = subscription_.get();
-  changed_.notify_all();
+  ++attachments_;
+  successor_ = std::move(subscription);
+  if (!current_) promote_successor();
   return true;
 }
 
-void Subscriber::wait_for_publisher() {
-  const int wake_thread = signals_.wake_thread.fd();
-  Deadline warn_at = Clock::now() + kSilentWait;
-  while (attached_ == nullptr) {
-    wait_for_input({&wake_thread, 1}, std::min(give_up_at_, Clock::now() + kReconnectInterval));
-    if (is_closing_) return;
-    try {
-      // A publisher that is found just before the deadline still gets time to answer.
-      const Deadline answer_by = std::max(give_up_at_, Clock::now() + kSilentWait);
-      if (try_to_attach({answer_by, wake_thread})) return;
-    } catch (const Error& error) {
-      if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT) throw;
-    }
-    if (Clock::now() >= give_up_at_) {
-      fail(CUVIS_CUDA_ERROR_TIMEOUT, "no publisher of channel \"{}\" came within the wait; {}",
-           channel_.name, where_to_look());
-    }
-    if (Clock::now() >= warn_at) {
-      log_warning(format_text("still waiting for a publisher of channel \"{}\"; {}", channel_.name,
-                              where_to_look()));
-      warn_at = kNever;
-    }
+void Subscriber::promote_successor() {
+  current_ = std::move(successor_);
+  if (current_) current_->add_unreported_misses(std::exchange(unreported_misses_, 0));
+  if (current_ && is_polled_) current_->signal_through(signals_);
+  if (!current_ && failure_) signals_.ready.raise();
+  changed_.notify_all();
+}
+
+std::shared_ptr<Subscription> Subscriber::current() {
+  std::shared_ptr<Subscription> retired;  // destroyed after the lock is released
+  const std::lock_guard lock(mutex_);
+  if (options_.receiving.follows && !is_closing_ && current_ && current_->is_drained()) {
+    retired = current_;
+    retired->end(End::kLeft);
+    retired_counts_ = retired_counts_ + retired->counts();
+    unreported_misses_ = retired->unreported_misses();
+    promote_successor();
+    signals_.wake_thread.raise();
   }
+  return current_;
+}
+
+bool Subscriber::look_for_publisher(Search& search) {
+  try {
+    if (waiter_) waiter_->accept_publishers();
+    // A publisher that is found just before the deadline still gets time to answer.
+    const Deadline answer_by = std::max(search.give_up_at, Clock::now() + kSilentWait);
+    const bool is_attached = try_to_attach({answer_by, signals_.wake_thread.fd()}, true);
+    if (waiter_ && is_attached) waiter_->accept_publishers();
+    if (waiter_) waiter_->release_publishers();
+    if (is_attached) return true;
+  } catch (const Error& error) {
+    if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT) throw;
+  }
+  if (Clock::now() >= search.give_up_at) {
+    fail(CUVIS_CUDA_ERROR_TIMEOUT, "no publisher of channel \"{}\" came within the wait; {}",
+         channel_.name, where_to_look());
+  }
+  if (Clock::now() >= search.warn_at) {
+    log_warning(format_text("still waiting for a publisher of channel \"{}\"; {}", channel_.name,
+                            where_to_look()));
+    search.warn_at = kNever;
+  }
+  return false;
 }
 
 void Subscriber::run() {
   try {
-    wait_for_publisher();
-    if (Subscription* subscription = attached_) monitor(*subscription);
+    monitor();
   } catch (const std::exception&) {
-    if (Subscription* subscription = attached_)
-      subscription->end(Subscription::End::kPublisherGone);
     const std::lock_guard lock(mutex_);
     failure_ = std::current_exception();
-    signals_.ready.raise();
+    for (const auto& subscription : {current_, successor_}) {
+      if (subscription) subscription->end(End::kPublisherGone);
+    }
+    if (!current_) signals_.ready.raise();
     changed_.notify_all();
   }
+  waiter_.reset();
 }
 
-void Subscriber::monitor(Subscription& subscription) {
+void Subscriber::monitor() {
+  std::optional<Search> search;
   for (Backoff backoff;;) {
     signals_.wake_thread.lower();
     if (is_closing_) return;
-    if (const auto end = download_chunks(subscription.socket());
-        end != Subscription::End::kNotYet) {
-      subscription.end(end);
+    std::unique_lock lock(mutex_);
+    auto newest = successor_ ? successor_ : current_;
+    const bool has_room = !successor_;
+    lock.unlock();
+    if (newest) read_messages(*newest);
+    const End end = newest ? newest->end() : End::kLeft;
+    if (end == End::kDropped || (newest && end != End::kNotYet && !options_.receiving.follows))
       return;
+    if (end != End::kNotYet) newest.reset();
+
+    const bool is_searching = !newest && has_room;
+    if (is_searching) {
+      if (!search) search = {deadline_after(options_.wait_ms), Clock::now() + kSilentWait};
+      if (look_for_publisher(*search)) {
+        search.reset();
+        if (!options_.receiving.follows) waiter_.reset();
+        continue;
+      }
     }
-    if (subscription.refresh_signal()) {
+    if (const auto receiving = current(); receiving && receiving->refresh_signal()) {
       backoff.pause();
-    } else {
-      subscription.socket().wait_for_message(kNever, signals_.wake_thread.fd());
-      backoff = {};
+      continue;
     }
+    backoff = {};
+    const std::array sources{signals_.wake_thread.fd(), newest ? newest->socket().fd() : -1,
+                             is_searching && waiter_ ? waiter_->fd() : -1};
+    wait_for_input(sources, is_searching
+                                ? std::optional(std::min(search->give_up_at,
+                                                         Clock::now() + kReconnectInterval))
+                                : std::nullopt);
   }
 }
 
-Subscription& Subscriber::await_subscription(Deadline deadline) {
-  if (Subscription* subscription = attached_) return *subscription;
+std::shared_ptr<Subscription> Subscriber::await_subscription(Deadline deadline) {
+  if (auto subscription = current()) return subscription;
   std::unique_lock lock(mutex_);
-  changed_.wait_until(lock, deadline, [&] { return subscription_ || failure_ || is_closing_; });
-  if (subscription_) return *subscription_;
+  changed_.wait_until(lock, deadline, [&] { return current_ || failure_ || is_closing_; });
+  if (current_) return current_;
   if (is_closing_) {
     fail(CUVIS_CUDA_ERROR_CLOSED, "the subscriber of \"{}\" has been freed", channel_.name);
   }
   if (failure_) std::rethrow_exception(failure_);
-  fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" has no publisher yet; {}", channel_.name,
-       where_to_look());
+  fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" has no {} yet; {}", channel_.name,
+       attachments_ == 0 ? "publisher" : "new publisher", where_to_look());
 }
 
 std::shared_ptr<Buffer> Subscriber::receive(Deadline deadline) {
-  Subscription& subscription = await_subscription(deadline);
+  for (;;) {
+    const auto subscription = await_subscription(deadline);
+    if (auto frame = receive_from(*subscription, deadline)) return frame;
+    if (!options_.receiving.follows || is_closing_ || !subscription->is_drained())
+      subscription->fail_as_ended();
+  }
+}
+
+std::shared_ptr<Buffer> Subscriber::receive_from(Subscription& subscription,
+                                                 Deadline deadline) const {
+  const bool sleeps = options_.request.sleeps != 0;
   for (Backoff backoff;;) {
-    auto [frame, status, awaited] = subscription.try_take();
-    if (frame) return std::move(frame);
+    auto [frame, status, newest] = subscription.try_take();
+    if (frame || status == ReceiveStatus::kEnded) return std::move(frame);
     if (deadline != kNever && Clock::now() >= deadline) fail_as_timeout(channel_.name, status);
-    if (status == ReceiveStatus::kNoFrame && request_.sleeps != 0) {
-      subscription.sleep_until(awaited, deadline);
+    if (status == ReceiveStatus::kNoFrame && sleeps) {
+      subscription.sleep_for_news(newest, deadline);
       backoff = {};
     } else if (status == ReceiveStatus::kNoFrame) {
-      subscription.spin_until(awaited);
-    } else if (request_.sleeps != 0) {
+      subscription.spin_for_news(newest);
+    } else if (sleeps) {
       backoff.pause(deadline);
     } else {
       // Pause long enough for a thread that frees a frame to get the subscription's lock.
@@ -192,14 +219,27 @@ std::shared_ptr<Buffer> Subscriber::receive(Deadline deadline) {
 int Subscriber::file_descriptor() {
   const std::lock_guard lock(mutex_);
   is_polled_ = true;
-  if (subscription_) subscription_->signal_through(signals_);
+  if (current_) current_->signal_through(signals_);
   return signals_.ready.fd();
 }
 
 cuvis_cuda_subscriber_state_t Subscriber::state() {
   const std::lock_guard lock(mutex_);
   if (failure_) return CUVIS_CUDA_SUBSCRIBER_FAILED;
-  return subscription_ ? subscription_->state() : CUVIS_CUDA_SUBSCRIBER_WAITING;
+  if (!current_) return CUVIS_CUDA_SUBSCRIBER_WAITING;
+  const auto state = (successor_ ? successor_ : current_)->state();
+  const bool has_ended = state == CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED ||
+                         state == CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED;
+  return has_ended && options_.receiving.follows ? CUVIS_CUDA_SUBSCRIBER_WAITING : state;
+}
+
+cuvis_cuda_subscriber_counters_t Subscriber::counters() {
+  const std::lock_guard lock(mutex_);
+  const FrameCounts counts = retired_counts_ + (current_ ? current_->counts() : FrameCounts{});
+  return {.received = counts.received,
+          .skipped = counts.skipped,
+          .missed = counts.missed,
+          .restarts = std::max(attachments_, 1U) - 1};
 }
 
 void Subscriber::close() {
@@ -210,7 +250,10 @@ void Subscriber::close() {
   }
   signals_.wake_thread.raise();
   if (thread_.joinable()) thread_.join();
-  if (Subscription* subscription = attached_) subscription->end(Subscription::End::kLeft);
+  const std::lock_guard lock(mutex_);
+  for (const auto& subscription : {current_, successor_}) {
+    if (subscription) subscription->end(End::kLeft);
+  }
 }
 
 }  // namespace cuvis_cuda::impl

@@ -3,7 +3,8 @@
 #include <condition_variable>
 #include <exception>
 
-#include "channel/subscriber/subscription.hpp"
+#include "channel/subscriber/subscriber_options.hpp"
+#include "channel/subscriber/waiter.hpp"
 
 namespace cuvis_cuda::impl {
 
@@ -19,27 +20,44 @@ class Subscriber : Immovable {
   std::shared_ptr<Buffer> receive(Deadline deadline);
   int file_descriptor();
   cuvis_cuda_subscriber_state_t state();
+  cuvis_cuda_subscriber_counters_t counters();
   // Other threads may still be inside the functions above.
   void close();
 
  private:
-  bool try_to_attach(WaitLimit wait_limit);
-  Subscription& await_subscription(Deadline deadline);
+  // The thread's wait for one publisher.
+  struct Search {
+    Deadline give_up_at;
+    Deadline warn_at;
+  };
+
+  bool try_to_attach(WaitLimit wait_limit, bool has_waited);
+  // Needs the lock.
+  void promote_successor();
+  // Returns the subscription whose frames are received now, or null. With `follows` it first
+  // retires one that is drained.
+  std::shared_ptr<Subscription> current();
+  std::shared_ptr<Subscription> await_subscription(Deadline deadline);
+  // Returns null if the subscription has ended.
+  std::shared_ptr<Buffer> receive_from(Subscription& subscription, Deadline deadline) const;
   void run();
-  void wait_for_publisher();
-  void monitor(Subscription& subscription);
+  void monitor();
+  bool look_for_publisher(Search& search);
 
   const Endpoint channel_;
-  const Join request_;
-  const cuvis_cuda_open_options_t open_options_;
-  const Deadline give_up_at_;  // the deadline for a publisher to appear
+  const SubscriberOptions options_;
   const Signals signals_;
-  std::atomic<Subscription*> attached_ = nullptr;
   std::atomic<bool> is_closing_ = false;
+  std::optional<Waiter> waiter_;  // belongs to the thread
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::shared_ptr<Subscription> subscription_;
+  std::shared_ptr<Subscription> current_;
+  // The next publisher's, while frames of the one that has ended are still due.
+  std::shared_ptr<Subscription> successor_;
+  uint32_t attachments_ = 0;
+  FrameCounts retired_counts_;
+  uint64_t unreported_misses_ = 0;
   std::exception_ptr failure_;
   bool is_polled_ = false;
   std::thread thread_;

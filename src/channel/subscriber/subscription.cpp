@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "channel/protocol/loans.hpp"
 #include "channel/protocol/waiting.hpp"
+#include "channel/subscriber/frame_cursor.hpp"
+#include "channel/subscriber/line_cursor.hpp"
 #include "memory/deferred.hpp"
 #include "os/futex.hpp"
 
@@ -14,29 +17,44 @@ constexpr unsigned kSpins = 256;
 // How often to retry when the publisher reclaims a frame just as it is taken. Only a publisher that
 // never pauses can cause this many.
 constexpr unsigned kMaxTries = 64;
+// The fences that have not passed after which a free, and the background task, stop looking.
+constexpr size_t kFencesAtFree = 2;
+constexpr size_t kFencesInBackground = 16;
+
+std::unique_ptr<Cursor> make_cursor(ControlBlockView control_block,
+                                    SubscriberControlBlock& own_block, const JoinedChannel& joined,
+                                    bool takes_partial) {
+  if (joined.layout.has_lines) {
+    return std::make_unique<LineCursor>(control_block, own_block, joined.request, joined.welcome,
+                                        takes_partial);
+  }
+  return std::make_unique<FrameCursor>(control_block, own_block, joined.request, joined.welcome);
+}
 
 }  // namespace
 
-// The deleter of a received frame's buffer, which releases the frame's hold.
+// The loan of a received frame, which releases the frame's hold.
 struct Subscription::Loan {
   std::shared_ptr<Subscription> subscription;
-  size_t hold;
-  cuvis_cuda_frame_info_t info;
+  Hold* hold;
 
-  void operator()(Storage* /*storage*/) { std::exchange(subscription, nullptr)->give_back(hold); }
+  void operator()(Storage* /*storage*/) { std::exchange(subscription, nullptr)->give_back(*hold); }
 };
 
-Subscription::Subscription(std::string name, JoinedChannel joined)
+Subscription::Subscription(std::string name, JoinedChannel joined, const ReceiveOptions& options)
     : name_(std::move(name)),
+      quota_(joined.request.quota),
+      options_(options),
       socket_(std::move(joined.socket)),
       publisher_mapping_(std::move(joined.control_block)),
       own_mapping_(std::move(joined.own_block)),
       liveness_(std::move(joined.liveness)),
-      control_block_(publisher_mapping_->data(), joined.slots),
-      memory_(std::move(joined.memory), std::move(joined.frame), joined.slots),
-      cursor_(control_block_, own_block(), joined.request.policy == CUVIS_CUDA_POLICY_EVERY,
-              joined.taken),
-      holds_(joined.request.quota) {}
+      control_block_(publisher_mapping_->data(), joined.layout),
+      reader_(std::move(joined.memory), std::move(joined.format), control_block_,
+              joined.request.window, options.stream),
+      cursor_(make_cursor(control_block_, own_block(), joined, options.takes_partial)),
+      holds_(own_block(), control_block_.header().allowances[joined.welcome.seat], reader_.slots(),
+             options.stream) {}
 
 bool Subscription::has_ended() const {
   return end_ != End::kNotYet || control_block_.header().closed != 0;
@@ -53,52 +71,93 @@ cuvis_cuda_subscriber_state_t Subscription::state() const {
                                               : CUVIS_CUDA_SUBSCRIBER_PUBLISHER_DIED;
 }
 
+FrameCounts Subscription::counts() {
+  const std::lock_guard lock(mutex_);
+  return cursor_->counts();
+}
+
+bool Subscription::is_drained() {
+  const std::lock_guard lock(mutex_);
+  if (has_ended()) find_next();
+  return is_drained_;
+}
+
+uint64_t Subscription::unreported_misses() {
+  const std::lock_guard lock(mutex_);
+  return cursor_->unreported();
+}
+
+void Subscription::add_unreported_misses(uint64_t frames) {
+  const std::lock_guard lock(mutex_);
+  cursor_->add_unreported(frames);
+}
+
 Subscription::NextFrame Subscription::find_next() {
   if (is_drained_ || end_ == End::kDropped || end_ == End::kLeft) return {ReceiveStatus::kEnded};
   // Read this before the frame headers, so that frames published just before the end are not
   // missed.
   const bool ended = has_ended();
-  const uint64_t sequence = cursor_.next_due(ended);
-  is_drained_ = sequence == 0 && ended;
-  if (is_drained_) return {ReceiveStatus::kEnded};
-
-  auto free = std::ranges::find(holds_, Hold::State::kFree, &Hold::state);
-  if (free == holds_.end()) {
-    for (size_t hold = 0; hold < holds_.size(); ++hold) release_if_idle(hold);
-    free = std::ranges::find(holds_, Hold::State::kFree, &Hold::state);
+  const Cursor::Due due = cursor_->next_due(ended);
+  is_drained_ = due.frames.count == 0 && ended;
+  if (is_drained_) {
+    cursor_->finish();
+    return {ReceiveStatus::kEnded};
   }
-  if (free == holds_.end() && std::ranges::count(holds_, Hold::State::kBusy, &Hold::state) == 0) {
-    return {ReceiveStatus::kLiveFrames};
-  }
-  if (sequence == 0)
-    return {cursor_.is_empty() ? ReceiveStatus::kNoFrame : ReceiveStatus::kIncompleteFrame};
-  if (free == holds_.end()) return {ReceiveStatus::kBusyFrames};
-  return {ReceiveStatus::kReady, sequence, static_cast<size_t>(free - holds_.begin())};
+  if (holds_.live() >= quota_) return {ReceiveStatus::kLiveFrames};
+  if (due.frames.count == 0)
+    return {due.awaits_gpu ? ReceiveStatus::kIncompleteFrame : ReceiveStatus::kNoFrame, due};
+  return {holds_.make_room_for(due.frames) ? ReceiveStatus::kReady : ReceiveStatus::kBusyFrames,
+          due};
 }
 
 Subscription::Attempt Subscription::try_take() {
   std::unique_lock lock(mutex_);
   for (unsigned tries = 0; tries < kMaxTries; ++tries) {
-    const auto [status, sequence, hold] = find_next();
-    if (status == ReceiveStatus::kEnded || status == ReceiveStatus::kLiveFrames) fail_for(status);
-    if (status != ReceiveStatus::kReady) return {nullptr, status, cursor_.newest() + 1};
-    const auto frame = cursor_.take(sequence, hold);
-    if (!frame) continue;
-    holds_[hold] = {Hold::State::kLive, frame->slot, sequence};
-    update_signal_for_thread();
-    lock.unlock();  // if lend() throws, it runs the loan, which takes the lock
-    return {memory_.lend(frame->slot, Loan{shared_from_this(), hold, frame->info}), status};
+    const auto [status, due] = find_next();
+    if (status == ReceiveStatus::kLiveFrames) {
+      fail(CUVIS_CUDA_ERROR_LIMIT,
+           "the subscriber of \"{}\" holds its quota of {} frames; free or copy one, or subscribe "
+           "with a larger quota",
+           name_, quota_);
+    }
+    if (status != ReceiveStatus::kReady) return {nullptr, status, due.newest};
+    if (auto frame = take(due.frames, lock)) return {std::move(frame), status};
   }
-  return {nullptr, ReceiveStatus::kIncompleteFrame};
+  return {nullptr, ReceiveStatus::kOvertaken};
 }
 
-void Subscription::fail_for(ReceiveStatus status) const {
-  if (status == ReceiveStatus::kLiveFrames) {
-    fail(CUVIS_CUDA_ERROR_LIMIT,
-         "the subscriber of \"{}\" holds its quota of {} frames; free or copy one, or subscribe "
-         "with a larger quota",
-         name_, holds_.size());
+std::shared_ptr<Buffer> Subscription::take(IndexRange frames, std::unique_lock<std::mutex>& lock) {
+  Cursor::Reading reading = cursor_->read(frames);
+  Hold* hold = holds_.add(frames);
+  if (hold == nullptr) return nullptr;
+  if (!cursor_->is_intact(frames)) {
+    holds_.release(*hold);
+    return nullptr;
   }
+  Buffer::Parts parts;
+  uint64_t fresh = 0;
+  try {
+    fresh = cursor_->advance(frames, reading);
+    reading.info.restarts = options_.restarts;
+    update_signal_for_thread();
+    lock.unlock();  // a copy takes time, and may wait for the task that watches busy frames
+    parts = reader_.open(*hold, frames.count, reading);
+  } catch (...) {
+    if (!lock) lock.lock();
+    cursor_->count_as_missed(fresh, reading.info.missed);
+    holds_.release(*hold);
+    throw;
+  }
+  if (hold->copy) {
+    const std::lock_guard again(mutex_);
+    holds_.release_frames(*hold);
+  }
+  parts.storage = lend((hold->copy ? hold->copy->storage : hold->storage).get(),
+                       Loan{shared_from_this(), hold});
+  return make_slot_buffer(std::move(parts));
+}
+
+void Subscription::fail_as_ended() const {
   if (end_ == End::kLeft)
     fail(CUVIS_CUDA_ERROR_CLOSED, "the subscriber of \"{}\" has been freed", name_);
   if (end_ == End::kDropped) {
@@ -117,19 +176,18 @@ void Subscription::fail_for(ReceiveStatus status) const {
 
 // While spinning, it touches the other cache lines that taking the frame needs, to keep them in
 // this core's cache.
-void Subscription::spin_until(uint64_t awaited) const {
-  const FrameHeader& header = control_block_.frame_header(awaited);
-  for (unsigned spins = 0; spins < kSpins && header.sequence < awaited; ++spins) {
+void Subscription::spin_for_news(uint64_t newest) const {
+  for (unsigned spins = 0; spins < kSpins && !cursor_->has_news(newest); ++spins) {
     std::ignore = control_block_.header().reclaim_before.load(std::memory_order_relaxed);
     own_block().unread.store(0, std::memory_order_relaxed);
     cpu_relax();
   }
 }
 
-void Subscription::sleep_until(uint64_t awaited, Deadline deadline) {
+void Subscription::sleep_for_news(uint64_t newest, Deadline deadline) {
   const uint32_t wake_counter = control_block_.header().wake_counter;
   ++sleepers_;
-  if (control_block_.frame_header(awaited).sequence < awaited && !has_ended()) {
+  if (!cursor_->has_news(newest) && !has_ended()) {
     const auto left = std::max(deadline - Clock::now(), Clock::duration::zero());
     futex_wait(control_block_.header().wake_counter, wake_counter,
                deadline == kNever ? std::nullopt : std::optional(left));
@@ -153,38 +211,36 @@ void Subscription::end(End reason) {
     futex_wake_all(control_block_.header().wake_counter);
 }
 
-void Subscription::release_if_idle(size_t hold) {
-  if (holds_[hold].state != Hold::State::kBusy || !memory_.is_idle(holds_[hold].slot)) return;
-  holds_[hold].state = Hold::State::kFree;
-  cursor_.release(hold);
-}
-
-void Subscription::give_back(size_t hold) {
+void Subscription::give_back(Hold& hold) {
   std::unique_lock lock(mutex_);
-  holds_[hold].state = Hold::State::kBusy;
-  release_if_idle(hold);
+  holds_.mark_busy(hold);
+  holds_.release_idle(kFencesAtFree);
   update_signal_for_thread();
-  if (holds_[hold].state == Hold::State::kFree) return;
+  const auto discarded = holds_.take_discarded();
+  const bool starts_watch = hold.state == Hold::State::kBusy && !kept_for_watch_;
   // The task captures a plain `this`, since std::function would allocate for a shared_ptr. So the
-  // object keeps itself alive while tasks are pending.
-  if (watches_++ == 0) kept_for_watches_ = shared_from_this();
-  const uint64_t sequence = holds_[hold].sequence;
+  // object keeps itself alive while the task is pending.
+  if (starts_watch) kept_for_watch_ = shared_from_this();
   lock.unlock();
-  defer([this, sequence] { return watch_busy_frame(sequence); });
+  if (starts_watch) defer([this] { return watch_busy_frames(); });
 }
 
-bool Subscription::watch_busy_frame(uint64_t sequence) {
+// While frames stream, some are always busy. So once the oldest have been released, the task ends
+// and hands over to a new one, which a finish_deferred() that is already waiting does not wait for.
+bool Subscription::watch_busy_frames() {
   std::shared_ptr<Subscription> last_reference;  // destroyed after the lock is released
-  const std::lock_guard lock(mutex_);
-  // A receive may have released the hold, and used it again.
-  const auto hold = std::ranges::find(holds_, sequence, &Hold::sequence);
-  if (hold != holds_.end()) {
-    release_if_idle(static_cast<size_t>(hold - holds_.begin()));
-    if (hold->state == Hold::State::kBusy) return false;
-  }
+  std::unique_lock lock(mutex_);
+  if (watched_before_ == 0) watched_before_ = holds_.frees() + 1;
+  holds_.release_idle(kFencesInBackground);
   update_signal_for_thread();
-  if (--watches_ == 0) last_reference = std::move(kept_for_watches_);
-  return true;
+  const auto discarded = holds_.take_discarded();
+  const bool is_done = !holds_.has_busy_before(watched_before_);
+  if (is_done) watched_before_ = 0;
+  const bool goes_on = is_done && holds_.has_busy_before(UINT64_MAX);
+  if (is_done && !goes_on) last_reference = std::move(kept_for_watch_);
+  lock.unlock();
+  if (goes_on) defer_as_new([this] { return watch_busy_frames(); });
+  return is_done;
 }
 
 void Subscription::signal_through(const Signals& signals) {
@@ -206,29 +262,28 @@ bool Subscription::refresh_signal() {
 ReceiveStatus Subscription::update_signal() {
   if (signals_ == nullptr) return ReceiveStatus::kReady;
   const ReceiveStatus status = find_next().status;
-  const bool is_ready = status == ReceiveStatus::kReady || status == ReceiveStatus::kEnded;
+  const bool awaits_successor = options_.follows && is_drained_;
+  const bool is_ready =
+      status == ReceiveStatus::kReady || (status == ReceiveStatus::kEnded && !awaits_successor);
   if (is_ready && !is_signalled_) signals_->ready.raise();
   if (!is_ready && is_signalled_) signals_->ready.lower();
   is_signalled_ = is_ready;
   return status;
 }
 
+// The thread polls for an incomplete frame, and goes on with a successor after the last.
 void Subscription::update_signal_for_thread() {
-  if (update_signal() == ReceiveStatus::kIncompleteFrame) signals_->wake_thread.raise();
-}
-
-cuvis_cuda_frame_info_t Subscription::info_of(const Buffer& frame) {
-  const Loan* loan = Slots::loan_of<Loan>(frame);
-  if (loan == nullptr) {
-    fail(CUVIS_CUDA_ERROR_NOT_FOUND, "the buffer is not a frame that this process has received");
+  const ReceiveStatus status = update_signal();
+  if (status == ReceiveStatus::kIncompleteFrame ||
+      (status == ReceiveStatus::kEnded && options_.follows)) {
+    signals_->wake_thread.raise();
   }
-  return loan->info;
 }
 
-CopyOnWriteCache* Subscription::mapping_cache_of(const Buffer& frame) {
-  const Loan* loan = Slots::loan_of<Loan>(frame);
-  if (loan == nullptr || frame.size() != loan->subscription->memory_.frame_bytes()) return nullptr;
-  return &loan->subscription->mapping_cache_;
+std::optional<Subscription::Received> Subscription::find(const Buffer& frame) {
+  const Loan* loan = loan_of<Loan>(frame);
+  if (loan == nullptr) return std::nullopt;
+  return Received{loan->subscription->reader_, *loan->hold};
 }
 
 }  // namespace cuvis_cuda::impl

@@ -3,9 +3,7 @@
 #include <mutex>
 #include <vector>
 
-#include "channel/protocol/slots.hpp"
-#include "channel/subscriber/copy_on_write.hpp"
-#include "channel/subscriber/frame_cursor.hpp"
+#include "channel/subscriber/frame_reader.hpp"
 #include "channel/subscriber/joining.hpp"
 #include "os/event_flag.hpp"
 
@@ -16,7 +14,8 @@ enum class ReceiveStatus : uint8_t {
   kReady,
   kNoFrame,
   kIncompleteFrame,  // the publisher's GPU is still writing it
-  kBusyFrames,  // the quota is full, partly with freed frames that this process's GPU still uses
+  kOvertaken,        // the publisher has overwritten each frame just as it was being taken
+  kBusyFrames,  // freed frames that a GPU still uses fill the slots that this subscriber may hold
   kLiveFrames,  // the caller still has handles to as many frames as the quota allows
   kEnded
 };
@@ -25,6 +24,14 @@ enum class ReceiveStatus : uint8_t {
 struct Signals {
   EventFlag ready;        // raised while a frame can be received, or the channel has ended
   EventFlag wake_thread;  // wakes the subscriber's thread
+};
+
+// The subscriber's options that its publisher need not know.
+struct ReceiveOptions {
+  bool takes_partial = false;
+  bool follows = false;
+  std::optional<CUstream> stream;
+  uint32_t restarts = 0;  // the publishers that came before this one
 };
 
 // A subscriber's attachment to one publisher: the frames that it holds, and the connection that
@@ -39,20 +46,33 @@ class Subscription : public std::enable_shared_from_this<Subscription>, Immovabl
   struct Attempt {
     std::shared_ptr<Buffer> frame;
     ReceiveStatus status;
-    uint64_t awaited = 0;  // the next frame to be published
+    uint64_t newest = 0;  // the newest published index that was seen
+  };
+  // What a received frame belongs to. Both stay valid as long as the frame does.
+  struct Received {
+    FrameReader& reader;
+    const Hold& hold;
   };
 
-  Subscription(std::string name, JoinedChannel joined);
+  Subscription(std::string name, JoinedChannel joined, const ReceiveOptions& options);
 
   const Socket& socket() const { return *socket_; }
+  End end() const { return end_; }
   cuvis_cuda_subscriber_state_t state() const;
+  FrameCounts counts();
+  // Whether the publisher has ended, and no frame of it is left to receive.
+  bool is_drained();
+  // See Cursor::unreported().
+  uint64_t unreported_misses();
+  void add_unreported_misses(uint64_t frames);
 
-  // Takes the next frame without waiting. Throws if waiting would not help: the channel has ended,
-  // or the caller holds its whole quota.
+  // Takes the next frame without waiting for it. Throws if the caller holds its whole quota.
   Attempt try_take();
-  // Both return once frame `awaited` is published, and may return earlier, so call them in a loop.
-  void spin_until(uint64_t awaited) const;
-  void sleep_until(uint64_t awaited, Deadline deadline);
+  // Says why the status is kEnded.
+  [[noreturn]] void fail_as_ended() const;
+  // Both return once a frame after `newest` may be due, or earlier, so call them in a loop.
+  void spin_for_news(uint64_t newest) const;
+  void sleep_for_news(uint64_t newest, Deadline deadline);
 
   // Starts keeping `signals.ready` up to date. The signals must stay alive until end(End::kLeft).
   void signal_through(const Signals& signals);
@@ -61,26 +81,15 @@ class Subscription : public std::enable_shared_from_this<Subscription>, Immovabl
   bool refresh_signal();
   void end(End reason);
 
-  // Throws if the buffer is not a received frame.
-  static cuvis_cuda_frame_info_t info_of(const Buffer& frame);
-  // Returns null unless the buffer is a whole received frame. The cache stays valid as long as the
-  // frame does.
-  static CopyOnWriteCache* mapping_cache_of(const Buffer& frame);
+  // Returns nullopt if the buffer is not a received frame, or a part of one.
+  static std::optional<Received> find(const Buffer& frame);
 
  private:
-  // One entry of the quota. It is kLive while the caller has the frame, and kBusy from its free
-  // until the GPU's fences have passed.
-  struct Hold {
-    enum class State : uint8_t { kFree, kLive, kBusy } state = State::kFree;
-    uint32_t slot = 0;
-    uint64_t sequence = 0;
-  };
   struct Loan;
-  // The frame to receive next and a free hold for it, if `status` is kReady.
+  // The frames to receive next, if `status` is kReady.
   struct NextFrame {
     ReceiveStatus status;
-    uint64_t sequence = 0;
-    size_t hold = 0;
+    Cursor::Due due{};
   };
 
   SubscriberControlBlock& own_block() const {
@@ -88,36 +97,37 @@ class Subscription : public std::enable_shared_from_this<Subscription>, Immovabl
   }
   NextFrame find_next();
   bool has_ended() const;
-  void release_if_idle(size_t hold);
-  void give_back(size_t hold);
-  bool watch_busy_frame(uint64_t sequence);
+  // Takes the frames, and releases the lock if it does. Returns null if it has lost a race with the
+  // publisher.
+  std::shared_ptr<Buffer> take(IndexRange frames, std::unique_lock<std::mutex>& lock);
+  void give_back(Hold& hold);
+  bool watch_busy_frames();
   ReceiveStatus update_signal();
   void update_signal_for_thread();
-  [[noreturn]] void fail_for(ReceiveStatus status) const;
 
   const std::string name_;
+  const uint32_t quota_;
+  const ReceiveOptions options_;
   const std::unique_ptr<Socket> socket_;
   const std::unique_ptr<SharedMapping> publisher_mapping_;
   const std::unique_ptr<SharedMapping> own_mapping_;
   const std::unique_ptr<RobustFutex> liveness_;
   const ControlBlockView control_block_;
-  const Slots memory_;
+  FrameReader reader_;
   std::atomic<End> end_ = End::kNotYet;
   std::atomic<uint32_t> sleepers_ = 0;
-  CopyOnWriteCache mapping_cache_;
 
   std::mutex mutex_;
-  FrameCursor cursor_;
+  const std::unique_ptr<Cursor> cursor_;
+  Holds holds_;
   // Set once the channel has ended with no frame left. A frame that the GPU completes after that is
   // not received.
   bool is_drained_ = false;
-  std::vector<Hold> holds_;
   const Signals* signals_ = nullptr;
   bool is_signalled_ = false;
-  // The number of deferred tasks that watch busy frames, and the reference that keeps this object
-  // alive for them.
-  uint64_t watches_ = 0;
-  std::shared_ptr<Subscription> kept_for_watches_;
+  // Keeps this object alive for the deferred task that watches its busy frames, while there is one.
+  std::shared_ptr<Subscription> kept_for_watch_;
+  uint64_t watched_before_ = 0;  // the task ends with the frees before this one
 };
 
 }  // namespace cuvis_cuda::impl

@@ -9,6 +9,8 @@ namespace cuvis_cuda::impl {
 struct MetadataEntry {
   std::string key;
   std::string value;
+
+  bool operator==(const MetadataEntry&) const = default;
 };
 using Metadata = std::vector<MetadataEntry>;
 

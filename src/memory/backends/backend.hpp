@@ -26,13 +26,16 @@ class Allocation : Immovable {
 
   virtual AddressRange range() const = 0;
   // Exports the allocation. Not thread-safe.
-  virtual NativeHandle share() = 0;
+  virtual NativeHandle share() { fail(CUVIS_CUDA_ERROR_INTERNAL, "this memory has no backend"); }
   // Closes the file descriptor of an import, which then cannot be exported again. Returns false if
   // the allocation has no descriptor of its own.
   virtual bool drop_file() { return false; }
   // Like share(), but private host memory moves into the memfd of `unused`, a freed HOST allocation
   // of the same size, instead of a new one.
   virtual NativeHandle share_in_place_of(Allocation& /*unused*/) { return share(); }
+  // Maps the memory again, twice in a row, so that a ring buffer in it has no seam. The result's
+  // range() is the first of the two, and this object must outlive it. Null if that is not possible.
+  virtual std::unique_ptr<Allocation> map_twice() const { return nullptr; }
 };
 
 // An allocation on a GPU at a known range. A subclass says how it is exported, and frees it if it
@@ -82,6 +85,7 @@ class Backend : Immovable {
   virtual int id() const = 0;
   virtual std::string_view name() const = 0;
   virtual bool can_write_protect() const { return false; }
+  virtual bool can_map_twice() const { return false; }
   virtual uint64_t max_size() const { return UINT64_MAX; }
   // Throws if the driver's attributes report no support. BackendChoice tests whether it really
   // works.

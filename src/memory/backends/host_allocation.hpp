@@ -4,15 +4,33 @@
 
 #include "cuda/driver_handle.hpp"
 #include "memory/backends/backend.hpp"
+#include "os/ring_mapping.hpp"
 #include "os/shared_memory.hpp"
 
 namespace cuvis_cuda::impl {
+
+// A memfd that is mapped twice in a row.
+class HostMirror : public Allocation {
+ public:
+  HostMirror(const NativeHandle& handle, bool writable)
+      : mapping_(*handle.file, handle.size, {0, 2 * handle.size},
+                 writable ? RingMapping::Access::kWrite : RingMapping::Access::kRead),
+        size_(handle.size) {}
+
+  AddressRange range() const override { return {address_of(mapping_.data()), size_}; }
+
+ private:
+  RingMapping mapping_;
+  uint64_t size_;
+};
 
 // Host memory that is a mapping of a memfd, so that other processes can map it too.
 class HostAllocation : public Allocation {
  public:
   HostAllocation(NativeHandle handle, bool writable)
-      : handle_(std::move(handle)), mapping_(*handle_.file, handle_.size, writable) {}
+      : handle_(std::move(handle)),
+        mapping_(*handle_.file, handle_.size, writable),
+        is_writable_(writable) {}
   HostAllocation(FileDescriptor file, uint64_t size)
       : HostAllocation({.file = std::make_shared<FileDescriptor>(std::move(file)), .size = size},
                        true) {}
@@ -20,19 +38,23 @@ class HostAllocation : public Allocation {
   AddressRange range() const override { return {address_of(data()), handle_.size}; }
   NativeHandle share() override { return handle_; }
   bool drop_file() override { return std::exchange(handle_.file, nullptr) != nullptr; }
+  std::unique_ptr<Allocation> map_twice() const override {
+    return handle_.file ? std::make_unique<HostMirror>(handle_, is_writable_) : nullptr;
+  }
   std::byte* data() const { return mapping_.data(); }
 
-  // Page-locks the memory for all contexts, until it is destroyed. The flags are
+  // Page-locks the memory's first bytes for all contexts, until it is destroyed. The flags are
   // cuMemHostRegister's.
-  void pin(Gpu& gpu, unsigned flags = 0) {
+  void pin(Gpu& gpu, uint64_t bytes, unsigned flags = 0) {
     const ContextGuard guard(gpu);
-    driver().cuMemHostRegister(data(), handle_.size, CU_MEMHOSTREGISTER_PORTABLE | flags);
+    driver().cuMemHostRegister(data(), bytes, CU_MEMHOSTREGISTER_PORTABLE | flags);
     *registration_.emplace(gpu.context()).out() = data();
   }
 
  private:
   NativeHandle handle_;
   SharedMapping mapping_;
+  bool is_writable_;
   std::optional<DriverHandle<void*, &Driver::cuMemHostUnregister>> registration_;
 };
 

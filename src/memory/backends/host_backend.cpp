@@ -11,6 +11,7 @@ class HostBackend : public Backend {
   int id() const override { return CUVIS_CUDA_IPC_BACKEND_HOST; }
   std::string_view name() const override { return "HOST"; }
   bool can_write_protect() const override { return true; }
+  bool can_map_twice() const override { return true; }
   void require_support(Gpu* /*gpu*/) const override {}
   uint64_t granularity(Gpu* /*gpu*/) const override { return page_size(); }
 
@@ -39,7 +40,7 @@ class PinnedBackend : public HostBackend {
  public:
   std::unique_ptr<Allocation> allocate(Gpu* gpu, uint64_t size) const override {
     auto allocation = std::make_unique<HostAllocation>(create_shared_memory(size), size);
-    allocation->pin(*gpu);
+    allocation->pin(*gpu, size);
     return allocation;
   }
 };

@@ -1,3 +1,4 @@
+#include <list>
 #include <optional>
 
 #include "cuda/driver_handle.hpp"
@@ -57,26 +58,50 @@ class Mapping : Immovable {
   CUcontext context_;
 };
 
-// Physical GPU memory, created here or imported, and mapped at its own addresses.
+// Physical memory, mapped one or more times in a row at its own addresses.
+class MappedRange : public Allocation {
+ public:
+  MappedRange(const PhysicalMemory& memory, uint64_t size, unsigned copies,
+              const ImportTarget& target)
+      : size_(size), reservation_(size * copies) {
+    while (mappings_.size() < copies) {
+      mappings_.emplace_back(
+          AddressRange{reservation_.range().start + mappings_.size() * size, size}, memory);
+    }
+    const CUmemAccess_flags access =
+        target.write_protected ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    set_access(*target.accessor, access);
+    peers_.emplace(*target.owner,
+                   [this, access, accessor = target.accessor](const Gpu& peer, bool allowed) {
+                     if (&peer != accessor)
+                       set_access(peer, allowed ? access : CU_MEM_ACCESS_FLAGS_PROT_NONE);
+                   });
+  }
+
+  AddressRange range() const override { return {reservation_.range().start, size_}; }
+
+ private:
+  void set_access(const Gpu& gpu, CUmemAccess_flags access) const {
+    for (const Mapping& mapping : mappings_) mapping.set_access(gpu, access);
+  }
+
+  uint64_t size_;
+  Reservation reservation_;
+  std::list<Mapping> mappings_;
+  std::optional<PeerSubscription> peers_;
+};
+
+// Physical GPU memory, created here or imported, and its mapping.
 class VmmAllocation : public Allocation {
  public:
   // The handle has no file until the memory is first shared.
   VmmAllocation(PhysicalMemory memory, NativeHandle handle, const ImportTarget& target)
       : handle_(std::move(handle)),
         memory_(std::move(memory)),
-        reservation_(handle_.size),
-        mapping_(reservation_.range(), memory_) {
-    const CUmemAccess_flags access =
-        target.write_protected ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
-    mapping_.set_access(*target.accessor, access);
-    peers_.emplace(*target.owner,
-                   [this, access, accessor = target.accessor](const Gpu& peer, bool allowed) {
-                     if (&peer != accessor)
-                       mapping_.set_access(peer, allowed ? access : CU_MEM_ACCESS_FLAGS_PROT_NONE);
-                   });
-  }
+        target_(target),
+        mapped_(memory_, handle_.size, 1, target) {}
 
-  AddressRange range() const override { return reservation_.range(); }
+  AddressRange range() const override { return mapped_.range(); }
 
   NativeHandle share() override {
     if (!handle_.file) handle_.file = export_file(memory_);
@@ -84,12 +109,16 @@ class VmmAllocation : public Allocation {
   }
   bool drop_file() override { return std::exchange(handle_.file, nullptr) != nullptr; }
 
+  std::unique_ptr<Allocation> map_twice() const override {
+    const ContextGuard guard(memory_.context());
+    return std::make_unique<MappedRange>(memory_, handle_.size, 2, target_);
+  }
+
  private:
   NativeHandle handle_;
   PhysicalMemory memory_;
-  Reservation reservation_;
-  Mapping mapping_;
-  std::optional<PeerSubscription> peers_;
+  ImportTarget target_;
+  MappedRange mapped_;
 };
 
 // A VMM mapping that the host program made.
@@ -111,6 +140,7 @@ class VmmBackend : public Backend {
   int id() const override { return CUVIS_CUDA_IPC_BACKEND_VMM; }
   std::string_view name() const override { return "VMM"; }
   bool can_write_protect() const override { return true; }
+  bool can_map_twice() const override { return true; }
 
   void require_support(Gpu* gpu) const override {
     if (gpu->attribute(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) == 0 ||

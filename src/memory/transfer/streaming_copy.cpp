@@ -1,6 +1,9 @@
 #include "memory/transfer/streaming_copy.hpp"
 
+#include <algorithm>
 #include <cstring>
+
+#include "base/bytes.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -10,7 +13,7 @@ namespace cuvis_cuda::impl {
 namespace {
 
 #ifdef __x86_64__
-// Returns how many bytes it has copied.
+// The target must be aligned to a vector. Returns how many bytes it has copied.
 __attribute__((target("avx"))) size_t stream_vectors(std::span<std::byte> target,
                                                      const std::byte* source) {
   const size_t length = target.size() / sizeof(__m256i) * sizeof(__m256i);
@@ -29,7 +32,12 @@ __attribute__((target("avx"))) size_t stream_vectors(std::span<std::byte> target
 void streaming_copy(std::span<std::byte> target, const std::byte* source) {
   size_t done = 0;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx")) done = stream_vectors(target, source);
+  if (__builtin_cpu_supports("avx")) {
+    const Address start = address_of(target.data());
+    done = std::min<size_t>(round_up(start, sizeof(__m256i)) - start, target.size());
+    std::memcpy(target.data(), source, done);
+    done += stream_vectors(target.subspan(done), source + done);
+  }
 #endif
   std::memcpy(target.data() + done, source + done, target.size() - done);
 }

@@ -5,8 +5,8 @@
 
 namespace cuvis_cuda::impl {
 
-// Copies with non-temporal stores, which bypass the CPU's caches. The target must be aligned to 32
-// bytes. The GPU reads main memory about twice as fast as cache lines that a core has just written.
+// Copies with non-temporal stores, which bypass the CPU's caches. The GPU reads main memory about
+// twice as fast as cache lines that a core has just written.
 void streaming_copy(std::span<std::byte> target, const std::byte* source);
 
 }  // namespace cuvis_cuda::impl
