@@ -4,8 +4,9 @@ foreach(program peer stress_worker)
 endforeach()
 
 cuvis_cuda_add_suite(channel_tests BATCHED SOURCES
-  death_test.cpp frame_test.cpp joining_test.cpp name_test.cpp policy_test.cpp protection_test.cpp
-  protocol_test.cpp publisher_test.cpp waiting_test.cpp)
+  death_test.cpp follow_test.cpp frame_test.cpp joining_test.cpp line_publisher_test.cpp live_test.cpp
+  measurement_test.cpp name_test.cpp policy_test.cpp protection_test.cpp protocol_test.cpp
+  publisher_test.cpp waiting_test.cpp window_test.cpp)
 add_dependencies(channel_tests test_channel_peer test_remote)
 
 cuvis_cuda_add_suite(channel_stress_tests SOURCES stress_test.cpp)

@@ -23,7 +23,8 @@ std::string_view take_part(std::string_view& input) {
 
 FileDescriptor enclose(int enclosure, std::string_view contents) {
   if (enclosure == kNoMemory) return FileDescriptor::from([] { return eventfd(0, EFD_CLOEXEC); });
-  auto file = create_shared_memory(enclosure == kPage ? kSampleAllocation : contents.size());
+  // A page is large enough for the sample allocation, and for either control block of a channel.
+  auto file = create_shared_memory(enclosure == kPage ? kMiB : contents.size());
   std::ignore = pwrite(file.get(), contents.data(), contents.size(), 0);
   return file;
 }

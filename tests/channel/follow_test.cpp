@@ -1,0 +1,106 @@
+#include <sys/wait.h>
+
+#include <csignal>
+#include <future>
+
+#include "channel/lines.hpp"
+
+using namespace test;
+
+namespace {
+
+constexpr uint32_t kFollow = CUVIS_CUDA_SUBSCRIBE_FOLLOW;
+
+}  // namespace
+
+TEST_CASE(
+    "channel: EVERY subscribers that waited get a short-lived publisher's frames from the first") {
+  const Sub one = subscribe(kEvery);
+  const Sub other = subscribe(kEvery);
+  send(make_publisher(), 5);
+  for (const Sub* subscriber : {&one, &other}) {
+    for (uint64_t sequence = 1; sequence <= 5; ++sequence)
+      CHECK(is_frame(receive(*subscriber), sequence));
+    CHECK_FAILS(try_receive(*subscriber, kLong), CLOSED, "closed it");
+  }
+}
+
+TEST_CASE("channel: a waiter that attaches late gets what the slots still hold") {
+  Peer waiter;
+  REQUIRE(waiter.subscribe(kEvery) == "ok");
+  waiter.signal(SIGSTOP);
+  REQUIRE(waitpid(waiter.pid(), nullptr, WUNTRACED) == waiter.pid());
+  const Pub publisher = make_publisher(6);
+  send(publisher, 9);
+  CHECK_FAILS(cuvis_cuda_publisher_wait_for_subscribers(publisher, 0, kShort), TIMEOUT,
+              "0 of the 1");
+  waiter.signal(SIGCONT);
+  CHECK(waiter.ask("take") == "4");
+}
+
+TEST_CASE(
+    "channel: a subscriber that follows gets each publisher's frames in turn, and can tell them "
+    "apart") {
+  Pub publisher = make_publisher();
+  const Sub subscriber = subscribe(kEvery, 0, kFollow);
+  send(publisher, 2);
+  const Mem kept = receive(subscriber);
+  publisher.reset();
+  publisher = make_publisher();
+  send(publisher, 2);
+  for (const auto& [sequence, restarts] :
+       {std::pair{2U, 0U}, std::pair{1U, 1U}, std::pair{2U, 1U}}) {
+    const Mem frame = receive(subscriber);
+    CHECK(is_frame(frame, sequence));
+    CHECK(label_of(frame).restarts == restarts);
+  }
+  CHECK(is_frame(kept, 1));
+  publisher.reset();
+  CHECK_FAILS(try_receive(subscriber), TIMEOUT, "no new publisher");
+  CHECK(state_of(subscriber) == CUVIS_CUDA_SUBSCRIBER_WAITING);
+  CHECK(counts_of(subscriber) == "4 0 0");
+}
+
+TEST_CASE("channel: a receive and a poll go on with the successor of a killed publisher") {
+  Peer first;
+  REQUIRE(first.publish() == "ok");
+  const Sub waiting = subscribe(kEvery, 0, kFollow);
+  const Sub polled = subscribe(kLatest, 0, kFollow);
+  CHECK_FALSE(is_readable(polled, 0));
+  auto received = std::async(std::launch::async, [&] { return try_receive(waiting, kLong); });
+  first.kill();
+  REQUIRE(eventually([&] { return state_of(polled) == CUVIS_CUDA_SUBSCRIBER_WAITING; }));
+  CHECK_FALSE(is_readable(polled, kShort));
+  const Pub second = make_publisher();
+  send(second);
+  CHECK(received.get() == status_ok);
+  CHECK(is_readable(polled, kLong));
+  CHECK(label_of(receive(polled, 0)).restarts == 1);
+}
+
+TEST_CASE("channel: no window spans two publishers") {
+  const Sub whole = subscribe_with({.flags = kFollow, .policy = kEvery, .window = 4});
+  const Sub partial = subscribe_with(
+      {.flags = kFollow | CUVIS_CUDA_SUBSCRIBE_PARTIAL, .policy = kEvery, .window = 4});
+  send_lines(make_line_publisher({.slots = 20}), 1, 3);
+  send_lines(make_line_publisher({.slots = 20}), 1, 4);
+  const Mem window = receive(whole);
+  CHECK(is_window(window, 1, 4));
+  CHECK(label_of(window).missed == 3);
+  CHECK(counts_of(whole) == "4 0 3");
+  CHECK(is_window(receive(partial), 1, 3));
+  CHECK(is_window(receive(partial), 1, 4));
+}
+
+TEST_CASE(
+    "channel: the wait for a successor has the subscriber's limit, and loses no frame that is "
+    "due") {
+  Pub publisher = make_publisher();
+  const Sub subscriber = subscribe_with({.flags = kFollow, .policy = kEvery, .wait_ms = kShort});
+  send(publisher);
+  publisher.reset();
+  REQUIRE(eventually([&] { return state_of(subscriber) == CUVIS_CUDA_SUBSCRIBER_FAILED; }));
+  CHECK(is_frame(receive(subscriber), 1));
+  CHECK_FAILS(try_receive(subscriber, kLong), TIMEOUT, "came within the wait");
+  CHECK(is_readable(subscriber, 0));
+}
