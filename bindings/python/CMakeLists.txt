@@ -5,6 +5,7 @@ find_package(nanobind 3.1 CONFIG REQUIRED)
 
 # In a domain of its own it shares no state with other modules, such as JAX's.
 nanobind_add_module(cuvis_cuda_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN cuvis_cuda
+  native/bound_stream.cpp
   native/channels.cpp
   native/conversion.cpp
   native/devices.cpp
@@ -16,8 +17,11 @@ nanobind_add_module(cuvis_cuda_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN c
   native/memory_bindings.cpp
   native/module.cpp
   native/protection.cpp
+  native/publish_request.cpp
+  native/publisher.cpp
   native/sharing.cpp
   native/spare_tensors.cpp
+  native/subscriber.cpp
   native/views.cpp)
 cuvis_cuda_compile_by_folder(cuvis_cuda_python)
 target_compile_options(nanobind-static PRIVATE -w)

@@ -58,6 +58,7 @@ from ._errors import (
 from ._export import Export
 from ._file_info import FileInfo, info, would_replace
 from ._files import Measurement, load
+from ._frames import Frame, LineInfo, Slot
 from ._image import Image
 from ._kernels import Function, FunctionAttributes, Module, Texture
 from ._making import (
@@ -72,8 +73,8 @@ from ._making import (
     wrap,
 )
 from ._pickling import set_pickle_lifetime
-from ._publisher import ChannelInfo, Publisher, Slot, channel_info, channels
-from ._subscriber import Frame, Subscriber
+from ._publisher import ChannelInfo, Publisher, channel_info, channels
+from ._subscriber import Subscriber, SubscriberCounters
 
 __all__ = [
     "AccessError",
@@ -100,6 +101,7 @@ __all__ = [
     "InUseError",
     "InternalError",
     "LimitError",
+    "LineInfo",
     "Measurement",
     "MissingFileError",
     "Module",
@@ -111,6 +113,7 @@ __all__ = [
     "Slot",
     "Stream",
     "Subscriber",
+    "SubscriberCounters",
     "SystemCallError",
     "Texture",
     "TimedOutError",

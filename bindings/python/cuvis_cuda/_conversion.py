@@ -1,6 +1,7 @@
 """From a raw cube to a model's input in one kernel."""
 
 import os
+from collections.abc import Mapping
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -10,7 +11,15 @@ from . import _core
 from ._base import Backend, Closing, backend_number, choice
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
 from ._file_info import FileInfo, file_info_of
-from ._geometry import LAYOUTS, ElementType, Geometry, Layout, format_of, wavelengths_of
+from ._geometry import (
+    LAYOUTS,
+    ElementType,
+    Geometry,
+    Layout,
+    description_of,
+    format_of,
+    wavelengths_of,
+)
 from ._image import Image, PathLike
 from ._operands import path_of, reference_on, source_on, target_of
 from ._selection import Indices, Interval, Numbers, bands_of, ends_of, numbers_in, span_of
@@ -25,6 +34,8 @@ def _description_and_device(like: object) -> tuple[_core.Description, int | None
         return _core.file_info(path)[0], None
     if isinstance(like, _core.Memory):
         return like._description(), like._device()
+    if isinstance(like, Mapping):
+        return description_of(**like), None
     source = foreign_array_of(like)
     description = Geometry.of(source.shape, source.dtype, "bip").described(None, None)
     return description, None if source.device == HOST else source.device
@@ -71,6 +82,9 @@ class Conversion(Closing):
     It runs on `device`: by default that of an image or a GPU tensor, and else the first GPU. An
     array or tensor is planned for as (height, width, channels) without wavelengths; to say more,
     plan for `cuvis_cuda.from_dlpack(tensor, layout=..., wavelengths=...)`.
+
+    For a line publisher's `conversion`, `like` is a dict of that publisher's own arguments:
+    `dict(shape=(None, ...), dtype=..., layout=..., wavelengths=...)`.
     """
 
     def __init__(
@@ -158,7 +172,7 @@ class Conversion(Closing):
     @property
     def shape(self) -> tuple[int, ...]:
         """The result's, in the order of its memory."""
-        return self._result.shape
+        return self._result.channel_shape
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -1,11 +1,12 @@
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, type_check_only
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, SupportsIndex, TypeAlias, type_check_only
 
-from ._publisher import Slot
-from ._subscriber import Frame
+from ._frames import Frame, Slot
 
 _Geometry: TypeAlias = tuple[int, int, int, int, int]
-_ChannelFields: TypeAlias = tuple[_Geometry, int, int, int, int, int, int, int]
+_ChannelFields: TypeAlias = tuple[_Geometry, int, int, int, int, int, int, int, bool, int]
+_FrameFields: TypeAlias = tuple[int, int, int, int, bytes, int]
+_Images: TypeAlias = Sequence[tuple[str, Memory]]
 
 QUOTA_RETRY_SECONDS: float
 
@@ -43,6 +44,8 @@ class Bands:
         range: tuple[float, float] | None,
     ) -> None: ...
 
+class MemoryTraits: ...
+
 class Memory:
     def __init__(self, memory: Memory, /) -> None: ...
     @property
@@ -69,7 +72,11 @@ class Memory:
     def _geometry(self) -> _Geometry: ...
     def _description(self) -> Description: ...
     def _strides(self) -> list[int]: ...
-    def _frame_info(self) -> tuple[int, int, int, int, bytes]: ...
+    def _frame_info(self) -> _FrameFields: ...
+    def _line_info(self, line: int, /) -> _FrameFields: ...
+    def _timestamps(self) -> bytearray: ...
+    def _companions(self) -> dict[str, Memory]: ...
+    def _traits(self) -> MemoryTraits: ...
     def _close(self, stream: object) -> None: ...
     def _make_read_only(self) -> None: ...
     def _was_opened_read_only(self) -> bool: ...
@@ -81,16 +88,31 @@ class Memory:
     def _copy(self, offset: int, source: Memory, stream: object) -> None: ...
     def _fill(self, bits: int, width: int, stream: object) -> None: ...
 
+class PublishRequest: ...
+
+class ArrayForm:
+    def __init__(
+        self,
+        array_type: type,
+        element_code: str,
+        shapes: Sequence[Sequence[int]],
+        is_of_lines: bool,
+        /,
+    ) -> None: ...
+    def count_in(self, shape: Sequence[int], /) -> int | None: ...
+
 class Publisher:
     def __init__(
         self,
         name: str,
         device: int,
-        description: Description,
+        frame: Description | _Images,
+        form: ArrayForm,
         slots: int,
         backend: int,
+        live: bool,
+        plan: Conversion | None,
         slot_type: type[Slot],
-        /,
     ) -> None: ...
     @property
     def closed(self) -> bool: ...
@@ -102,8 +124,10 @@ class Publisher:
         *,
         complete: bool = False,
         stream: Any = None,
-        timestamp_ns: int | None = None,
+        timestamp_ns: SupportsIndex | Iterable[SupportsIndex] | None = None,
         user_data: bytes = b"",
+        metadata: Mapping[str, object] | None = None,
+        missed: SupportsIndex = 0,
         timeout: float | None = None,
     ) -> None: ...
     def _close(self) -> None: ...
@@ -113,12 +137,13 @@ class Publisher:
         self,
         source: int,
         size: int,
+        lines: int,
         stream: int,
         waits: bool,
-        timestamp_ns: int | None,
-        user_data: bytes,
-        timeout: float | None,
+        request: PublishRequest,
+        /,
     ) -> None: ...
+    def _publish_images(self, images: _Images, stream: object, request: PublishRequest) -> None: ...
 
 class Subscriber:
     def __init__(
@@ -132,8 +157,15 @@ class Subscriber:
         device: int | None,
         timeout: float | None,
         wait: float | None,
+        window: int,
+        step: int,
+        partial: bool,
+        follow: bool,
+        stream: object,
+        stream_owner: object,
         frame_type: type[Frame],
     ) -> None: ...
+    def _counters(self) -> tuple[int, int, int, int]: ...
     def _state(self) -> int: ...
     @property
     def closed(self) -> bool: ...
@@ -151,6 +183,7 @@ class _Held:
 class Stream(_Held):
     @property
     def address(self) -> int: ...
+    def share(self) -> Stream: ...
 
 class Export(_Held):
     def payload(self) -> bytes: ...
@@ -159,8 +192,8 @@ class Export(_Held):
 
 class Measurement(_Held):
     def keys(self) -> list[str]: ...
-    def image(self, key: str, /) -> Memory: ...
-    def image_in_sdk_form(self, key: str, /) -> Memory: ...
+    def image(self, key: str, traits: MemoryTraits | None = None) -> Memory: ...
+    def image_in_sdk_form(self, key: str, traits: MemoryTraits | None) -> Memory: ...
     def put(self, key: str, image: Memory, /) -> None: ...
     def save(self, path: bytes, key: str, progress: object) -> None: ...
 

@@ -33,7 +33,7 @@ class Measurement(Mapping[str, Image], Closing):
 
     def __init__(self, images: Mapping[str, Image] | None = None) -> None:
         self._measurement = _core.create_measurement()
-        self._read_only: dict[str, bool] = {}
+        self._traits: dict[str, _core.MemoryTraits] = {}
         for key, image in (images or {}).items():
             self[key] = image
 
@@ -72,23 +72,18 @@ class Measurement(Mapping[str, Image], Closing):
 
     def sdk_image(self, key: str = "cube") -> Image:
         """An image as the cuvis SDK gives it: a type that it lacks becomes a float32 copy."""
-        return self._as_it_was_put(key, self._measurement.image_in_sdk_form(key))
+        return Image(self._measurement.image_in_sdk_form(key, self._traits.get(key)))
 
     def close(self) -> None:
         """Gives its references up."""
         self._measurement.close()
 
-    def _as_it_was_put(self, key: str, memory: _core.Memory) -> Image:
-        if self._read_only.get(key):
-            memory._make_read_only()
-        return Image(memory)
-
     def __getitem__(self, key: str) -> Image:
-        return self._as_it_was_put(key, self._measurement.image(key))
+        return Image(self._measurement.image(key, self._traits.get(key)))
 
     def __setitem__(self, key: str, image: Image) -> None:
         self._measurement.put(key, image)
-        self._read_only[key] = image.read_only
+        self._traits[key] = image._traits()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._measurement.keys())

@@ -65,6 +65,12 @@ def _header_value(key: str, value: object) -> str:
     return "{" + listed + "}"
 
 
+def entries_of(metadata: Metadata | None) -> list[tuple[str, str]]:
+    if metadata and not hasattr(metadata, "items"):
+        raise ArgumentError(f"metadata is a {type(metadata).__name__}; give a mapping")
+    return [(key, _header_value(key, value)) for key, value in (metadata or {}).items()]
+
+
 class Geometry(NamedTuple):
     """An image's size, with its format and layout as the C constants."""
 
@@ -85,6 +91,22 @@ class Geometry(NamedTuple):
         extent = {a: unsigned("an extent", n) for a, n in zip(axes, shape, strict=True)}
         return cls(extent["w"], extent["h"], extent.get("c", 1), format_of(dtype), layout_number)
 
+    @classmethod
+    def of_channel(
+        cls, shape: Sequence[int | None], dtype: ElementType, layout: Layout
+    ) -> "Geometry":
+        """As `of`, but a first extent of None makes it that of lines, with a height of 0."""
+        extents = [extent for extent in shape if extent is not None]
+        if len(extents) == len(shape):
+            if (geometry := cls.of(extents, dtype, layout)).height == 0:
+                raise ArgumentError(f"the shape {tuple(shape)} is empty; for lines, give None")
+            return geometry
+        if layout == "bsq":
+            raise ArgumentError("lines cannot be in the layout 'bsq'; choose 'bil' or 'bip'")
+        if list(shape[1:]) != extents:
+            raise ArgumentError(f"the shape is {tuple(shape)}; only its first extent may be None")
+        return cls.of([0, *extents], dtype, layout)
+
     @property
     def layout_name(self) -> Layout:
         return LAYOUTS[self.layout]
@@ -93,6 +115,11 @@ class Geometry(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         extent = {"w": self.width, "h": self.height, "c": self.channels}
         return tuple(extent[axis] for axis in _AXES[self.layout_name])
+
+    @property
+    def channel_shape(self) -> tuple[Any, ...]:
+        """As `shape`, but with None for the height of lines."""
+        return self.shape if self.height else (None, *self.shape[1:])
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -105,8 +132,19 @@ class Geometry(NamedTuple):
         comments: str | None = None,
     ) -> _core.Description:
         nanometres = [] if wavelengths is None else [float(each) for each in wavelengths]
-        entries = [(key, _header_value(key, value)) for key, value in (metadata or {}).items()]
-        return _core.Description(*self, nanometres, entries, comments or "")
+        return _core.Description(*self, nanometres, entries_of(metadata), comments or "")
 
     def __str__(self) -> str:
         return f"{self.shape} {self.dtype} {self.layout_name}"
+
+
+def description_of(
+    shape: Sequence[int | None],
+    dtype: ElementType,
+    layout: Layout = "bip",
+    wavelengths: Iterable[float] | None = None,
+    metadata: Metadata | None = None,
+    comments: str | None = None,
+) -> _core.Description:
+    """Describes frames or lines from the arguments that `Publisher` takes for them."""
+    return Geometry.of_channel(shape, dtype, layout).described(wavelengths, metadata, comments)

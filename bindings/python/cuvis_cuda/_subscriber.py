@@ -5,13 +5,20 @@ import functools
 import os
 import time
 from collections.abc import Callable
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from . import _core
 from ._base import Closing, choice, unsigned
-from ._devices import Device, ordinal_of
-from ._errors import ClosedError, LimitError, PublisherDiedError, TimedOutError
-from ._image import Image
+from ._devices import Device, Stream, StreamLike, ordinal_of
+from ._errors import (
+    ArgumentError,
+    ClosedError,
+    Error,
+    LimitError,
+    PublisherDiedError,
+    TimedOutError,
+)
+from ._frames import Frame
 
 Policy = Literal["latest", "every"]
 
@@ -19,50 +26,42 @@ Policy = Literal["latest", "every"]
 _WAITING, _FAILED = 0, 4
 
 
-class Frame(Image):
-    """A complete image from a channel, which outlives both its ends.
+class SubscriberCounters(NamedTuple):
+    """What became of the frames or lines that were published for a subscriber. Each counts once.
 
-    All subscribers share its memory, so it is read-only: work in place on a `copy()`. A write
-    through a tensor faults on a GPU, and on the host changes only that tensor.
+    `skipped` counts the lines between windows, where the step is longer than the window.
+    `restarts` counts the times that the subscriber went on with a successor.
     """
 
-    @property
-    def sequence(self) -> int:
-        """Counts the publisher's frames from 1."""
-        return self._frame_info()[0]
+    received: int
+    skipped: int
+    missed: int
+    restarts: int
 
-    @property
-    def missed(self) -> int:
-        """Frames since this subscriber's last that it did not get."""
-        return self._frame_info()[1]
 
-    @property
-    def timestamp_ns(self) -> int:
-        """As the publisher gave it; by default `published_ns`."""
-        return self._frame_info()[2]
-
-    @property
-    def published_ns(self) -> int:
-        """`time.monotonic_ns()` when it was published."""
-        return self._frame_info()[3]
-
-    @property
-    def user_data(self) -> bytes:
-        """What the publisher sent with it."""
-        return self._frame_info()[4]
-
-    def _summary(self) -> str:
-        return f"{self.sequence}: {super()._summary()}"
+def _lines(what: str, count: int | None) -> int:
+    """Returns 0 for None, which the library takes for the default."""
+    if count is not None and count < 1:
+        raise ArgumentError(f"{what} is {count}; give 1 line or more")
+    return unsigned(what, count or 0, 32)
 
 
 class Subscriber(_core.Subscriber, Closing):
     """Receives a channel's frames; `for` and `async for` end when the publisher closes.
 
     If the publisher is killed or crashes, they raise `PublisherDiedError` after its last frame.
+    With `follow` they go on with the next publisher of that name instead, however this one ended.
 
     With the `policy` "latest" it gets the newest frame and holds no one back; with "every" it gets
-    all, and the publisher waits for it. It may hold `quota` frames at once, counting those that
-    tensors keep alive. With `spin` a receive keeps a core busy instead of sleeping.
+    all, and the publisher waits for it unless it is live. It may hold `quota` frames at once,
+    counting those that tensors keep alive. With `spin` a receive keeps a core busy.
+
+    From a line channel each frame is a `window` of lines, 1 by default, which starts `step` lines
+    after the last, by default a whole window. With `partial`, the lines that are left over before a
+    gap or the publisher's end come as a shorter window.
+
+    With a `stream`, a dropped frame waits only for the work on that stream, and on the stream that
+    was current when a tensor was made of it. Otherwise it waits for all of this process's GPU work.
 
     Frames are read-only, which `read_only` only confirms. With `writable` they are not, and every
     other subscriber sees a write.
@@ -83,19 +82,45 @@ class Subscriber(_core.Subscriber, Closing):
         device: Device = None,
         timeout: float | None = 10,
         wait: float | None = None,
+        window: int | None = None,
+        step: int | None = None,
+        partial: bool = False,
+        follow: bool = False,
+        stream: "StreamLike | None" = None,
     ) -> None:
         self.name = name
         self.policy = policy
         self._wakers: set[Callable[[], object]] = set()
-        number = choice("policy", policy, get_args(Policy))
-        quota = unsigned("quota", quota, 32)
-        ordinal = None if device is None else ordinal_of(device)
+        self._last_counters = SubscriberCounters(0, 0, 0, 0)
         super().__init__(
-            name, number, quota, read_only, writable, spin, ordinal, timeout, wait, Frame
+            name=name,
+            policy=choice("policy", policy, get_args(Policy)),
+            quota=unsigned("quota", quota, 32),
+            read_only=read_only,
+            writable=writable,
+            spin=spin,
+            device=None if device is None else ordinal_of(device),
+            timeout=timeout,
+            wait=wait,
+            window=_lines("window", window),
+            step=_lines("step", step),
+            partial=bool(partial),
+            follow=bool(follow),
+            stream=stream,
+            # A second reference keeps the stream even if the first is closed.
+            stream_owner=stream._stream.share() if isinstance(stream, Stream) else stream,
+            frame_type=Frame,
         )
+
+    @property
+    def counters(self) -> SubscriberCounters:
+        """What became of the frames or lines so far, over all publishers. It outlasts `close`."""
+        return self._last_counters if self.closed else SubscriberCounters(*self._counters())
 
     def close(self) -> None:
         """Leaves the channel, and ends the waits of other threads and tasks. Frames stay valid."""
+        with contextlib.suppress(Error):  # in a forked child; `_close` reports that
+            self._last_counters = self.counters
         self._close()
         for wake in list(self._wakers):
             wake()

@@ -60,6 +60,11 @@ class Closable {
 // file_info_of() in _file_info.py unpacks.
 nb::tuple describe_file(const std::function<FileInfo()>& describe);
 
+// Returns the conversion of a `_core.Conversion`.
+std::shared_ptr<const Conversion> conversion_in(nb::handle plan);
+
+inline constexpr void* kDefaultStream = nullptr;
+
 // Returns the CUstream of an address, or of a stream of this package, PyTorch, CuPy or cuda.core.
 // Returns nullopt for None.
 std::optional<void*> stream_of(nb::handle stream);

@@ -62,7 +62,7 @@ std::optional<Memory> run(const ClosablePlan& self, Memory& source, Memory* targ
   const auto named = stream_of(on);
   if (target != nullptr) target->require_writable();
   const bool is_idle = source.is_idle() && (target == nullptr || target->is_idle());
-  const auto use = [&](Memory& memory) { return named ? memory.expose() : memory.get(); };
+  const auto use = [&](Memory& memory) { return named ? memory.expose_on(*named) : memory.get(); };
   const auto from = use(source);
   const auto into = target != nullptr ? use(*target) : nullptr;
   void* stream = named.value_or(planned->stream.get());
@@ -99,6 +99,11 @@ Memory preview_of(const Memory& memory, uint64_t max_side) {
 }
 
 }  // namespace
+
+std::shared_ptr<const Conversion> conversion_in(nb::handle plan) {
+  const auto planned = nb::cast<const ClosablePlan&>(plan).get();
+  return {planned, &planned->conversion};
+}
 
 void bind_conversion(nb::module_& module) {
   nb::class_<Bands>(module, "Bands")

@@ -52,9 +52,12 @@ void bind_peers(nb::module_& module) {
 }
 
 void bind_streams(nb::module_& module) {
-  Closable<Stream>::bind(module, "Stream").def_prop_ro("address", [](const Closable<Stream>& self) {
-    return reinterpret_cast<uintptr_t>(self.get()->get());
-  });
+  Closable<Stream>::bind(module, "Stream")
+      .def_prop_ro("address",
+                   [](const Closable<Stream>& self) {
+                     return reinterpret_cast<uintptr_t>(self.get()->get());
+                   })
+      .def("share", [](const Closable<Stream>& self) { return self; });
   module.def(
       "create_stream", [](int device) { return Closable("stream", Stream(device)); }, kWithoutGil);
   module.def(

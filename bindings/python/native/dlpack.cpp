@@ -96,21 +96,11 @@ nb::object export_copy(nb::handle self, Pair device, std::optional<Pair> max_ver
   return export_as(memory.lend(), array_layout_of(memory), max_version, dlpack::kIsCopy);
 }
 
-// In DLPack, a stream of -1 means that the consumer wants no synchronization.
-bool skips_synchronization(nb::handle stream) {
+// Returns nullopt for -1, by which a consumer names no stream and asks for no synchronization.
+std::optional<void*> consumers_stream(nb::handle stream) {
   int64_t number = 0;
-  return nb::try_cast(stream, number) && number == -1;
-}
-
-// The copy is enqueued on the consumer's stream, so that the host need not wait for it.
-Memory::Reference copy_of_gpu_frame(Memory& frame, nb::handle stream) {
-  const bool has_no_stream = skips_synchronization(stream);
-  void* on = has_no_stream ? nullptr : stream_of(stream).value_or(nullptr);
-  const Memory::Reference source = frame.expose();
-  const GilReleased released;
-  auto copy = std::make_shared<Buffer>(copy_frame(*source, on));
-  if (has_no_stream) synchronize(copy->device(), on);
-  return copy;
+  if (nb::try_cast(stream, number) && number == -1) return std::nullopt;
+  return stream_of(stream).value_or(kDefaultStream);
 }
 
 nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
@@ -131,10 +121,10 @@ nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
   if (!must_lend_a_copy(
           memory, layout,
           is_versioned(max_version) ? ReadOnlyFlag::kPassedOn : ReadOnlyFlag::kDropped)) {
-    if (!memory.is_idle() && !skips_synchronization(stream)) {
-      memory.order_before(stream_of(stream).value_or(nullptr));
-    }
-    return export_as(memory.lend(), layout, max_version, flags);
+    const bool needs_stream = !memory.is_idle() || memory.is_bound();
+    const auto on = needs_stream ? consumers_stream(stream) : std::nullopt;
+    if (on) memory.order_before(*on);
+    return export_as(memory.lend(on), layout, max_version, flags);
   }
   if (layout.device == kHostDevice) {
     return export_as(std::make_shared<Buffer>(copy_frame(*memory.get())), layout, max_version,
@@ -145,7 +135,7 @@ nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
         "copy is False, and a frame of POOL or LEGACY cannot be write-protected; publish through "
         "VMM, or subscribe with writable=True");
   }
-  return export_as(copy_of_gpu_frame(memory, stream), layout, max_version, dlpack::kIsCopy);
+  return export_as(memory.copy_for(consumers_stream(stream)), layout, max_version, dlpack::kIsCopy);
 }
 
 // Describes the tensor in another library's capsule. The capsule is not consumed, so the memory

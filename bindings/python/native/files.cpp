@@ -33,11 +33,26 @@ void save(const ClosableMeasurement& self, const std::string& path, const std::s
   measurement->save(path, options);
 }
 
-Memory image_in_sdk_form(const ClosableMeasurement& self, const std::string& key) {
+// `traits` are those of the image that was put under the key, or null if it was loaded.
+Memory as_it_was_put(Buffer image, const MemoryTraits* traits) {
+  return Memory(std::move(image), Memory::Kind::kPlain,
+                traits != nullptr ? *traits : MemoryTraits{});
+}
+
+Memory image_of(const ClosableMeasurement& self, const std::string& key,
+                const MemoryTraits* traits) {
+  return as_it_was_put(self.get()->image(key), traits);
+}
+
+Memory image_in_sdk_form(const ClosableMeasurement& self, const std::string& key,
+                         const MemoryTraits* traits) {
   const auto measurement = self.get();
   const GilReleased released;
-  synchronize_all(measurement->image(key).device());
-  return Memory(get_imbuffer(measurement->get(), key).buffer);
+  const Buffer image = measurement->image(key);
+  synchronize_all(image.device());
+  Buffer given = get_imbuffer(measurement->get(), key).buffer;
+  const bool is_copy = given.data() != image.data();
+  return as_it_was_put(std::move(given), is_copy ? nullptr : traits);
 }
 
 }  // namespace
@@ -52,9 +67,8 @@ nb::tuple describe_file(const std::function<FileInfo()>& describe) {
 void bind_files(nb::module_& module) {
   ClosableMeasurement::bind(module, "Measurement")
       .def("keys", [](const ClosableMeasurement& self) { return self.get()->keys(); })
-      .def("image", [](const ClosableMeasurement& self,
-                       const std::string& key) { return Memory(self.get()->image(key)); })
-      .def("image_in_sdk_form", image_in_sdk_form)
+      .def("image", image_of, "key"_a, "traits"_a = nb::none())
+      .def("image_in_sdk_form", image_in_sdk_form, "key"_a, "traits"_a.none())
       .def("put", [](const ClosableMeasurement& self, const std::string& key,
                      Memory& image) { self.get()->put(key, *image.expose()); })
       .def("save", save, "path"_a, "key"_a, "progress"_a.none());

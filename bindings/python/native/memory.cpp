@@ -3,12 +3,25 @@
 #include "interpreter.hpp"
 
 namespace cuvis_cuda::python {
+namespace {
+
+// A tensor may outlive its Memory, so the reference itself keeps the stream that its free fences.
+Memory::Reference reference_to(Buffer buffer, std::shared_ptr<const BoundStream> stream) {
+  struct Held {
+    std::shared_ptr<const BoundStream> stream;
+    Buffer buffer;
+  };
+  const auto held = std::make_shared<Held>(Held{std::move(stream), std::move(buffer)});
+  return {held, &held->buffer};
+}
+
+}  // namespace
 
 // Only a new frame or slot is known to be idle. Other memory may have a second handle in this
 // process, through which kernels could be writing.
-Memory::Memory(Buffer buffer, Kind kind, FrameCache frame_cache)
-    : buffer_(std::make_shared<Buffer>(std::move(buffer))),
-      frame_cache_(std::move(frame_cache)),
+Memory::Memory(Buffer buffer, Kind kind, MemoryTraits traits)
+    : buffer_(reference_to(std::move(buffer), traits.stream)),
+      traits_(std::move(traits)),
       kind_(kind),
       is_idle_(kind != Kind::kPlain) {}
 
@@ -23,9 +36,31 @@ Memory::Reference Memory::expose() {
   return get();
 }
 
+Memory::Reference Memory::expose_on(void* stream) {
+  Reference buffer = expose();
+  if (!is_bound() || traits_.stream->is(stream)) return buffer;
+  return freed_on(stream, buffer->share(), buffer);
+}
+
 // A slot needs a second handle, since publishing consumes the first.
-Memory::Reference Memory::lend() {
-  return kind_ == Kind::kSlot ? std::make_shared<Buffer>(expose()->share()) : expose();
+Memory::Reference Memory::lend(std::optional<void*> stream) {
+  if (kind_ == Kind::kSlot) return std::make_shared<Buffer>(expose()->share());
+  return stream ? expose_on(*stream) : expose();
+}
+
+// The copy is enqueued on the consumer's stream, so that the host need not wait for it. But the
+// copy of a bound frame may also be used on the bound stream, which does not follow the consumer's.
+Memory::Reference Memory::copy_for(std::optional<void*> stream) {
+  const auto bound = is_bound() ? traits_.stream : nullptr;
+  void* on = stream.value_or(bound ? bound->get() : nullptr);
+  const bool is_on_another_stream = bound && !bound->is(on);
+  const Reference source = expose();
+  const GilReleased released;
+  Buffer made = copy_frame(*source, on);
+  const Reference copy = bound ? freed_on(bound->get(), std::move(made), bound)
+                               : std::make_shared<Buffer>(std::move(made));
+  if (!stream || is_on_another_stream) cuvis_cuda::synchronize(copy->device(), on);
+  return is_on_another_stream ? freed_on(on, copy->share(), copy) : copy;
 }
 
 const Buffer& Memory::keep_until_destroyed(Reference loan) {
@@ -34,19 +69,26 @@ const Buffer& Memory::keep_until_destroyed(Reference loan) {
 }
 
 Memory::Reference Memory::copy_for_arrays() {
-  if (!copy_for_arrays_) copy_for_arrays_ = std::make_shared<Buffer>(copy_frame(*expose()));
+  if (!copy_for_arrays_) copy_for_arrays_ = copy_for(kDefaultStream);
   return copy_for_arrays_;
 }
 
 void Memory::synchronize() const {
   const int device = get()->device();
-  if (!is_idle_ && device != kHostDevice) without_gil([&] { synchronize_all(device); });
+  if (is_idle() || device == kHostDevice) return;
+  const auto bound = traits_.stream;
+  without_gil(
+      [&] { bound ? cuvis_cuda::synchronize(device, bound->get()) : synchronize_all(device); });
 }
 
 void Memory::order_before(void* stream) const {
-  if (is_idle_) return;
+  if (is_idle()) return;
   const int device = get()->device();
-  if (device != kHostDevice) without_gil([&] { follow_all(device, stream); });
+  if (!traits_.stream) {
+    if (device != kHostDevice) without_gil([&] { follow_all(device, stream); });
+  } else if (!traits_.stream->is(stream)) {
+    synchronize();
+  }
 }
 
 void Memory::require_writable() const {
@@ -55,17 +97,15 @@ void Memory::require_writable() const {
   }
 }
 
-Memory Memory::derived(Buffer view) const {
-  Memory memory(std::move(view));
-  memory.is_read_only_ = is_read_only_;
-  memory.is_imported_frame_ = is_imported_frame_;
-  return memory;
-}
-
 void Memory::close(std::optional<void*> stream) {
-  if (stream && buffer_.use_count() == 1) buffer_->reset_async(*stream);
+  if (stream && buffer_.use_count() == 1) {
+    buffer_->reset_async(*stream);
+  } else if (stream && buffer_) {
+    expose_on(*stream);  // dropped at once, which fences the stream if the last free would not
+  }
   copy_for_arrays_ = nullptr;
   buffer_ = nullptr;
+  traits_.stream = nullptr;
 }
 
 }  // namespace cuvis_cuda::python

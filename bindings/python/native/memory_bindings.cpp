@@ -12,14 +12,13 @@ namespace cuvis_cuda::python {
 namespace {
 
 using namespace nb::literals;
-using Entries = decltype(Description::metadata);
 
 void* pointer(uintptr_t address) { return reinterpret_cast<void*>(address); }
 
 // A transfer on a stream leaves GPU work pending. One without a stream first waits for the user's
 // kernels.
 Memory::Reference for_transfer(Memory& memory, std::optional<void*> stream) {
-  if (stream) return memory.expose();
+  if (stream) return memory.expose_on(*stream);
   memory.synchronize();
   return memory.get();
 }
@@ -73,14 +72,15 @@ Memory wrap_owned(int device, uintptr_t address, uint64_t size, nb::object owner
 
 void bind_description(nb::module_& module) {
   nb::class_<Description>(module, "Description")
-      .def("__init__",
-           [](Description* self, uint64_t width, uint64_t height, uint64_t channels, int format,
-              int layout, std::vector<double> wavelengths, Entries metadata, std::string comments) {
-             new (self) Description{{width, height, channels, Format{format}, Layout{layout}},
-                                    std::move(wavelengths),
-                                    std::move(metadata),
-                                    std::move(comments)};
-           })
+      .def(
+          "__init__",
+          [](Description* self, uint64_t width, uint64_t height, uint64_t channels, int format,
+             int layout, std::vector<double> wavelengths, Metadata metadata, std::string comments) {
+            new (self) Description{{width, height, channels, Format{format}, Layout{layout}},
+                                   std::move(wavelengths),
+                                   std::move(metadata),
+                                   std::move(comments)};
+          })
       .def_prop_ro("geometry", [](const Description& self) { return as_tuple(self.geometry); })
       .def_prop_ro("nbytes", [](const Description& self) { return sizes_of(self.geometry).total; })
       .def_ro("wavelengths", &Description::wavelengths)
@@ -107,12 +107,38 @@ void bind_properties(nb::class_<Memory>& type) {
            })
       .def("_geometry", [](const Memory& self) { return as_tuple(self.get()->geometry()); })
       .def("_description", [](const Memory& self) { return self.get()->description(); })
-      .def("_strides", [](const Memory& self) { return array_layout_of(self).strides; })
-      .def("_frame_info", [](const Memory& self) {
-        const FrameInfo info = frame_info(*self.get());
-        return nb::make_tuple(info.sequence, info.missed, info.timestamp_ns, info.published_ns,
-                              nb::bytes(info.user_data.data(), info.user_data.size()));
-      });
+      .def("_strides", [](const Memory& self) { return array_layout_of(self).strides; });
+}
+
+nb::tuple frame_info_as_tuple(const FrameInfo& info) {
+  return nb::make_tuple(info.sequence, info.missed, info.timestamp_ns, info.published_ns,
+                        nb::bytes(info.user_data.data(), info.user_data.size()), info.restarts);
+}
+
+// The images of a frame or slot other than the cube, by key.
+nb::dict companions_of(Memory& frame) {
+  const Memory::Reference buffer = frame.is_read_only() ? frame.get() : frame.expose();
+  const Measurement images = frame_measurement(*buffer);
+  nb::dict companions;
+  for (const std::string& key : images.keys()) {
+    if (key != "cube") companions[nb::cast(key)] = frame.derived(images.image(key));
+  }
+  return companions;
+}
+
+void bind_frame_properties(nb::class_<Memory>& type) {
+  type.def("_frame_info",
+           [](const Memory& self) { return frame_info_as_tuple(frame_info(*self.get())); })
+      .def("_line_info",
+           [](const Memory& self, uint64_t line) {
+             return frame_info_as_tuple(line_info(*self.get(), line));
+           })
+      .def("_timestamps",
+           [](const Memory& self) {
+             const std::vector<uint64_t> timestamps = line_timestamps(*self.get());
+             return nb::bytearray(timestamps.data(), timestamps.size() * sizeof(uint64_t));
+           })
+      .def("_companions", companions_of);
 }
 
 void bind_operations(nb::class_<Memory>& type) {
@@ -121,6 +147,7 @@ void bind_operations(nb::class_<Memory>& type) {
           "_close", [](Memory& self, nb::handle stream) { self.close(stream_of(stream)); },
           "stream"_a.none())
       .def("_make_read_only", &Memory::make_read_only)
+      .def("_traits", [](const Memory& self) { return self.traits(); })
       .def("_slice", [](Memory& self, uint64_t offset,
                         uint64_t size) { return self.derived(self.expose()->slice(offset, size)); })
       .def("_as_image",
@@ -163,8 +190,10 @@ void bind_allocation(nb::module_& module) {
 
 void bind_memory(nb::module_& module) {
   bind_description(module);
+  const nb::class_<MemoryTraits> traits_type(module, "MemoryTraits");
   nb::class_<Memory> type(module, "Memory");
   bind_properties(type);
+  bind_frame_properties(type);
   bind_operations(type);
   bind_host_view(type);
   bind_dlpack(module, type);

@@ -25,7 +25,7 @@ std::pair<uintptr_t, bool> data_of_array_interface(Memory& memory) {
 
 bool is_protected_frame(const Memory& memory, const ArrayLayout& layout) {
   return layout.info.read_only &&
-         (layout.info.origin == Origin::kSlot || memory.is_imported_frame());
+         (layout.info.origin == Origin::kSlot || memory.traits().is_imported_frame);
 }
 
 bool must_lend_a_copy(const Memory& memory, const ArrayLayout& layout, ReadOnlyFlag flag) {
@@ -40,7 +40,7 @@ bool must_lend_a_copy(const Memory& memory, const ArrayLayout& layout, ReadOnlyF
 Memory::Reference lend_to_array(Memory& memory) {
   return must_lend_a_copy(memory, array_layout_of(memory), ReadOnlyFlag::kPassedOn)
              ? memory.copy_for_arrays()
-             : memory.lend();
+             : memory.lend(kDefaultStream);
 }
 
 void bind_protection(nb::class_<Memory>& type) {

@@ -58,7 +58,8 @@ void SpareTensors::replenish(const ArrayLayout& layout) {
 }
 
 nb::object to_torch(nb::pointer_and_handle<Memory> memory) {
-  if (!memory.p->is_idle() ||
+  // A bound frame has to learn PyTorch's current stream, which only the whole protocol tells it.
+  if (!memory.p->is_idle() || memory.p->is_bound() ||
       must_lend_a_copy(*memory.p, array_layout_of(*memory.p), ReadOnlyFlag::kDropped)) {
     return torch_from_dlpack(memory.h);
   }

@@ -29,7 +29,7 @@ struct HostView {
 
 HostView host_view(Memory& memory) {
   if (memory.get()->device() != kHostDevice) throw nb::buffer_error("the memory is on a GPU");
-  HostView view{lend_to_array(memory), ArrayLayout(*memory.get()), memory.is_read_only()};
+  HostView view{lend_to_array(memory), array_layout_of(memory), memory.is_read_only()};
   for (int64_t& stride : view.layout.strides) stride *= view.layout.item_size();
   return view;
 }
