@@ -1,47 +1,17 @@
-"""The ways to hand a finished cube to another process, each as its sending and receiving half.
-
-A half is a generator. Before each frame it does what is not timed, and yields the call that is.
-"""
+"""The ways to hand a finished cube to PyTorch in another process."""
 
 import itertools
 import os
-from collections.abc import Callable, Generator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import torch
+import torch.multiprocessing  # lets tensors pass through the queues
 
 import cuvis_cuda
+from pairs import SHAPE, VALUE, Half, Links, Route, publish
 
-SHAPE = (410, 410, 164)
-VALUE = 7
-WARM_UPS = 20
 _RING = 3
-
-Half: TypeAlias = Generator[Callable[[], Any], None, None]
-
-
-@dataclass
-class Links:
-    """What both processes are given."""
-
-    device: str
-    channel: str
-    queue: Any
-    simple_queue: Any
-    pipe: tuple[Any, Any]
-
-    @property
-    def torch_device(self) -> str:
-        return "cpu" if self.device == "host" else self.device
-
-
-@dataclass
-class Route:
-    label: str
-    send: Callable[[Links], Half]
-    receive: Callable[[Links], Half]
 
 
 def _cubes(links: Links) -> list[torch.Tensor]:
@@ -90,20 +60,6 @@ def _receive_index(links: Links, *, bare: bool) -> Half:
         yield (lambda: ring[os.read(descriptor, 1)[0]]) if bare else (lambda: ring[pipe.recv()])
 
 
-def _publish(links: Links, *, copy: bool) -> Half:
-    with cuvis_cuda.Publisher(links.channel, SHAPE, "int16", links.device, slots=4) as publisher:
-        publisher.wait_for_subscribers(1)
-        cube = cuvis_cuda.empty(SHAPE, "int16", links.device)
-        cube.fill(VALUE)
-        while copy:
-            yield partial(publisher.publish, cube)
-        for number in itertools.count():
-            slot = publisher.acquire()
-            if number < WARM_UPS:
-                slot.fill(VALUE)
-            yield partial(publisher.publish, slot, complete=True)
-
-
 def _subscribe(links: Links, *, spin: bool, shortcut: bool = False) -> Half:
     with cuvis_cuda.Subscriber(links.channel, "every", spin=spin) as frames:
         while shortcut:
@@ -122,7 +78,7 @@ def _ring_route(label: str, *, bare: bool) -> Route:
 
 def _our_route(label: str, *, spin: bool, shortcut: bool = False, copy: bool = False) -> Route:
     receive = partial(_subscribe, spin=spin, shortcut=shortcut)
-    return Route(label, partial(_publish, copy=copy), receive)
+    return Route(label, partial(publish, copy=copy), receive)
 
 
 ROUTES = {

@@ -1,4 +1,3 @@
-import re
 import sys
 import tempfile
 
@@ -172,13 +171,6 @@ def test_the_two_examples_work_together(torch, cube, tmp_path):
             output, errors = consumer.communicate(timeout=PATIENCE)
     expected = "tensor(52.)" if TARGET == "host" else "tensor(52., device='cuda:0')"
     assert (consumer.returncode, output.replace("52.0000", "52.")) == (0, expected + "\n"), errors
-
-
-@only_on("host")
-def test_the_benchmark_measures_every_row(torch):
-    program = ROOT / "bench/python/handover.py"
-    output = output_of(running(sys.executable, program, "--device=host", "--frames=3"), quiet=False)
-    assert len(re.findall(r"\| [0-9.]+ µs \| [0-9.]+ µs \|", output)) == 11
 
 
 @pytest.fixture

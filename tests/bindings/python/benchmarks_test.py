@@ -1,0 +1,29 @@
+"""The scripts of bench/python run. Their figures are not judged here."""
+
+import re
+import sys
+
+from support import PATIENCE, ROOT, only_on, output_of, running
+
+
+@only_on("host")
+def test_the_benchmark_measures_every_row(torch):
+    program = ROOT / "bench/python/handover.py"
+    output = output_of(running(sys.executable, program, "--device=host", "--frames=3"), quiet=False)
+    assert len(re.findall(r"\| [0-9.]+ µs \| [0-9.]+ µs \|", output)) == 11
+
+
+@only_on("host")
+def test_the_benchmark_of_a_busy_gpu_measures_every_row(torch):
+    program = ROOT / "bench/python/busy_gpu.py"
+    options = "--device=host", "--seconds=0.1", f"--limit={PATIENCE}"
+    output = output_of(running(sys.executable, program, *options), quiet=False)
+    assert len(re.findall(r"(\| [0-9,.]+ ){3}\| 0.. (met|missed)", output)) == 3
+
+
+@only_on("host")
+def test_the_benchmark_of_the_host_measures_its_peer_or_says_why_not():
+    program = ROOT / "bench/python/host_handover.py"
+    output = output_of(running(sys.executable, program, "--frames=3"), quiet=False)
+    rows = re.findall(r"\| [0-9.]+ µs \| [0-9.]+ µs \|", output)
+    assert len(rows) == (2 if "iceoryx2 is skipped" in output else 4)
