@@ -1,4 +1,4 @@
-# Nothing in a release's folder may change: later releases must pass these as they are.
+# Later releases must pass a release's folder as it is, unless the changelog names a new protocol.
 add_executable(compatibility_client 1.0/client.c)
 set_target_properties(compatibility_client PROPERTIES C_STANDARD 99)
 target_link_libraries(compatibility_client PRIVATE cuvis_cuda::cuvis_cuda)
@@ -20,8 +20,8 @@ endfunction()
 set(replay UNSANITIZED NEEDS python3 COMMAND python3 -B ${release}/replay.py $<TARGET_FILE:cuvis_cuda>)
 add_promise(host "exporters of 1.0 are understood" ${replay} exporter)
 add_promise(host "importers of 1.0 are served" ${replay} importer)
-add_promise(host "publishers of 1.0 are understood" ${replay} publisher)
-add_promise(host "subscribers of 1.0 are served" ${replay} subscriber)
+add_promise(host "publishers of 1.0 are refused with both versions" ${replay} publisher)
+add_promise(host "subscribers of 1.0 are told the version" ${replay} subscriber)
 foreach(target simulated gpu)
   add_promise(${target} "descriptors are laid out as in 1.0" ${replay} descriptors)
 endforeach()

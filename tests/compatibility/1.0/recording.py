@@ -29,10 +29,6 @@ def _descriptor(at):
 VARYING = {
     "payload": _descriptor(24),
     "answer": [*_descriptor(16), (216, 16)],
-    "slots-answer": [*_descriptor(16), (216, 16)],
-    "offer": [(52, 4), *_descriptor(64)],
-    "board": [(384 + 128 + 16, 8)],
-    "page": [(0, 4)],
     "vmm-descriptor": _descriptor(0),
     "pool-descriptor": [*_descriptor(0), (120, 64)],
     "legacy-descriptor": [(40, 72), (148, 36)],

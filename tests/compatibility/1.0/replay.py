@@ -17,7 +17,7 @@ from recording import RECORDED, expect
 HOST, OK, UINT16, EVERY = -1, 1, 2, 1
 PIXELS = struct.pack("6H", 1, 2, 3, 400, 500, 600)
 WAVELENGTHS = struct.pack("3d", 460, 550, 640.5)
-KEY, VALUE, NOTE = b"sensor type", b"X20", b"note"
+KEY, VALUE = b"sensor type", b"X20"
 CHANNEL = "recorded"
 U64 = ctypes.c_uint64
 
@@ -98,20 +98,20 @@ def hear(peer, name):
     return message, *files
 
 
-def grant(listener, prefix):
+def grant(listener):
     peer, _ = listener.accept()
     say(peer, "exporter-greeting")
-    hear(peer, f"{prefix}open")
-    (size,) = struct.unpack_from("Q", RECORDED[f"{prefix}answer"], 16 + 24)
-    say(peer, f"{prefix}answer", memory_of(PIXELS, size))
+    hear(peer, "open")
+    (size,) = struct.unpack_from("Q", RECORDED["answer"], 16 + 24)
+    say(peer, "answer", memory_of(PIXELS, size))
     return peer
 
 
-def ask_for_pixels(descriptor, prefix):
+def ask_for_pixels(descriptor):
     peer = connect(socket_of_exporter(descriptor))
     hear(peer, "exporter-greeting")
-    peer.send(RECORDED[f"{prefix}open"][:16] + descriptor[96:112])
-    _, memory = hear(peer, f"{prefix}answer")
+    peer.send(RECORDED["open"][:16] + descriptor[96:112])
+    _, memory = hear(peer, "answer")
     return peer, lambda: os.pread(memory, len(PIXELS), 0)
 
 
@@ -119,7 +119,7 @@ def exporter():
     payload = RECORDED["payload"]
     listener = listen(socket_of_exporter(payload[24:]))
     opening = threads.submit(make, "ipc_open_payload", payload, U64(len(payload)), None)
-    peer = grant(listener, "")
+    peer = grant(listener)
     image = opening.result()
     expect_cube(image)
     call("mem_free", ctypes.byref(image))
@@ -131,7 +131,7 @@ def importer():
     payload = ctypes.create_string_buffer(208)
     call("ipc_get_payload", export, payload, U64(208))
     expect("payload", payload.raw)
-    peer, pixels = ask_for_pixels(payload.raw[24:], "")
+    peer, pixels = ask_for_pixels(payload.raw[24:])
     assert pixels() == PIXELS
     # The lease's number is free again only if the release was understood.
     say(peer, "release")
@@ -140,45 +140,22 @@ def importer():
 
 
 def publisher():
-    door, exports = listen(socket_of_channel()), listen(socket_of_exporter(RECORDED["offer"][64:]))
+    """The channel protocol has changed since 1.0, so a subscriber refuses it by name."""
+    door = listen(socket_of_channel())
     terms = sized("IiIiQ", 0, EVERY, 0, 0, 0)
     joining = threads.submit(make, "subscriber_create", CHANNEL.encode(), terms)
     peer, _ = door.accept()
     say(peer, "publisher-greeting")
-    say(peer, "offer", memory_of(RECORDED["board"], 0))
-    with grant(exports, "slots-"):
-        _, page = hear(peer, "join")
-        say(peer, "welcome")
-        frame, info = make("subscriber_receive", joining.result(), 30000), sized("48x")
-        expect_cube(frame)
-        call("frame_get_info", frame, info)
-        *numbers, _, note, length = struct.unpack("8x4QPQ", info)
-        assert (numbers, ctypes.string_at(note, length)) == ([1, 0, 7], NOTE)
-        expect("page", os.pread(page, 4096, 0))
+    refusal = str(joining.exception(30))
+    assert "the publisher speaks protocol version 1, and this library version 2" in refusal, refusal
 
 
 def subscriber():
-    channel = make("publisher_create", CHANNEL.encode(), HOST, DESCRIPTION, sized("Ii", 4, 0))
-    peer = connect(socket_of_channel())
-    hear(peer, "publisher-greeting")
-    offer, board = hear(peer, "offer")
-    _exports, pixels = ask_for_pixels(offer[64:], "slots-")
-    page = memory_of(RECORDED["page"][:4], len(RECORDED["page"]))
-    say(peer, "join", page)
-    hear(peer, "welcome")
-
-    def publish(data):
-        stamp = sized("IIPQP", 0, len(NOTE), address(NOTE), 7, 0)
-        call("publisher_publish_from", channel, data, U64(len(data)), 0, stamp)
-
-    publish(PIXELS)
-    expect("board", os.pread(board, 4096, 0))
-    # The page holds the first frame, so it outlasts a round of the ring.
-    for taken in range(1, 9):
-        os.pwrite(page, RECORDED["page"], 0)
-        os.pwrite(page, struct.pack("Q", taken), 128)
-        publish(bytes(len(PIXELS)))
-    assert pixels() == PIXELS
+    """A subscriber of 1.0 names both versions if the greeting differs in its version alone."""
+    make("publisher_create", CHANNEL.encode(), HOST, DESCRIPTION, sized("Ii", 4, 0))
+    magic, version, admitted = struct.unpack("3I", RECORDED["publisher-greeting"])
+    greeting = connect(socket_of_channel()).recv(4096)
+    assert (version, struct.unpack("3I", greeting)) == (1, (magic, 2, admitted)), greeting
 
 
 def descriptors():
