@@ -7,6 +7,7 @@ cuvis_cuda_add_suite(wrapper_tests BATCHED SOURCES
   cpp/device_test.cpp
   cpp/image_test.cpp
   cpp/ipc_test.cpp
+  cpp/line_channel_test.cpp
   cpp/measurement_test.cpp
   cpp/memory_test.cpp
   cpp/module_test.cpp

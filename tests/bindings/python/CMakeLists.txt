@@ -8,9 +8,10 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
 list(TRANSFORM topics REPLACE _test.py "")
 # Where there is a driver these share a process. They neither fork nor count memory.
-set(batch comments companions conversion conversion_gdal files header_keys image kernels picture)
+set(batch benchmarks comments companions conversion conversion_gdal files header_keys image kernels
+  line_channel measurement_channel picture)
 # These start first, since they spend most of their time starting other Pythons.
-set(slow distributed ending frameworks manual protection torch tutorial vendor)
+set(slow benchmarks distributed ending frameworks manual protection torch tutorial vendor)
 
 # Runs the files of the topics in one process. Tests with a higher COST start earlier.
 function(add_python_test target name)

@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import os
 import uuid
@@ -6,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import cuvis_cuda
-from support import DEVICE, ROOT, SHAPE, TARGET, sample
+from held_stream import Held
+from support import DEVICE, LINE, ROOT, SHAPE, TARGET, sample
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -33,6 +35,23 @@ def publisher(name):
 def subscriber(name, publisher):
     with cuvis_cuda.Subscriber(name, "every") as opened:
         yield opened
+
+
+@pytest.fixture
+def belt_of(name):
+    """Makes line channels in BIL, and closes them."""
+    with contextlib.ExitStack() as opened:
+        yield lambda **options: opened.enter_context(
+            cuvis_cuda.Publisher(name, (None, *LINE), "uint16", DEVICE, layout="bil", **options)
+        )
+
+
+@pytest.fixture
+def held():
+    stream = Held()
+    yield stream
+    stream.release()
+    stream.stream.synchronize()
 
 
 @pytest.fixture

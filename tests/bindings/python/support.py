@@ -17,6 +17,8 @@ TARGET = os.environ.get("CUVIS_CUDA_TEST_TARGET", "host")
 DEVICE = "host" if TARGET == "host" else "cuda:0"
 PATIENCE = 60
 SHAPE = (5, 7, 3)
+BACKENDS = ["host"] if TARGET == "host" else ["vmm", "pool", "legacy"]
+LINE = (3, 50)  # 300 bytes of uint16, which divide no page
 DTYPES = ["uint8", "uint16", "uint32", "float32", "int16", "int32", "float64", "float16"]
 
 
@@ -27,6 +29,11 @@ def only_on(*targets):
 
 def sample(start=0, dtype="uint16", shape=SHAPE):
     return (np.arange(np.prod(shape)) + start).astype(dtype).reshape(shape)
+
+
+def lines(first, count):
+    """The lines from sequence number `first` on. Each value tells its line and its place."""
+    return sample(first * np.prod(LINE), shape=(count, *LINE))
 
 
 def same(image, expected):
