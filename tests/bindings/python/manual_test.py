@@ -63,6 +63,30 @@ def test_the_readmes_python_runs_beside_the_command_in_its_comment(torch, tmp_pa
     np.testing.assert_allclose(model_input, reflectance.transpose(2, 0, 1), rtol=1e-5)
 
 
+def test_the_line_scan_example_prints_what_its_page_shows_at_each_start_of_the_camera(
+    torch, tmp_path
+):
+    variables = {"CUVIS_CUDA_SOCKET_DIR": str(tmp_path)}
+    variables |= {"CUDA_VISIBLE_DEVICES": ""} if TARGET == "host" else {}
+    camera, model = blocks("docs/line-scan.md", "python")
+    greeting, *windows = blocks("docs/line-scan.md", "text")[0].splitlines(keepends=True)
+    with running(sys.executable, "-uc", model, environment=variables) as process:
+        assert process.stdout.readline() == greeting
+        for _ in range(2):
+            output_of(running(sys.executable, "-c", camera, environment=variables), quiet=False)
+            assert [process.stdout.readline() for _ in windows] == windows
+
+
+@only_on("host")
+def test_the_measurement_of_the_python_page_is_published_and_saved(cube, tmp_path):
+    (code,) = [each for each in blocks("docs/python.md", "python") if "frame.images" in each]
+    cube.save(tmp_path / "scene.hdr")
+    code = f"cube = cuvis_cuda.load('scene.hdr', DEVICE)\n{code}"
+    place = {"cwd": tmp_path, "environment": {"CUVIS_CUDA_SOCKET_DIR": str(tmp_path)}}
+    assert output_of(python(code, **place)) == "(5, 7, 1) 12.5"
+    assert cuvis_cuda.info(tmp_path / "snapshot.hdr").companions == ("pan",)
+
+
 @only_on("host")
 def test_each_command_that_installs_has_its_counterpart_in_ci():
     """They install and build, which is too much for a test."""
