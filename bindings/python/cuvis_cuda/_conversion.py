@@ -171,8 +171,9 @@ class Conversion(Closing):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The result's, in the order of its memory."""
-        return self._result.channel_shape
+        """The result's, in the order of its memory. For lines it starts with None."""
+        is_for_lines = self._source.height == 0 and self.layout != "bsq"
+        return self._result._replace(height=0).channel_shape if is_for_lines else self._result.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -86,7 +86,7 @@ struct PublisherEnd : ChannelEnd<Publisher> {
 
 void publish_slot(const PublisherEnd& self, Memory& slot, bool complete, std::optional<void*> named,
                   const PublishRequest& request) {
-  PublishOptions options = self.options_for(request, 1);
+  PublishOptions options = request.options_for(std::nullopt);
   options.complete = complete || (slot.is_idle() && !named) || self.stream.device() == kHostDevice;
   if (!options.complete) {
     options.stream = named.value_or(self.stream.get());
@@ -183,7 +183,13 @@ void publish(nb::pointer_and_handle<PublisherEnd> self, nb::handle data, bool co
   const PublishRequest request(timestamp_ns, std::move(user_data), std::move(keys), missed,
                                timeout);
   Memory* memory = memory_in(writer, data);
-  if (memory != nullptr && memory->kind() == Memory::Kind::kSlot) {
+  const bool is_slot = memory != nullptr && memory->kind() == Memory::Kind::kSlot;
+  if (is_slot && writer.form.is_of_lines) {
+    // A line's slot is copied into the ring, and only this way can the wait for room be
+    // interrupted.
+    publish_image(writer, *memory, stream_of(stream), request);
+    memory->close(stream_of(stream));
+  } else if (is_slot) {
     publish_slot(writer, *memory, complete, stream.is_none() ? std::nullopt : stream_of(stream),
                  request);
   } else if (memory != nullptr && is_image_on_host_or_own_gpu(writer, *memory->get())) {
@@ -254,8 +260,8 @@ void bind_publisher(nb::module_& module) {
            "memory with a `stream` it is only enqueued there, and `data` is kept until it has "
            "run.\n\n"
            "A line channel takes one line, or a block of lines along a first axis. With a\n"
-           "`timeout`, a block is published whole or not at all. A channel of measurements takes\n"
-           "a mapping from its keys to images, arrays or tensors.\n\n"
+           "`timeout`, a block is published whole or not at all. A line's slot is copied too. A\n"
+           "channel of measurements takes a mapping from its keys to images, arrays or tensors.\n\n"
            "`timestamp_ns` is by any clock, and by default the time of publishing; a block may "
            "have\n"
            "one for each line. `metadata` holds header keys of this frame alone. `missed` counts\n"

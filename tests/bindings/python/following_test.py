@@ -45,9 +45,9 @@ def test_a_successors_tensors_have_its_shape_and_memory(torch, name):
 
 def test_a_loop_goes_on_after_a_kill_and_no_window_spans_two_publishers(name, belt_of):
     code = """
-        belt = cuvis_cuda.Publisher(sys.argv[1], (None, 3, 50), "uint16", DEVICE, layout="bil")
+        belt = cuvis_cuda.Publisher(sys.argv[1], (None, 3, 5000), "uint16", DEVICE, layout="bil")
         belt.wait_for_subscribers(1, 60)
-        belt.publish(np.zeros((6, 3, 50), np.uint16))
+        belt.publish(np.zeros((6, 3, 5000), np.uint16))
         sys.stdin.read()
     """
     subscriber = cuvis_cuda.Subscriber(name, "every", window=4, step=1, follow=True)

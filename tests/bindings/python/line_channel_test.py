@@ -26,7 +26,7 @@ def test_a_line_channel_says_what_it_is(name, belt_of):
     info = cuvis_cuda.channel_info(name)
     assert (info.shape, info.layout, info.slots) == ((None, *LINE), "bil", 2560)
     assert (info.live, info.images, info.published) == (True, 1, 3)
-    assert "(None, 3, 50) uint16 bil" in repr(belt)
+    assert "(None, 3, 5000) uint16 bil" in repr(belt)
 
 
 @pytest.mark.parametrize(
@@ -68,12 +68,16 @@ def test_lines_may_have_any_strides_and_be_on_any_device(name, belt_of, as_given
     assert same(window, lines(1, count)) and window.timestamps_ns.tolist() == [7, 8][:count]
 
 
-def test_a_line_is_computed_in_a_slot(name, belt_of):
-    belt, subscriber = belt_of(), cuvis_cuda.Subscriber(name, "every")
+def test_a_line_is_computed_in_a_slot_which_a_timeout_leaves_open(name, belt_of):
+    belt, subscriber = belt_of(slots=8), cuvis_cuda.Subscriber(name, "every")
+    belt.publish(lines(1, 8))
     slot = belt.acquire()
-    slot.upload(lines(1, 1))
+    slot.upload(lines(9, 1))
+    with pytest.raises(cuvis_cuda.TimedOutError):
+        belt.publish(slot, timeout=0.01)
+    assert [next(subscriber).sequence for _ in range(8)] == list(range(1, 9))
     belt.publish(slot)
-    assert checked([subscriber.receive(PATIENCE)]) == [(1, 1, 0)]
+    assert slot.closed and checked([subscriber.receive(PATIENCE)]) == [(9, 1, 0)]
 
 
 def test_a_line_of_one_band_needs_no_axis_for_it(name):
@@ -150,19 +154,19 @@ def test_a_block_longer_than_the_ring_is_published_once_across_slow_waits(name, 
 
 def test_with_a_timeout_a_block_is_published_whole_or_not_at_all(name, belt_of):
     belt = belt_of(slots=16)
-    subscriber, slots = cuvis_cuda.Subscriber(name, "every", window=4), belt.info.slots
-    belt.publish(lines(1, slots // 2))
+    subscriber = cuvis_cuda.Subscriber(name, "every", window=4)
+    belt.publish(lines(1, 12))
     with pytest.raises(cuvis_cuda.TimedOutError):
-        belt.publish(lines(0, slots // 2 + 1), timeout=0.12)
+        belt.publish(lines(0, 5), timeout=0.12)
     with pytest.raises(cuvis_cuda.LimitError):
-        belt.publish(lines(0, slots + 1), timeout=PATIENCE)
-    assert belt.info.published == slots // 2
+        belt.publish(lines(0, 17), timeout=PATIENCE)
+    assert belt.info.published == 12
     assert checked([subscriber.receive(PATIENCE)]) == [(1, 4, 0)]
 
 
 def test_a_live_publisher_never_waits_and_a_held_window_stays_intact(name, belt_of):
     belt = belt_of(slots=32, live=True)
-    subscriber = cuvis_cuda.Subscriber(name, "every", window=4, partial=True)
+    subscriber = cuvis_cuda.Subscriber(name, "every", quota=3, window=4, partial=True)
     belt.publish(lines(1, 4))
     held, total = subscriber.receive(PATIENCE), 4 + 3 * belt.info.slots
     for number in range(5, total + 1):
@@ -184,7 +188,7 @@ def test_a_live_frame_channel_drops_the_oldest_frames(name, cube):
 
 
 def tensors_of_all_windows(name, belt, take, **options):
-    """Gives each window's number and tensor, for three rounds of the ring and a short last one."""
+    """Gives each window's lines and tensor, across the ring's end and up to a short last one."""
     subscriber = cuvis_cuda.Subscriber(name, "every", window=7, step=5, partial=True, **options)
     belt.publish(lines(1, 2))
     for first in range(1, 3 * belt.info.slots, 5):
@@ -219,10 +223,10 @@ def test_torch_gives_each_window_its_own_lines_and_shape(torch, name, belt_of, b
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_write_to_one_window_never_shows_in_another(name, belt_of, backend):
-    belt = belt_of(slots=48, backend=backend)
+    belt = belt_of(slots=32, backend=backend)
     writer, reader = (cuvis_cuda.Subscriber(name, "every", window=7, step=2) for _ in range(2))
     belt.publish(lines(1, 5))
-    for first in range(1, 2 * belt.info.slots, 2):
+    for first in range(1, 3 * belt.info.slots, 2):
         belt.publish(lines(first + 5, 2), timeout=PATIENCE)
         with writer.receive(PATIENCE) as window:
             capsule = window.__dlpack__()
@@ -242,14 +246,14 @@ def test_a_publisher_calibrates_its_lines(name):
     with cuvis_cuda.Conversion(
         RAW, DEVICE, dark=dark, white=white, wavelengths=[700, 500], layout="bip"
     ) as reflectance:
-        assert reflectance.shape == (None, 50, 2)
+        assert reflectance.shape == (None, 5000, 2)
         belt = cuvis_cuda.Publisher(name, **RAW, conversion=reflectance)
     with belt:
         subscriber = cuvis_cuda.Subscriber(name, "every", window=5)
         belt.publish(lines(1, 1)[0])
         belt.publish(lines(2, 4))
         window = subscriber.receive(PATIENCE)
-        assert (belt.info.shape, belt.info.dtype) == ((None, 50, 2), np.float32)
+        assert (belt.info.shape, belt.info.dtype) == ((None, 5000, 2), np.float32)
     expected = (lines(1, 5) - 10.0) / (white.mean(0) - 10)
     np.testing.assert_allclose(window.numpy(), expected[:, [2, 0]].transpose(0, 2, 1), rtol=1e-5)
     assert window.wavelengths.tolist() == [700, 500]
@@ -258,10 +262,14 @@ def test_a_publisher_calibrates_its_lines(name):
 @pytest.mark.parametrize(
     ("data", "options", "cause"),
     [
-        (lines(1, 1)[0].T, {}, r"each line .* is \(3, 50\) uint16 bil, and the data is \(50, 3\)"),
-        (lines(1, 2)[..., 1:], {}, r"the data is \(2, 3, 49\)"),
-        (lines(1, 2).ravel(), {}, r"the data is \(300,\)"),
-        (lines(1, 1).astype("int16"), {}, r"the data is \(1, 3, 50\) int16"),
+        (
+            lines(1, 1)[0].T,
+            {},
+            r"each line .* is \(3, 5000\) uint16 bil, and the data is \(5000, 3\)",
+        ),
+        (lines(1, 2)[..., 1:], {}, r"the data is \(2, 3, 4999\)"),
+        (lines(1, 2).ravel(), {}, r"the data is \(30000,\)"),
+        (lines(1, 1).astype("int16"), {}, r"the data is \(1, 3, 5000\) int16"),
         (lines(1, 2), {"timestamp_ns": [1, 2, 3]}, "3 timestamps for 2 lines"),
         (lines(1, 2), {"timestamp_ns": []}, "0 timestamps for 2 lines"),
         (lines(1, 2), {"timestamp_ns": [1, -2]}, "a timestamp is -2"),
@@ -294,9 +302,9 @@ def test_a_frame_has_one_timestamp(publisher, subscriber):
     ("changes", "cause"),
     [
         ({"layout": "bsq"}, "choose 'bil' or 'bip'"),
-        ({"shape": (3, None, 50), "layout": "bsq"}, "choose 'bil' or 'bip'"),
-        ({"shape": (3, None, 50)}, "only its first extent may be None"),
-        ({"shape": (0, 3, 50)}, "for lines, give None"),
+        ({"shape": (3, None, 5000), "layout": "bsq"}, "choose 'bil' or 'bip'"),
+        ({"shape": (3, None, 5000)}, "only its first extent may be None"),
+        ({"shape": (0, 3, 5000)}, "for lines, give None"),
         ({"conversion": {"scale": 2}}, "give a Conversion"),
     ],
 )

@@ -18,7 +18,8 @@ DEVICE = "host" if TARGET == "host" else "cuda:0"
 PATIENCE = 60
 SHAPE = (5, 7, 3)
 BACKENDS = ["host"] if TARGET == "host" else ["vmm", "pool", "legacy"]
-LINE = (3, 50)  # 300 bytes of uint16, which divide no page
+# Lines that divide no page. A ring of 32 slots, rounded up to a GPU's page, holds 69 of them.
+LINE = (3, 5000)
 DTYPES = ["uint8", "uint16", "uint32", "float32", "int16", "int32", "float64", "float16"]
 
 

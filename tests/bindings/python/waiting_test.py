@@ -78,6 +78,8 @@ def is_interrupted(call, *arguments):
         "publisher.wait_for_subscribers(2)",
         "[publisher.acquire() for _ in range(7)]",
         "[publisher.publish(np.ones((2, 2), np.uint8)) for _ in range(7)]",
+        "belt = cuvis_cuda.Publisher(name + '-lines', (None, 2), 'uint8', DEVICE, slots=6); "
+        "slow = cuvis_cuda.Subscriber(belt.name, 'every'); belt.publish(np.ones((9, 2), np.uint8))",
     ],
 )
 def test_a_wait_answers_ctrl_c(name, call):
