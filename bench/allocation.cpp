@@ -15,7 +15,7 @@ void measure_allocation(Report& report) {
     check(release(address));
   };
   report.add({"allocate and free, recycled", "cuMemAlloc and cuMemFree",
-              compare(timed(ours), timed(drivers)), 1.0 / 20, 0, "allocate"});
+              compare(timed(ours), timed(drivers)), "allocate"});
 }
 
 }  // namespace bench

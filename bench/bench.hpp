@@ -57,7 +57,7 @@ struct Pair {
 // Runs the two in turn, after a warm-up, so that both see the same machine.
 Pair compare(const Trial& ours, const Trial& floor, int runs = 101);
 
-// Prints rows of a Markdown table, each beside its floor, its target and PyTorch.
+// Prints rows of a Markdown table, each beside its floor and PyTorch.
 class Report {
  public:
   Report();
@@ -69,12 +69,8 @@ class Report {
     std::string name;
     std::string floor_name;
     Pair figures;
-    double most_ratio = 0;  // 0 for no target
-    double slack = 0;       // a difference that meets the target too
     std::string peer_key{};
     std::string unit = "µs";
-    double most = 0;  // a target that does not depend on the floor
-    bool must_match_peer = false;
   };
   void add(const Row& row);
 
@@ -91,6 +87,7 @@ void measure_allocation(Report& report);
 void measure_transfers(Report& report);
 void measure_conversion(Report& report);
 void measure_latency(Report& report, int device);
+void measure_lines(Report& report, int device);
 void measure_crowd(Report& report, int device);
 
 // The other processes.

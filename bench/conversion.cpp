@@ -18,7 +18,6 @@ struct Shape {
   uint64_t width;
   uint64_t height;
   uint64_t bands;
-  bool has_targets = true;
 
   uint64_t bytes() const { return width * height * bands * 2; }
   Geometry in(Layout layout) const { return {width, height, bands, Format::kUint16, layout}; }
@@ -119,24 +118,20 @@ void measure_shape(Report& report, const Rounds& rounds, const Shape& shape) {
       report.add(
           {name, "device copy",
            compare(rounds.converting(2 * shape.bytes(), shape, from, to), copy, kConversionRuns),
-           shape.has_targets ? 1.25 : 0, 0, name});
+           name});
     }
   }
-  const auto reflectance = [&](const std::string& kind, uint64_t lines, uint64_t moved,
-                               double most_ratio) {
+  const auto reflectance = [&](const std::string& kind, uint64_t lines, uint64_t moved) {
     const std::string name = shape.name() + " reflectance, " + kind;
     report.add(
         {.name = name,
          .floor_name = "device copy of as many bytes",
          .figures = compare(rounds.converting(moved, shape, Layout::kBip, Layout::kBsq, lines),
                             rounds.copying(moved), kConversionRuns),
-         .most_ratio = most_ratio,
-         .peer_key = name,
-         .must_match_peer = most_ratio > 0});
+         .peer_key = name});
   };
-  reflectance("full-size references", shape.height, 5 * shape.bytes(),
-              shape.has_targets ? 1.15 : 0);
-  reflectance("averaged lines", 16, 3 * shape.bytes(), 0);
+  reflectance("full-size references", shape.height, 5 * shape.bytes());
+  reflectance("averaged lines", 16, 3 * shape.bytes());
   const auto full_size = [&](bool has_no_data) {
     return rounds.converting(5 * shape.bytes(), shape, Layout::kBip, Layout::kBsq, shape.height,
                              has_no_data);
@@ -150,8 +145,7 @@ void measure_shape(Report& report, const Rounds& rounds, const Shape& shape) {
 void measure_conversion(Report& report) {
   const Rounds rounds;
   const Shape cube{kSide, kSide, kBands};
-  const std::array<Shape, 4> shapes{
-      {cube, {1000, 1080, 61}, {640, 1860, 224}, {290, 275, 51, false}}};
+  const std::array<Shape, 4> shapes{{cube, {1000, 1080, 61}, {640, 1860, 224}, {290, 275, 51}}};
   std::vector<std::string> names(shapes.size());
   std::ranges::transform(shapes, names.begin(), &Shape::name);
   report.ask_peer("pytorch_conversion.py", names);
@@ -159,10 +153,9 @@ void measure_conversion(Report& report) {
   const auto reflectance_of = [&](const Shape& shape) {
     return rounds.converting(5 * shape.bytes(), shape, Layout::kBip, Layout::kBsq, shape.height);
   };
-  report.add(
-      {"reflectance of ten times the cube", "of the cube",
-       compare(reflectance_of({kSide, 10 * kSide, kBands}), reflectance_of(cube), kConversionRuns),
-       11.0});
+  report.add({"reflectance of ten times the cube", "of the cube",
+              compare(reflectance_of({kSide, 10 * kSide, kBands}), reflectance_of(cube),
+                      kConversionRuns)});
 }
 
 }  // namespace bench

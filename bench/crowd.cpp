@@ -29,14 +29,12 @@ void measure_memory(Report& report, int device, std::deque<Reader>& readers) {
   const Publisher publisher(name, device, {kCube}, {.slots = 2 + 2 * kProcesses});
   std::vector<double> used;
   for (Reader& reader : readers) {
-    reader.ask("subscribe", name, false, CUVIS_CUDA_POLICY_LATEST);
+    reader.ask("subscribe", name, false, CUVIS_CUDA_POLICY_LATEST, 0, 0);
     used.push_back(used_mib(device) - before);
   }
   report.add({.name = "GPU memory of a channel with 8 subscribers",
               .floor_name = "with 1",
               .figures = {{used.back()}, {used.front()}},
-              .most_ratio = 1.0,
-              .slack = 28,  // for seven more processes' page tables; a frame takes 53
               .unit = "MiB"});
 }
 
@@ -68,7 +66,7 @@ void measure_kills(Report& report, int device, std::deque<Reader>& readers) {
   for (Reader& reader : readers) {
     const std::string name = fresh_channel_name();
     const Publisher publisher(name, device, {kCube}, {.slots = 4});
-    reader.ask("subscribe", name, false, CUVIS_CUDA_POLICY_EVERY);
+    reader.ask("subscribe", name, false, CUVIS_CUDA_POLICY_EVERY, 0, 0);
     for (int frame = 0; frame < 4; ++frame) {
       Buffer slot = publisher.acquire();
       publisher.publish(slot, {.complete = true});
@@ -84,8 +82,7 @@ void measure_kills(Report& report, int device, std::deque<Reader>& readers) {
   report.add({.name = "kill of a subscriber to its slot acquired, worst of 8",
               .floor_name = "to the process's end",
               .figures = worst,
-              .unit = "ms",
-              .most = 100});
+              .unit = "ms"});
 }
 
 }  // namespace

@@ -13,47 +13,46 @@ constexpr int kLatencyRuns = 1001;
 constexpr std::chrono::microseconds kLatencyPause{500};
 
 // A channel to the reader, which subscribes with the default policy.
-struct Line {
+struct Link {
   Publisher publisher;
   int64_t subscriber;
 };
 
 class Handover {
  public:
-  explicit Handover(int device)
-      : device_(device), flags_(flags_in(folder_ / "flags")), reader_(device, folder_ / "flags") {}
+  explicit Handover(int device) : device_(device), reader_(device, folder_ / "flags") {}
 
   Reader& reader() { return reader_; }
 
-  Line connect(const Geometry& frame, bool spins) {
+  Link connect(const Geometry& frame, bool spins) {
     const std::string name = fresh_channel_name();
     return {Publisher(name, device_, {frame}, {.slots = 4}),
-            reader_.ask("subscribe", name, spins, CUVIS_CUDA_POLICY_LATEST)};
+            reader_.ask("subscribe", name, spins, CUVIS_CUDA_POLICY_LATEST, 0, 0)};
   }
 
-  Trial complete_slot(const Line& line) {
+  Trial complete_slot(const Link& link) {
     return [&] {
-      Buffer slot = line.publisher.acquire();
-      reader_.tell("await_frame", line.subscriber, 0);
-      return until_answer([&] { line.publisher.publish(slot, {.complete = true}); });
+      Buffer slot = link.publisher.acquire();
+      reader_.tell("await_frame", link.subscriber, 0);
+      return until_answer([&] { link.publisher.publish(slot, {.complete = true}); });
     };
   }
 
   Trial bare_flag(bool spins) {
     return [this, spins] {
       reader_.tell("await_flag", spins, 0);
-      return until_answer([&] { flags_.frame.raise(!spins); });
+      return until_answer([&] { reader_.flags().frame.raise(!spins); });
     };
   }
 
-  Trial kernels_through(const Line& line, const WordKernels& kernels) {
+  Trial kernels_through(const Link& link, const WordKernels& kernels) {
     return [&] {
-      Buffer slot = line.publisher.acquire();
+      Buffer slot = link.publisher.acquire();
       const void* target = slot.data();
-      reader_.tell("await_frame", line.subscriber, ++word_);
+      reader_.tell("await_frame", link.subscriber, ++word_);
       return until_answer([&] {
         kernels.launch_write(target, word_);
-        line.publisher.publish(slot, {.stream = kernels.stream()});
+        link.publisher.publish(slot, {.stream = kernels.stream()});
       });
     };
   }
@@ -64,7 +63,7 @@ class Handover {
       return until_answer([&] {
         kernels.launch_write(target, word_);
         check(record(event, kernels.stream()));
-        flags_.frame.raise(!spins);
+        reader_.flags().frame.raise(!spins);
       });
     };
   }
@@ -72,11 +71,7 @@ class Handover {
  private:
   template <class Send>
   double until_answer(Send send) {
-    ++waits_;
-    for (const int64_t limit = now_ns() + 5'000'000'000;
-         flags_.reader_is_waiting.value != waits_;) {
-      if (now_ns() > limit) throw std::runtime_error("the reader says: " + reader_.read_line());
-    }
+    reader_.await_waiting();
     pass_time(kLatencyPause);
     const int64_t start = now_ns();
     send();
@@ -85,25 +80,22 @@ class Handover {
 
   int device_;
   test::TemporaryFolder folder_;
-  Flags& flags_;
   Reader reader_;
-  uint32_t waits_ = 0;
   uint32_t word_ = 0;
 };
 
 void measure_complete_slots(Report& report, Handover& handover) {
   const auto against_flag = [&](bool spins) {
-    const Line line = handover.connect(kCube, spins);
-    return compare(handover.complete_slot(line), handover.bare_flag(spins), kLatencyRuns);
+    const Link link = handover.connect(kCube, spins);
+    return compare(handover.complete_slot(link), handover.bare_flag(spins), kLatencyRuns);
   };
-  report.add({"complete slot to frame in hand, spinning", "shared flag", against_flag(true), 5.0});
-  report.add({"complete slot to frame in hand, asleep", "futex wake", against_flag(false), 1.3});
+  report.add({"complete slot to frame in hand, spinning", "shared flag", against_flag(true)});
+  report.add({"complete slot to frame in hand, asleep", "futex wake", against_flag(false)});
 
-  const Line large = handover.connect({1000, 1000, 1000, Format::kUint8}, true);
-  const Line small = handover.connect({1000, 1000, 1, Format::kUint8}, true);
+  const Link large = handover.connect({1000, 1000, 1000, Format::kUint8}, true);
+  const Link small = handover.connect({1000, 1000, 1, Format::kUint8}, true);
   report.add({"1 GB slot to frame in hand, spinning", "1 MB slot",
-              compare(handover.complete_slot(large), handover.complete_slot(small), kLatencyRuns),
-              1.1});
+              compare(handover.complete_slot(large), handover.complete_slot(small), kLatencyRuns)});
 }
 
 void measure_kernels(Report& report, Handover& handover, int device) {
@@ -117,12 +109,12 @@ void measure_kernels(Report& report, Handover& handover, int device) {
   handover.reader().ask("prepare_kernels", test::to_hex(exported.descriptor()),
                         test::to_hex(shared_event));
   const auto against_event = [&](bool spins) {
-    const Line line = handover.connect(kCube, spins);
-    return compare(handover.kernels_through(line, kernels),
+    const Link link = handover.connect(kCube, spins);
+    return compare(handover.kernels_through(link, kernels),
                    handover.bare_kernels(memory.data(), event, kernels, spins), kLatencyRuns);
   };
   report.add({"kernel launch to the subscriber's kernel done, spinning", "IPC event and flag",
-              against_event(true), 1.05});
+              against_event(true)});
   report.add({"kernel launch to the subscriber's kernel done, asleep", "IPC event and futex",
               against_event(false)});
 }

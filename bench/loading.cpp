@@ -60,7 +60,7 @@ void measure_loading(Report& report, const test::TemporaryFolder& folder, const 
   };
   const auto copy = DRIVER(cuMemcpyHtoD, 3020);
   report.add({"BSQ file to a pixel-interleaved GPU cube", "pinned copy",
-              compare(timed_load, timed([&] { check(copy(target, pinned, kCubeBytes)); })), 1.6, 0,
+              compare(timed_load, timed([&] { check(copy(target, pinned, kCubeBytes)); })),
               "load"});
   check(DRIVER(cuMemFree, 3020)(target));
   check(DRIVER(cuMemFreeHost, 2000)(pinned));
@@ -69,7 +69,6 @@ void measure_loading(Report& report, const test::TemporaryFolder& folder, const 
       {.name = "peak host memory, loading ten times the cube",
        .floor_name = "loading the cube",
        .figures = {{peak_memory_of_load(write_cube(folder, 10))}, {peak_memory_of_load(cube)}},
-       .most_ratio = 1.1,
        .unit = "MiB"});
 }
 

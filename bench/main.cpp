@@ -23,6 +23,7 @@ void measure_memory(bench::Report& report) {
 void measure_channels(bench::Report& report, int device) {
   bench::measure_crowd(report, device);
   bench::measure_latency(report, device);
+  bench::measure_lines(report, device);
 }
 
 void measure(const std::string& part) {

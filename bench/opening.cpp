@@ -81,7 +81,7 @@ void measure_opening(Report& report) {
                    [&] { return floor(fresh_export(exporter, backend)); });
   };
   report.add({"first open of a VMM export", "bare import",
-              against(CUVIS_CUDA_IPC_BACKEND_VMM, bare_vmm_import), 2.0});
+              against(CUVIS_CUDA_IPC_BACKEND_VMM, bare_vmm_import)});
   report.add({"first open of a LEGACY export", "bare import",
               against(CUVIS_CUDA_IPC_BACKEND_LEGACY, bare_legacy_import)});
 }

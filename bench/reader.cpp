@@ -25,13 +25,21 @@ class Commands {
     synchronize_all(device);
   }
 
-  // NAME SPINS POLICY; gives the number by which later commands name the subscriber.
+  // NAME SPINS POLICY WINDOW STEP; gives the number by which later commands name the subscriber.
   int64_t subscribe() {
     const auto name = next<std::string>();
     const auto spins = next<bool>();
-    subscribers_.emplace_back(
-        name, SubscriberOptions{.policy = static_cast<Policy>(next<int>()), .spin = spins});
+    subscribers_.emplace_back(name, SubscriberOptions{.policy = static_cast<Policy>(next<int>()),
+                                                      .spin = spins,
+                                                      .window = next<uint32_t>(),
+                                                      .step = next<uint32_t>()});
     return std::ssize(subscribers_) - 1;
+  }
+
+  // Frees all subscribers, and with them their channels' memory.
+  int64_t unsubscribe() {
+    subscribers_.clear();
+    return 0;
   }
 
   // NAME COUNT: that many threads receive from the channel, and as many wait for the bare flag.
@@ -70,6 +78,14 @@ class Commands {
     flags_.reader_is_waiting.raise(false);
     const Buffer frame = subscriber.receive();
     return word == 0 ? now_ns() : read_word(frame.data(), word);
+  }
+
+  // SUBSCRIBER COUNT; gives the time at which it has received and freed that many frames.
+  int64_t await_frames() {
+    const Subscriber& subscriber = subscribers_.at(next<size_t>());
+    flags_.reader_is_waiting.raise(false);
+    for (auto count = next<int>(); count > 0; --count) subscriber.receive();
+    return now_ns();
   }
 
   // SPINS WORD
@@ -124,9 +140,11 @@ void serve_as_reader(int device, const std::string& flags) {
   };
   test::serve({{"start", [] { return "= 0"; }},
                {"subscribe", command(&Commands::subscribe)},
+               {"unsubscribe", command(&Commands::unsubscribe)},
                {"crowd", command(&Commands::crowd)},
                {"prepare_kernels", command(&Commands::prepare_kernels)},
                {"await_frame", command(&Commands::await_frame)},
+               {"await_frames", command(&Commands::await_frames)},
                {"await_flag", command(&Commands::await_flag)}});
 }
 

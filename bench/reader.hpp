@@ -58,7 +58,10 @@ inline std::string fresh_channel_name() {
 class Reader : public test::Process {
  public:
   Reader(int device, const std::string& flags)
-      : Process({test::built("bin/cuvis-cuda-bench"), "reader", std::to_string(device), flags}) {}
+      : Process({test::built("bin/cuvis-cuda-bench"), "reader", std::to_string(device), flags}),
+        flags_(flags_in(flags)) {}
+
+  Flags& flags() const { return flags_; }
 
   template <class... Word>
   void tell(const Word&... words) const {
@@ -79,6 +82,19 @@ class Reader : public test::Process {
     tell(words...);
     return answer();
   }
+
+  // Call it once after each command that awaits something. It returns when the reader has begun to.
+  void await_waiting() {
+    ++waits_;
+    for (const int64_t limit = now_ns() + 5'000'000'000;
+         flags_.reader_is_waiting.value != waits_;) {
+      if (now_ns() > limit) throw std::runtime_error("the reader says: " + read_line());
+    }
+  }
+
+ private:
+  Flags& flags_;
+  uint32_t waits_ = 0;
 };
 
 }  // namespace bench

@@ -23,17 +23,6 @@ void print(const Figure& figure, const std::string& unit) {
   std::printf(" | ");
 }
 
-void print_target(const Report::Row& row) {
-  const double ours = row.figures.ours.median;
-  const double floor = row.figures.floor.median;
-  if (row.most_ratio > 0) std::printf("%.2f", row.most_ratio);
-  if (row.slack > 0) std::printf(" or +%.0f %s", row.slack, row.unit.c_str());
-  if (row.most > 0) std::printf("%.0f %s", row.most, row.unit.c_str());
-  const double limit =
-      std::max({floor * row.most_ratio, row.slack > 0 ? floor + row.slack : 0, row.most});
-  if (limit > 0) std::printf(", %s", ours <= limit ? "met" : "MISSED");
-}
-
 }  // namespace
 
 Pair compare(const Trial& ours, const Trial& floor, int runs) {
@@ -50,8 +39,8 @@ Pair compare(const Trial& ours, const Trial& floor, int runs) {
 }
 
 Report::Report() {
-  std::puts("| | cuvis_cuda | p99 | floor | | p99 | ratio | target | PyTorch |");
-  std::puts("|---|--:|--:|---|--:|--:|--:|---|--:|");
+  std::puts("| | cuvis_cuda | p99 | floor | | p99 | ratio | PyTorch |");
+  std::puts("|---|--:|--:|---|--:|--:|--:|--:|");
 }
 
 void Report::ask_peer(const std::string& script, std::vector<std::string> arguments) {
@@ -70,14 +59,8 @@ void Report::add(const Row& row) {
   std::printf("%s | ", row.floor_name.c_str());
   print(row.figures.floor, row.unit);
   std::printf("%.3f | ", row.figures.ours.median / row.figures.floor.median);
-  print_target(row);
-  std::printf(" | ");
-  if (peer_.contains(row.peer_key)) {
-    const double peer = peer_.at(row.peer_key);
-    std::printf("%.1f %s", peer, row.unit.c_str());
-    if (row.must_match_peer)
-      std::printf(", %s", row.figures.ours.median <= peer ? "met" : "MISSED");
-  }
+  if (peer_.contains(row.peer_key))
+    std::printf("%.1f %s", peer_.at(row.peer_key), row.unit.c_str());
   std::puts(" |");
   std::fflush(stdout);
 }

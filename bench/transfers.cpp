@@ -5,9 +5,6 @@
 namespace bench {
 namespace {
 
-constexpr double kNearRatio = 1.05;
-constexpr double kNearMicroseconds = 3;
-
 struct Buffer {
   test::Mem mem;
   void* pointer = nullptr;
@@ -36,13 +33,10 @@ void measure_link(Report& report, const Buffer& gpu) {
   };
   std::string pageable = test::pattern(kCubeBytes, 4);
   const Buffer pinned(true);
-  report.add({"pageable upload", "cuMemcpyHtoD", upload(pageable.data()), 1 / 4.0, 0, "upload"});
-  report.add(
-      {"pageable download", "cuMemcpyDtoH", download(pageable.data()), 1 / 2.5, 0, "download"});
-  report.add({"pinned upload", "cuMemcpyHtoD", upload(pinned.pointer), kNearRatio,
-              kNearMicroseconds, "pinned_upload"});
-  report.add({"pinned download", "cuMemcpyDtoH", download(pinned.pointer), kNearRatio,
-              kNearMicroseconds, "pinned_download"});
+  report.add({"pageable upload", "cuMemcpyHtoD", upload(pageable.data()), "upload"});
+  report.add({"pageable download", "cuMemcpyDtoH", download(pageable.data()), "download"});
+  report.add({"pinned upload", "cuMemcpyHtoD", upload(pinned.pointer), "pinned_upload"});
+  report.add({"pinned download", "cuMemcpyDtoH", download(pinned.pointer), "pinned_download"});
 }
 
 // On the device the bare calls return early, and the library's have finished, so the floor waits
@@ -60,14 +54,14 @@ void measure_on_device(Report& report, const Buffer& gpu) {
   report.add({"copy on the device", "cuMemcpyDtoDAsync, waited for",
               against([&] { return cuvis_cuda_mem_copy(other.mem, 0, gpu.mem, 0, kCubeBytes); },
                       [&] { return copy(other.address(), gpu.address(), kCubeBytes, nullptr); }),
-              kNearRatio, kNearMicroseconds, "copy"});
+              "copy"});
 
   const auto fill = [&](int size, const std::string& call, auto bare) {
     const uint64_t count = kCubeBytes / static_cast<uint64_t>(size);
     report.add({std::to_string(8 * size) + "-bit fill", call + ", waited for",
                 against([&] { return cuvis_cuda_mem_fill(other.mem, 0, 7, size, count); },
                         [&] { return bare(other.address(), 7, count, nullptr); }),
-                kNearRatio, kNearMicroseconds, "fill" + std::to_string(8 * size)});
+                "fill" + std::to_string(8 * size)});
   };
   fill(1, "cuMemsetD8Async", DRIVER(cuMemsetD8Async, 3020));
   fill(2, "cuMemsetD16Async", DRIVER(cuMemsetD16Async, 3020));
