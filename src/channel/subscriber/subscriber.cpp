@@ -182,8 +182,8 @@ std::shared_ptr<Subscription> Subscriber::await_subscription(Deadline deadline) 
     fail(CUVIS_CUDA_ERROR_CLOSED, "the subscriber of \"{}\" has been freed", channel_.name);
   }
   if (failure_) std::rethrow_exception(failure_);
-  fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" has no {} yet; {}", channel_.name,
-       attachments_ == 0 ? "publisher" : "new publisher", where_to_look());
+  fail(CUVIS_CUDA_ERROR_TIMEOUT, "channel \"{}\" {}; {}", channel_.name,
+       attachments_ == 0 ? "has no publisher yet" : "has no new publisher yet", where_to_look());
 }
 
 std::shared_ptr<Buffer> Subscriber::receive(Deadline deadline) {
