@@ -93,7 +93,7 @@ void add_conversion_options(App& command, ConversionArguments& arguments) {
 
 void add_receiver_options(App& command, ReceiverArguments& arguments) {
   add_option(command, "--count", arguments.count, whole_number<uint64_t>("N", 1),
-             "End after N frames, and fail if there are fewer");
+             "End after N frames or lines, and fail if there are fewer");
   command.add_flag("--follow", arguments.follow, "When the publisher ends, wait for its successor");
   add_option(command, "--timeout", arguments.timeout, kSeconds,
              "Fail if no frame comes for this long");
@@ -169,29 +169,41 @@ Examples:
 
 void define_publish(App& command) {
   auto& arguments = bind_to(command, run_publish);
-  command.description("Stream ENVI cubes through a channel, as a camera would");
+  command.description("Stream ENVI cubes or a recording through a channel, as a camera would");
   add_positional(command, "NAME", arguments.name,
                  "The channel's name: letters, digits, _, . and -");
   add_positional(command, "FILE", arguments.files,
-                 "ENVI files of one shape, with the same wavelengths");
-  add_option(command, "--fps", arguments.period, kFramePeriod, "Frames a second; by default 10");
+                 "A recording's folder, or ENVI files of one shape");
+  command.add_flag("--as-lines", arguments.as_lines, "Play cubes line by line, on a line channel");
+  add_option(command, "--fps", arguments.rate, kRate,
+             "Frames or lines a second; by default as recorded, or 10 frames, 500 lines");
+  command.add_flag("--live", arguments.live,
+                   "Never wait: a subscriber that is behind loses frames");
   command.add_flag("--loop", arguments.loop, "Go round the files until interrupted");
   add_option(command, "--count", arguments.count, whole_number<uint64_t>("N", 1),
-             "Go round the files until N frames are published");
+             "Go round the files until N frames or lines are published");
   add_option(command, "--wait", arguments.subscribers,
              whole_number<uint32_t>("N", 0, CUVIS_CUDA_CHANNEL_MAX_SUBSCRIBERS),
              "Start once N subscribers are attached");
   add_option(command, "--timeout", arguments.timeout, kSeconds,
              "Fail if subscribers keep it waiting for this long");
   add_option(command, "--slots", arguments.slots,
-             whole_number<uint32_t>("N", 4, CUVIS_CUDA_CHANNEL_MAX_SLOTS),
-             "Frames that the channel has memory for; by default 10");
+             whole_number<uint32_t>("N", 4, CUVIS_CUDA_CHANNEL_MAX_LINE_SLOTS),
+             "What the channel has memory for; by default 10 frames or 2560 lines");
   add_option(command, "--cache", arguments.cache_megabytes, whole_number<uint32_t>("MB", 0),
              "Files that stay on the device; by default up to 1000 MB");
   add_device_and_backend_options(command, arguments);
+  const size_t other_options = command.get_options().size();
   add_conversion_options(command, arguments.conversion);
+  const auto all = command.get_options();
+  command.parse_complete_callback([&arguments, all, other_options] {
+    arguments.converts = std::ranges::any_of(std::span(all).subspan(other_options),
+                                             [](const auto* option) { return !option->empty(); });
+  });
   command.footer(R"(Examples:
   cuvis-cuda publish cam scan.hdr --loop
+  cuvis-cuda publish cam run --wait 1
+  cuvis-cuda publish belt scan.hdr --as-lines --fps 700 --live --loop
   cuvis-cuda publish cam run/*.hdr --fps 30 --wait 1
   cuvis-cuda publish cam run/*.hdr --white white.hdr --format float16 --layout bsq
   cuvis-cuda publish cam scan.hdr --fps max --count 1000 --json)");
@@ -213,7 +225,10 @@ void define_watch(App& command) {
   add_positional(command, "NAME", arguments.channel.name,
                  "The channel, which need not have a publisher yet");
   add_option(command, "--png", arguments.png_path, kPngPath,
-             "Keep a false-colour picture of the newest frame");
+             "Keep a false-colour picture of the newest frame, or a waterfall of lines");
+  add_option(command, "--window", arguments.window,
+             whole_number<uint32_t>("N", 1, CUVIS_CUDA_CHANNEL_MAX_LINE_SLOTS),
+             "Lines of a line channel to take at once; with --png 256, else 1");
   add_option(command, "--interval", arguments.interval, kSeconds,
              "Between readings, and pictures; by default 1");
   command.add_flag("--spin", arguments.spin,
@@ -222,20 +237,21 @@ void define_watch(App& command) {
   command.footer(R"(Examples:
   cuvis-cuda watch cam
   cuvis-cuda watch cam --png live.png --follow
+  cuvis-cuda watch belt --png waterfall.png --window 512
   cuvis-cuda watch cam --count 100 --timeout 5 --json)");
 }
 
 void define_record(App& command) {
   auto& arguments = bind_to(command, run_record);
-  command.description("Write every frame of a channel as an ENVI file");
+  command.description("Write each frame of a channel as an ENVI file, or its lines as one");
   add_positional(command, "NAME", arguments.channel.name,
                  "The channel, which need not have a publisher yet");
   add_positional(command, "DIR", arguments.folder, "The folder for the files, which is created");
   command.add_flag("--append", arguments.append, "Go on after an earlier recording in the folder");
   add_receiver_options(command, arguments.channel);
   command.footer(
-      R"(Once it is attached no frame is lost: the publisher waits if the disk is too slow.
-To be sure of the first frame too, publish with --wait 1.
+      R"(Once it is attached nothing is lost: the publisher waits if the disk is too slow.
+Only a live publisher does not; the recording then notes what it missed.
 
 Examples:
   cuvis-cuda record cam run

@@ -108,11 +108,10 @@ inline const Parser<Seconds> kSeconds{
       return number > 0 ? std::optional(Seconds(number)) : std::nullopt;
     }};
 
-// Reads a rate, and returns the time between two frames.
-inline const Parser<Seconds> kFramePeriod{
+inline const Parser<double> kRate{
     "RATE|max", "a number from 0.001, or max", [](const std::string& text) {
       const double rate = text == "max" ? HUGE_VAL : parse_double(text);
-      return rate >= 0.001 ? std::optional(Seconds(1 / rate)) : std::nullopt;
+      return rate >= 0.001 ? std::optional(rate) : std::nullopt;
     }};
 
 inline const Parser<std::string> kPngPath{

@@ -72,7 +72,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/script_test.cmake)
 add_subdirectory(simulated_driver)
 add_subdirectory(support)
 foreach(folder abi api bindings channel cli compatibility convert cuda fuzz image io ipc layering
-    memory packaging survival)
+    memory packaging recording survival)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(bindings/haskell)

@@ -8,7 +8,7 @@
 #include "common/clock.hpp"
 #include "conversion/arguments.hpp"
 #include "cube/device.hpp"
-#include "live/frame_receiver.hpp"
+#include "live/receiver_arguments.hpp"
 
 // Each command is a struct of its arguments, with their defaults, and a function that prints the
 // result through the console or throws. command_line.cpp fills the struct and holds the help.
@@ -47,13 +47,16 @@ void run_convert(const ConvertArguments& arguments);
 struct PublishArguments : DeviceArguments {
   std::string name;
   std::vector<std::string> files;
-  Seconds period{0.1};  // between frames; 0 for no pauses
+  double rate = 0;  // 0 for the library's default
   bool loop = false;
+  bool as_lines = false;
+  bool live = false;
   std::optional<uint64_t> count;
   uint32_t subscribers = 0;  // to wait for
   std::optional<Seconds> timeout;
   uint32_t slots = 0;  // 0 for the library's default
   std::optional<uint32_t> cache_megabytes;
+  bool converts = false;  // whether any of the conversion's options is given
   ConversionArguments conversion;
 };
 void run_publish(const PublishArguments& arguments);
@@ -67,6 +70,7 @@ struct WatchArguments {
   ReceiverArguments channel;
   std::optional<std::string> png_path;
   Seconds interval{1};
+  std::optional<uint32_t> window;
   bool spin = false;
 };
 void run_watch(const WatchArguments& arguments);

@@ -12,6 +12,7 @@
 #include "cube/token.hpp"
 #include "demo/scene.hpp"
 #include "demo/stream.hpp"
+#include "demo/waterfall.hpp"
 #include "picture/picture.hpp"
 
 namespace cli {
@@ -147,6 +148,7 @@ void run_demo(const DemoArguments& arguments) {
   }
   const std::string picture = importer.receive();
   const StreamReport stream = stream_to_two_subscribers(cube, format_token(shared));
+  const StreamReport waterfall = draw_waterfall(cube, png_path);
 
   const Description image = cube.description();
   const Backend backend = shared.info().backend;
@@ -160,6 +162,8 @@ void run_demo(const DemoArguments& arguments) {
        row("picture", picture), ""});
   std::ranges::copy(stream.lines, std::back_inserter(lines));
   lines.emplace_back();
+  std::ranges::copy(waterfall.lines, std::back_inserter(lines));
+  lines.emplace_back();
   std::ranges::move(format_timings(timings), std::back_inserter(lines));
   console::report({{"device", device_json(location.device)},
                    {"backend", backend_name(backend)},
@@ -167,6 +171,7 @@ void run_demo(const DemoArguments& arguments) {
                    {"exporter", {{"pid", getpid()}, {"sha256", digest}}},
                    {"importer", {{"pid", importer.pid()}, {"sha256", imported_digest}}},
                    {"stream", stream.json},
+                   {"waterfall", waterfall.json},
                    {"timings", timings_json(timings)},
                    {"picture", {{"path", png_path}}},
                    {"image", image_json(image)}},

@@ -19,12 +19,18 @@ struct Listing {
 };
 
 Listing make_listing(const std::string& name, const cuvis_cuda::ChannelInfo& channel) {
-  const auto& [geometry, device, backend, slots, slots_needed, subscribers, pid, published] =
-      channel;
-  return {{name, format_shape(geometry), device_name(device), backend_name(backend),
+  const auto& [geometry, device, backend, slots, slots_needed, subscribers, pid, published, live,
+               images] = channel;
+  std::string kind = live ? "live " : "";
+  kind += geometry.height == 0 ? "lines" : "frames";
+  if (images > 1) kind += format_text(" of {} images", images);
+  return {{name, kind, format_shape(geometry), device_name(device), backend_name(backend),
            format_text("{} of {}", slots_needed, slots), format_text("{}", subscribers),
            format_text("{}", published), format_text("{}", pid)},
           {{"name", name},
+           {"lines", geometry.height == 0},
+           {"live", live},
+           {"images", images},
            {"device", device_json(device)},
            {"backend", backend_name(backend)},
            {"slots", slots},
@@ -64,8 +70,8 @@ console::Lines format_table(const std::vector<Cells>& rows) {
 void run_list(const ListArguments& arguments) {
   const auto timeout =
       std::chrono::ceil<std::chrono::milliseconds>(std::min(arguments.timeout, Seconds(3600)));
-  std::vector<Cells> rows{
-      {"name", "frame", "device", "backend", "slots needed", "subscribers", "frames", "process"}};
+  std::vector<Cells> rows{{"name", "kind", "frame", "device", "backend", "slots needed",
+                           "subscribers", "published", "process"}};
   std::vector<Json> channels;
   const auto add = [&](const Listing& listing) {
     rows.push_back(listing.cells);

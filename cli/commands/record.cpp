@@ -1,52 +1,104 @@
+#include <filesystem>
+
 #include "commands/commands.hpp"
+#include "common/interrupt.hpp"
 #include "common/json.hpp"
 #include "cube/description.hpp"
-#include "live/frame_receiver.hpp"
-#include "live/recording.hpp"
+#include "cuvis_cuda/recording.hpp"
+#include "live/waiting.hpp"
 
 namespace cli {
 namespace {
 
-std::string format_summary(const Recording& recording) {
-  return format_text("{}, {}", format_count(recording.frames(), "frame"),
-                     format_size(recording.bytes()));
+using cuvis_cuda::Recorder;
+using cuvis_cuda::RecorderInfo;
+
+std::string format_summary(const RecorderInfo& info) {
+  return format_text("{}, {}{}", format_count(info.recorded, unit_name(info.is_lines)),
+                     format_size(info.bytes),
+                     info.missed == 0 ? "" : format_text(", {} missed", info.missed));
+}
+
+// The result is empty if the user interrupts the wait for a publisher that does not answer.
+Recorder start_recorder(const RecordArguments& arguments) {
+  const ReceiverArguments& channel = arguments.channel;
+  const auto start = Clock::now();
+  PublisherProbe probe(channel.name);
+  while (!probe.ask() && probe.is_silent()) {
+    probe.explain();
+    if (interrupt::caught() != 0) return {};
+    channel.require_patience(start);
+  }
+  Recorder recorder(channel.name, arguments.folder,
+                    {.append = arguments.append,
+                     .follow = channel.follow,
+                     .count = channel.count.value_or(0),
+                     .timeout = as_timeout(channel.timeout)});
+  if (recorder.info().state == cuvis_cuda::SubscriberState::kWaiting) probe.explain();
+  return recorder;
+}
+
+void show_progress_until_end(const Recorder& recorder, const std::string& name) {
+  bool has_announced = false;
+  while (!recorder.wait(kPollInterval) && interrupt::caught() == 0) {
+    const RecorderInfo info = recorder.info();
+    if (info.recorded == 0) continue;
+    if (!std::exchange(has_announced, true)) {
+      console::note(format_text("Recording {} from {}.",
+                                format_shape(recorder.description().geometry), name));
+    }
+    console::show_status("Recorded " + format_summary(info));
+  }
+}
+
+RecorderInfo record_until_end(const Recorder& recorder, const RecordArguments& arguments) try {
+  try {
+    show_progress_until_end(recorder, arguments.channel.name);
+    recorder.stop();
+  } catch (const cuvis_cuda::PublisherDied&) {
+    // The same Ctrl-C may have killed the publisher.
+    if (interrupt::caught() == 0) throw;
+  }
+  RecorderInfo info = recorder.info();
+  arguments.channel.require_count(info.recorded, unit_name(info.is_lines));
+  return info;
+} catch (const std::exception&) {
+  const RecorderInfo info = recorder.info();
+  if (info.recorded == 0) throw;
+  const Failure failure = current_failure();
+  const std::string unit = format_text("whole {}", unit_name(info.is_lines));
+  throw Failure(failure.kind(), format_text("{} ({} kept in {})", failure.what(),
+                                            format_count(info.recorded, unit), arguments.folder));
 }
 
 }  // namespace
 
 void run_record(const RecordArguments& arguments) {
-  const std::string& folder = arguments.folder;
-  FrameReceiver receiver(arguments.channel, {.policy = cuvis_cuda::Policy::kEvery});
-  Recording recording(folder, arguments.append);
-  Json image;
-  try {
-    while (!receiver.has_ended()) {
-      const Buffer frame = receiver.next();
-      if (!frame) continue;
-      if (receiver.announce_if_first(frame)) image = image_json(frame.description());
-      recording.add(frame, arguments.channel.name);
-      console::show_status("Recorded " + format_summary(recording));
-    }
-    receiver.require_count();
-  } catch (const std::exception&) {
-    if (recording.frames() == 0) throw;
-    const Failure failure = current_failure();
-    throw Failure(failure.kind(),
-                  format_text("{} ({} kept in {})", failure.what(),
-                              format_count(recording.frames(), "whole frame"), folder));
-  }
+  const ReceiverArguments& channel = arguments.channel;
+  const Recorder recorder = start_recorder(arguments);
+  if (!recorder) channel.require_count(0, "frame");
+  const RecorderInfo info = recorder ? record_until_end(recorder, arguments) : RecorderInfo{};
 
-  console::Lines lines{row("recorded", format_summary(recording))};
+  console::Lines lines{row("recorded", format_summary(info))};
   std::optional<std::string> first;
   std::optional<std::string> last;
-  if (recording.frames() > 0) {
-    first = recording.path_of(0);
-    last = recording.path_of(recording.frames() - 1);
-    lines.insert(lines.end(), {row("first", *first), row("last", *last)});
+  Json image;
+  if (info.recorded > 0) {
+    const std::filesystem::path folder = arguments.folder;
+    first = folder / info.first_file;
+    last = folder / info.last_file;
+    image = image_json(recorder.description());
+    if (info.is_lines && first == last) {
+      lines.push_back(row("scan", *first));
+    } else {
+      lines.insert(lines.end(), {row("first", *first), row("last", *last)});
+    }
   }
-  console::report({{"name", arguments.channel.name},
-                   {"frames", recording.frames()},
-                   {"bytes", recording.bytes()},
+  console::report({{"name", channel.name},
+                   {"frames", info.recorded},
+                   {"missed", info.missed},
+                   {"restarts", info.restarts},
+                   {"bytes", info.bytes},
                    {"first", first},
                    {"last", last},
                    {"image", image}},

@@ -26,6 +26,10 @@ std::string format_count(uint64_t count, std::string_view noun) {
   return format_text("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string format_rate(double per_second, bool is_lines) {
+  return format_text("{:.1f} {}", per_second, is_lines ? "lines/s" : "fps");
+}
+
 std::string join_with_commas(std::span<const std::string> words) {
   return format_text("{}", fmt::join(words, ", "));
 }
@@ -42,21 +46,6 @@ std::vector<std::string> split_lines(std::string_view text) {
   auto lines = split(text, '\n');
   if (lines.back().empty()) lines.pop_back();
   return lines;
-}
-
-std::string to_hex(std::span<const std::byte> bytes) {
-  return format_text("{:02x}", fmt::join(bytes, ""));
-}
-
-std::optional<std::string> from_hex(std::string_view digits) {
-  std::string bytes;
-  for (; digits.size() >= 2; digits.remove_prefix(2)) {
-    const std::string_view pair = digits.substr(0, 2);
-    uint8_t byte = 0;
-    if (std::from_chars(pair.begin(), pair.end(), byte, 16).ptr != pair.end()) break;
-    bytes += static_cast<char>(byte);
-  }
-  return digits.empty() ? std::optional(bytes) : std::nullopt;
 }
 
 // This uses the UTF-8 decoder behind fmt's "{:?}", whose own escapes, such as \x1b, are not JSON.

@@ -71,17 +71,6 @@ Converter::Converter(const ConversionArguments& arguments, const std::string& pa
   bar_.reset();
 }
 
-Description Converter::result_for(const std::string& path) const {
-  // A channel keeps only the keys that all its files share, so another place is no obstacle.
-  Description frame = result();
-  std::erase_if(frame.metadata, [](const auto& entry) {
-    return entry.first == "map info" || entry.first == "geo points" || entry.first == "rpc info";
-  });
-  const WarningsHidden hidden;
-  return refusing_as("mismatch", "a file does not match " + scene_path_,
-                     [&] { return conversion_.describe_file(path, &frame).description; });
-}
-
 void Converter::load_into(const std::string& path, const Buffer& target, bool shows_progress) {
   if (shows_progress) bar_.emplace("Loading");
   const WarningsHidden hidden;

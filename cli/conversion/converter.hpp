@@ -19,9 +19,7 @@ class Converter : cuvis_cuda::impl::Immovable {
             int device);
 
   Description result() const { return conversion_.description(); }
-  // Describes the result for another file. Throws if the file has other wavelengths than the scene,
-  // or if result() would give its values another meaning.
-  Description result_for(const std::string& path) const;
+  const cuvis_cuda::Conversion& plan() const { return conversion_; }
   // Throws if the user interrupts it.
   void load_into(const std::string& path, const Buffer& target, bool shows_progress);
 

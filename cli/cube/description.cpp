@@ -14,8 +14,9 @@ std::string header_value(const Description& image, std::string_view key) {
 }
 
 std::string format_shape(const Geometry& geometry) {
-  return format_text("{} x {} x {} {}", geometry.width, geometry.height, geometry.channels,
-                     format_name(geometry.format));
+  return format_text("{} x {} x {} {}", geometry.width,
+                     geometry.height == 0 ? "lines" : std::to_string(geometry.height),
+                     geometry.channels, format_name(geometry.format));
 }
 
 console::Lines image_lines(const Description& image) {
@@ -37,7 +38,7 @@ console::Lines image_lines(const Description& image) {
 Json image_json(const Description& image) {
   const auto& [geometry, wavelengths, header, comments] = image;
   return {{"width", geometry.width},
-          {"height", geometry.height},
+          {"height", geometry.height == 0 ? Json() : Json(geometry.height)},
           {"channels", geometry.channels},
           {"format", format_name(geometry.format)},
           {"layout", layout_name(geometry.layout)},

@@ -11,9 +11,9 @@
 #include "common/child_process.hpp"
 #include "common/interrupt.hpp"
 #include "common/progress.hpp"
+#include "cube/description.hpp"
 #include "cube/token.hpp"
 #include "cuvis_cuda/transfer.hpp"
-#include "live/frame_keys.hpp"
 #include "live/frame_statistics.hpp"
 #include "live/waiting.hpp"
 

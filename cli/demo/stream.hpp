@@ -7,7 +7,7 @@
 
 namespace cli {
 
-// The streaming part of the demo's output.
+// A streaming part of the demo's output.
 struct StreamReport {
   console::Lines lines;
   Json json;

@@ -1,53 +1,41 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
+#include <functional>
 #include <utility>
 
 #include "cube/contents.hpp"
-#include "cuvis_cuda/channel.hpp"
+#include "live/receiver_arguments.hpp"
 #include "live/waiting.hpp"
 
 namespace cli {
 
-// The arguments that `watch` and `record` share.
-struct ReceiverArguments {
-  std::string name;
-  std::optional<uint64_t> count;
-  bool follow = false;
-  std::optional<Seconds> timeout;
-};
-
-// A subscriber to a channel that obeys --count, --follow, --timeout and Ctrl-C. It prints a note
-// when the publisher is missing, does not answer or ends.
+// The subscriber of `watch`, which obeys --follow, --timeout and Ctrl-C. It subscribes anew for
+// each publisher, since its options depend on the kind of channel.
 class FrameReceiver {
  public:
-  // Subscribes at the first next().
-  FrameReceiver(ReceiverArguments arguments, const cuvis_cuda::SubscriberOptions& options)
-      : arguments_(std::move(arguments)), options_(options) {}
+  using OptionsFor = std::function<cuvis_cuda::SubscriberOptions(const cuvis_cuda::ChannelInfo&)>;
 
-  bool has_ended() const { return has_ended_ || frames_ == arguments_.count; }
+  // Subscribes at the first next().
+  FrameReceiver(ReceiverArguments arguments, OptionsFor options_for)
+      : arguments_(std::move(arguments)), options_for_(std::move(options_for)) {}
+
+  bool has_ended() const { return has_ended_; }
   // Returns an empty buffer if no frame arrives within kPollInterval.
   Buffer next();
   // If this is a publisher's first frame, prints where it comes from and returns true.
   bool announce_if_first(const Buffer& frame);
-  // Throws if fewer frames arrived than --count asks for.
-  void require_count() const;
 
  private:
-  void subscribe();
+  bool subscribe();
   Buffer receive();
-  Buffer next_before_interrupt();
 
   ReceiverArguments arguments_;
-  cuvis_cuda::SubscriberOptions options_;
+  OptionsFor options_for_;
 
+  PublisherProbe probe_{arguments_.name};
   cuvis_cuda::Subscriber subscriber_;
-  uint64_t frames_ = 0;
   Clock::time_point last_frame_at_ = Clock::now();
   bool has_announced_ = false;
-  bool has_noted_no_answer_ = false;
   bool has_ended_ = false;
 };
 

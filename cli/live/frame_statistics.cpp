@@ -22,12 +22,12 @@ std::string format_time(double microseconds) {
 }  // namespace
 
 void FrameStatistics::add(const Arrival& arrival) {
-  ++frames_;
+  frames_ += arrival.count;
   missed_ += arrival.missed;
   if (arrival.latency)
     ++latencies_[to_three_digits(std::max<int64_t>(arrival.latency->count(), 0))];
   if (arrival.since_previous) {
-    periods_ += 1 + arrival.missed;
+    periods_ += arrival.count + arrival.missed;
     periods_length_ += *arrival.since_previous;
   }
 }
@@ -60,9 +60,9 @@ std::string FrameStatistics::latency() const {
   return format_text("latency {} (worst {})", format_time(*median), format_time(*worst));
 }
 
-std::string FrameStatistics::rate_and_latency() const {
+std::string FrameStatistics::rate_and_latency(bool is_lines) const {
   const auto fps = rate();
-  return fps ? format_text("{:.1f} fps, {}", *fps, latency()) : "no rate yet";
+  return fps ? format_text("{}, {}", format_rate(*fps, is_lines), latency()) : "no rate yet";
 }
 
 Json FrameStatistics::json() const {

@@ -16,9 +16,12 @@ struct Arrival {
   // Both are unknown for a publisher's first frame, which may be older than the subscriber.
   std::optional<Clock::duration> latency;
   std::optional<Clock::duration> since_previous;
+  // 1 for a frame. For a window, its lines that the window before it did not have.
+  uint64_t count = 1;
 };
 
-// The frame rate, latency and missed frames of a series of received frames.
+// The frame rate, latency and missed frames of a series of received frames. On a line channel
+// it counts lines.
 class FrameStatistics {
  public:
   void add(const Arrival& arrival);
@@ -30,7 +33,7 @@ class FrameStatistics {
   std::optional<double> median_microseconds() const;
   // "latency 28 us (worst 1.2 ms)".
   std::string latency() const;
-  std::string rate_and_latency() const;
+  std::string rate_and_latency(bool is_lines) const;
   Json json() const;
 
  private:

@@ -1,3 +1,4 @@
+#include "api/channel_info.hpp"
 #include "api/handles.hpp"
 #include "channel/protocol/directory.hpp"
 #include "channel/protocol/waiting.hpp"
@@ -10,24 +11,6 @@
 using namespace cuvis_cuda::impl;
 
 namespace {
-
-void write_info(cuvis_cuda_channel_info_t* target, const ChannelStatus& status) {
-  write_sized(target, "o_pInfo",
-              {.width = status.geometry.width,
-               .height = status.geometry.height,
-               .channels = status.geometry.bands,
-               .format = status.geometry.format,
-               .layout = status.geometry.layout,
-               .device = status.device,
-               .backend = status.backend,
-               .slots = status.slots,
-               .slots_needed = status.slots_needed,
-               .subscribers = status.subscribers,
-               .pid = status.pid,
-               .published = status.published,
-               .flags = status.flags,
-               .images = status.images});
-}
 
 CUVIS_HANDLE add_publisher(const char* name, int device, const FrameFormat& format,
                            const cuvis_cuda_publisher_options_t* given) {

@@ -3,11 +3,6 @@
 #include "io/file_summary.hpp"
 #include "io/save.hpp"
 
-namespace cuvis_cuda::impl {
-template <>
-inline constexpr std::string_view kHandleKind<FileSummary> = "a described file";
-}  // namespace cuvis_cuda::impl
-
 using namespace cuvis_cuda::impl;
 
 CUVIS_STATUS cuvis_cuda_file_describe(const CUVIS_CHAR* i_path, CUVIS_CUDA_FILE* o_pFile) {

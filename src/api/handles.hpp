@@ -13,6 +13,7 @@ namespace cuvis_cuda::impl {
 
 class Buffer;
 class Conversion;
+class FileSummary;
 class Function;
 class Measurement;
 class Module;
@@ -31,6 +32,8 @@ template <>
 inline constexpr std::string_view kHandleKind<Export> = "an export";
 template <>
 inline constexpr std::string_view kHandleKind<Measurement> = "a measurement";
+template <>
+inline constexpr std::string_view kHandleKind<FileSummary> = "a described file";
 template <>
 inline constexpr std::string_view kHandleKind<Module> = "a module";
 template <>

@@ -23,6 +23,9 @@ struct StoredCube {
   // The height of a tile or strip. Reads are split at multiples of it, so that no tile is decoded
   // twice.
   uint64_t lines_per_block = 1;
+  // Whether lines may be appended to the files while they are read. The lines so far stay as they
+  // are.
+  bool is_growing = false;
   std::string header_path;
   std::string data_path;
   // The keys of the images that were saved with the cube.

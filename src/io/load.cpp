@@ -70,7 +70,11 @@ std::vector<KeyedImage> load_images(const std::string& path, Device& device,
 }
 
 SourceFile open_source_file(const std::string& path) {
-  const std::shared_ptr<const CubeReader> reader = open_cube(path);
+  return as_source_file(path, open_cube(path));
+}
+
+SourceFile as_source_file(const std::string& path,
+                          const std::shared_ptr<const CubeReader>& reader) {
   return {path, reader->cube().description,
           [reader](const Selection& lines, const Buffer& target, const ProgressCallback& progress) {
             const auto report = [&](uint64_t done) {

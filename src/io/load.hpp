@@ -1,6 +1,7 @@
 #pragma once
 
 #include "convert/source_file.hpp"
+#include "io/format.hpp"
 #include "io/progress.hpp"
 
 namespace cuvis_cuda::impl {
@@ -19,5 +20,6 @@ std::vector<KeyedImage> load_images(const std::string& path, Device& device,
 
 // Opens a file for a conversion, which reads the parts that it needs.
 SourceFile open_source_file(const std::string& path);
+SourceFile as_source_file(const std::string& path, const std::shared_ptr<const CubeReader>& reader);
 
 }  // namespace cuvis_cuda::impl

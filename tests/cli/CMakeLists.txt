@@ -17,13 +17,12 @@ cuvis_cuda_add_suite(cli_tests
 # These ask nothing of a real GPU that those above do not, and start many processes, for each of
 # which a real driver takes a fifth of a second.
 cuvis_cuda_add_suite(cli_detail_tests
-  SOURCES list_test.cpp open_test.cpp picture_test.cpp publish_test.cpp record_test.cpp
+  SOURCES lines_test.cpp list_test.cpp open_test.cpp picture_test.cpp publish_test.cpp record_test.cpp
     watch_test.cpp
   TARGETS host simulated)
 cuvis_cuda_add_suite(command_line_tests
-  SOURCES command_line_test.cpp files_test.cpp frame_scheduler_test.cpp
+  SOURCES command_line_test.cpp files_test.cpp
   TARGETS host)
-target_include_directories(command_line_tests PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 cuvis_cuda_add_suite(cli_text_tests SOURCES text_test.cpp TARGETS host)
 target_link_libraries(cli_text_tests PRIVATE fuzz_targets)
 foreach(suite cli_tests cli_detail_tests command_line_tests cli_text_tests)

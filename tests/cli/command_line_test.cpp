@@ -52,7 +52,7 @@ TEST_CASE("a wrong command line exits with 2 and one line that names the cause")
       {{"publish", "cam", "a.hdr", ""}, "FILE: the value is empty"},
       {{"publish", "cam", "a.hdr", "--fps", "0"}, "or max, not 0"},
       {{"publish", "cam", "a.hdr", "--fps", "nan"}, "not nan"},
-      {{"publish", "cam", "a.hdr", "--slots", "2"}, "from 4 to 1024, not 2"},
+      {{"publish", "cam", "a.hdr", "--slots", "2"}, "from 4 to 65536, not 2"},
       {{"publish", "cam", "a.hdr", "--wait", "65"}, "to 64, not 65"},
       {{"publish", "cam", "a.hdr", "--cache", "1G"}, "not 1G"},
       {{"publish", "cam", "a.hdr", "--loop=no"}, "loop"},

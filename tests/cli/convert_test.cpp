@@ -172,7 +172,7 @@ TEST_CASE("Ctrl-C ends a conversion on the host before it is complete") {
   CHECK(names_in(studio.folder.path()) == Words{"scene.hdr", "scene.raw"});
 }
 
-TEST_CASE("publish labels its frames only with what is true of all files") {
+TEST_CASE("publish gives each frame the keys of its own file") {
   const Studio studio;
   const std::string same = "sensor type = X20\n";
   const std::string first = studio.write(
@@ -187,8 +187,12 @@ TEST_CASE("publish labels its frames only with what is true of all files") {
           "map info = {UTM, 1, 1, 700, 200, 5, 5}\n");
   const Words publish{"publish",  channel_name(), first,      second,
                       "--wait=1", "--fps=max",    "--device", device_word()};
-  CHECK_REFUSED(run(program(publish)), 1,
-                "does not match " + first + ": " + publish[3] + ": the data ignore value differs");
+  {
+    const cc::Subscriber subscriber(channel_name(), {.policy = cc::Policy::kEvery});
+    const Process process(program(publish));
+    CHECK(subscriber.receive(kLongWait).metadata("data ignore value") == "111");
+    CHECK(subscriber.receive(kLongWait).metadata("data ignore value") == "121");
+  }
   for (const std::string cache : {"0", "1"}) {
     const cc::Subscriber subscriber(channel_name(), {.policy = cc::Policy::kEvery});
     Words clamped = publish;
@@ -196,10 +200,11 @@ TEST_CASE("publish labels its frames only with what is true of all files") {
     Process process(program(clamped));
     const cc::Buffer frame = subscriber.receive(kLongWait);
     CHECK(cc::download<uint16_t>(frame) == Counts{65535, 121});
-    CHECK(frame.description().metadata ==
-          decltype(cc::Description::metadata){{"sensor type", "X20"},
-                                              {"data ignore value", "65535"}});
-    CHECK(cc::download<uint16_t>(subscriber.receive(kLongWait)) == Counts{111, 65535});
+    CHECK(frame.metadata("data ignore value") == "65535");
+    CHECK(frame.metadata("acquisition time") == "noon");
+    const cc::Buffer later = subscriber.receive(kLongWait);
+    CHECK(cc::download<uint16_t>(later) == Counts{111, 65535});
+    CHECK(later.metadata("map info") == "{UTM, 1, 1, 700, 200, 5, 5}");
     CHECK_EQ(process.finish().status, 0);
   }
 }

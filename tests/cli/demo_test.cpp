@@ -34,7 +34,7 @@ TEST_CASE("demo shares a file between two processes, and draws it in the current
   CHECK_EQ(read_png(cube.folder / "cuvis-cuda-demo.png").width, 7);
 }
 
-TEST_CASE("demo generates a landscape, and leaves only its picture") {
+TEST_CASE("demo generates a landscape, and leaves only its pictures") {
   const TemporaryFolder folder;
   const std::string report = output_of(
       {"demo", "--device", device_word(), "--png", folder / "x.png"}, {"TMPDIR=" + folder.path()});
@@ -44,7 +44,9 @@ TEST_CASE("demo generates a landscape, and leaves only its picture") {
   CHECK_HOLDS(report, "24 frames of 55.1 MB to two subscribers");
   CHECK_HOLDS(report, "killed with frame 8 in hand");
   CHECK_HOLDS(report, "got all 24 frames in order");
-  CHECK(names_in(folder.path()) == Words{"x.png"});
+  CHECK_HOLDS(report, "410 lines one by one; the newest 256 as one window");
+  CHECK((names_in(folder.path()) == Words{"x-waterfall.png", "x.png"}));
+  CHECK_EQ(read_png(folder / "x-waterfall.png").height, 256);
 
   const Png png = read_png(folder / "x.png");
   REQUIRE_EQ(png.samples.size(), 410 * 410 * 3);

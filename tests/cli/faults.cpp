@@ -14,7 +14,7 @@ namespace {
 
 bool is_importer = false;
 bool is_subscriber = false;
-int saves = 0;
+int flushes = 0;
 int downloads = 0;
 
 bool is_wanted(std::string_view fault) {
@@ -56,15 +56,6 @@ CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSION i_conversion,
   return status;
 }
 
-CUVIS_STATUS cuvis_cuda_measurement_save(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_path,
-                                         const cuvis_cuda_save_options_t* i_pOptions) {
-  const auto save =
-      reinterpret_cast<decltype(&cuvis_cuda_measurement_save)>(dlsym(RTLD_NEXT, __func__));
-  ++saves;
-  if (saves == 1 && is_wanted("stopped at the first save")) std::raise(SIGSTOP);
-  return save(i_mesu, i_path, i_pOptions);
-}
-
 CUVIS_STATUS cuvis_cuda_mem_download(CUVIS_CUDA_MEM i_mem, uint64_t i_offset, void* o_pTarget,
                                      uint64_t i_size) {
   const auto download =
@@ -76,8 +67,10 @@ CUVIS_STATUS cuvis_cuda_mem_download(CUVIS_CUDA_MEM i_mem, uint64_t i_offset, vo
   return status;
 }
 
+// A save flushes its data, its header and their folder.
 int fsync(int fd) {
-  const bool is_full = is_wanted("full disk") || (is_wanted("disk holds two cubes") && saves > 2);
+  if (++flushes == 1 && is_wanted("stopped at the first save")) std::raise(SIGSTOP);
+  const bool is_full = is_wanted("full disk") || (is_wanted("disk holds two cubes") && flushes > 6);
   if (!is_full) return static_cast<int>(syscall(SYS_fsync, fd));
   errno = ENOSPC;
   return -1;

@@ -52,10 +52,11 @@ TEST_CASE("list shows a stopped publisher with the reason, and leaves out a dead
                  "[(c['name'], c['error'] and c['error']['kind']) for c in d['channels']]"),
            "[('a', 'timeout'), ('camera', None)]");
   const std::string table = output_of({"list", "--timeout=2"}, channels.environment);
-  CHECK_HOLDS(table, "name    frame             device  backend  slots needed  ");
+  CHECK_HOLDS(table, "name    kind    frame             device  backend  slots needed  ");
   CHECK_HOLDS(table, "\na       ");
-  CHECK_HOLDS(table, "\ncamera  7 x 5 x 3 uint16  " + device_word());
-  CHECK_HOLDS(table, "2 of 6        0            0       " + std::to_string(living.pid()) + "\n");
+  CHECK_HOLDS(table, "\ncamera  frames  7 x 5 x 3 uint16  " + device_word());
+  CHECK_HOLDS(table,
+              "2 of 6        0            0          " + std::to_string(living.pid()) + "\n");
 }
 
 TEST_CASE("list with no channel prints none, and succeeds") {

@@ -111,16 +111,16 @@ TEST_CASE("publish refuses a file that is missing or does not match, before its 
   };
   for (const std::string cache : {"0", "1"}) {
     cubes.folder.write("3.hdr", "ENVI\nsamples = 12\nlines = 10\nbands = 1\ndata type = 1\n");
-    CHECK_REFUSED(outcome(cache), 1, "3.hdr is 12 x 10 x 1 uint8, but ");
+    CHECK_REFUSED(outcome(cache), 1, "3.hdr: the image is 12 x 10 x 1 uint8, and ");
     std::filesystem::remove(cubes.headers[2]);
     CHECK_REFUSED(outcome(cache), 1, "3.hdr");
   }
   const std::string same_size = "ENVI\nbands = 3\ndata type = 12\ninterleave = bip\n";
   cubes.folder.write("3.hdr", same_size + "samples = 5\nlines = 7\n");
-  CHECK_REFUSED(outcome("1"), 1, "3.hdr is 5 x 7 x 3 uint16");
+  CHECK_REFUSED(outcome("1"), 1, "3.hdr: the image is 5 x 7 x 3 uint16");
   cubes.folder.write("3.hdr", same_size + "samples = 7\nlines = 5\nwavelength = {460, 580, 640}\n");
   CHECK_REFUSED(outcome("1"), 1, "3.hdr: the wavelengths differ");
-  CHECK_REFUSED(outcome("0"), 1, "3.hdr: the wavelengths differ");
+  CHECK_EQ(query(run(cubes.publish({"--json"})).out, "d['error']['kind']"), "mismatch");
 }
 
 TEST_CASE("publish refuses in its turn a file that has changed since it was checked") {
@@ -131,7 +131,7 @@ TEST_CASE("publish refuses in its turn a file that has changed since it was chec
   CHECK((frames_until_end(take_every_frame()) == frames_numbered({1, 2})));
   const Outcome outcome = publish.finish();
   CHECK_EQ(outcome.status, 1);
-  CHECK_HOLDS(outcome.err, "3.hdr: the cube is 12 x 10 x 1 uint8");
+  CHECK_HOLDS(outcome.err, "3.hdr: the image is 12 x 10 x 1 uint8");
   CHECK_HOLDS(outcome.err, "7 x 5 x 3 uint16 (after 2 frames)");
 }
 
@@ -145,14 +145,9 @@ TEST_CASE("publish refuses a recording whose notes are damaged") {
   }
 }
 
-TEST_CASE("publish warns once that other files' header keys are left out, and if no one listens") {
-  const Cubes cubes(3);
-  cubes.write(2, "gain = 2\n");
-  cubes.write(3, "gain = 3\n");
-  const Outcome outcome = run(cubes.publish({"--fps=max"}));
+TEST_CASE("publish says if no one listens") {
+  const Outcome outcome = run(Cubes(1).publish({}));
   CHECK_EQ(outcome.status, 0);
-  CHECK_HOLDS(outcome.err, "2.hdr has others");
-  CHECK_FALSE(holds(outcome.err, "3.hdr"));
   CHECK_HOLDS(outcome.err, "no subscriber");
 }
 

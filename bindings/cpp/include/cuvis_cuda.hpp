@@ -18,6 +18,7 @@
 #include "cuvis_cuda/module.hpp"
 #include "cuvis_cuda/owner.hpp"
 #include "cuvis_cuda/peer.hpp"
+#include "cuvis_cuda/recording.hpp"
 #include "cuvis_cuda/stream.hpp"
 #include "cuvis_cuda/transfer.hpp"
 #include "cuvis_cuda/view.hpp"

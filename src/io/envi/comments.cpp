@@ -12,6 +12,7 @@ namespace {
 constexpr std::string_view kDataExtension = " data file extension:";
 constexpr std::string_view kCompanion = " cuvis_cuda companion image:";
 constexpr std::string_view kIsCompanion = " cuvis_cuda: this image is the companion of a cube";
+constexpr std::string_view kIsGrowing = " cuvis_cuda: a recorder appends lines to this scan";
 constexpr std::string_view kClosingBrace = " cuvis_cuda: for GDAL, the brace above ends here }";
 
 bool is_plain_word(std::string_view word) {
@@ -30,6 +31,8 @@ bool read_note(std::string_view comment, Notes& notes) {
     }
   } else if (comment.starts_with(kIsCompanion)) {
     notes.is_companion = true;
+  } else if (comment.starts_with(kIsGrowing)) {
+    notes.is_growing = true;
   } else {
     return comment.starts_with(kClosingBrace);
   }
@@ -44,6 +47,7 @@ std::string format_notes(const Notes& notes) {
   for (const auto& key : notes.companions)
     lines += format_text(";{} {}\n", kCompanion, escaped_key(key));
   if (notes.is_companion) lines += format_text(";{}\n", kIsCompanion);
+  if (notes.is_growing) lines += format_text(";{}\n", kIsGrowing);
   return lines;
 }
 

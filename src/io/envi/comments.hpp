@@ -21,6 +21,8 @@ struct Notes {
   std::vector<std::string> companions;
   // Whether this image was saved as another cube's companion.
   bool is_companion = false;
+  // Whether a recorder may be appending lines, and counting them in the header.
+  bool is_growing = false;
 };
 
 // If the comment, given without its ";", is a note, stores it in `notes` and returns true.

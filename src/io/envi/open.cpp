@@ -119,7 +119,8 @@ std::unique_ptr<CubeReader> open_reader(const std::string& path) {
   const std::string data_path =
       has_header_extension(path) ? data_of_header(header, encoding) : path;
   InputFile data(data_path);
-  require_same_header(header_path, header_as_read);
+  const bool is_growing = header.notes.is_growing;
+  if (!is_growing) require_same_header(header_path, header_as_read);
   if (data.size() < encoding.file_size()) {
     fail(CUVIS_CUDA_ERROR_DAMAGED,
          "{} holds {} bytes, but {} describes {} ({}{}); the file is cut short", data_path,
@@ -128,7 +129,7 @@ std::unique_ptr<CubeReader> open_reader(const std::string& path) {
          encoding.offset == 0 ? ""
                               : format_text(" after an offset of {}", grouped(encoding.offset)));
   }
-  if (data.size() - encoding.offset >= 2 * encoding.geometry.bytes()) {
+  if (!is_growing && data.size() - encoding.offset >= 2 * encoding.geometry.bytes()) {
     header.warnings.push_back(format_text(
         "{} holds {} bytes, but {} describes only {} ({}); check its data type and sizes",
         data_path, grouped(data.size()), header_path, grouped(encoding.file_size()),
@@ -150,6 +151,7 @@ std::unique_ptr<CubeReader> open_reader(const std::string& path) {
                       std::move(header.comments)),
                   .layout = encoding.geometry.layout,
                   .big_endian = encoding.big_endian,
+                  .is_growing = is_growing,
                   .header_path = header_path,
                   .data_path = data_path,
                   .companion_keys = std::move(header.notes.companions),

@@ -70,6 +70,7 @@ ChunkSource Reader::read(const Selection& window) const {
 }
 
 void Reader::require_unchanged() const {
+  if (cube().is_growing) return;
   data_.require_unchanged();
   const auto header = stat_file(cube().header_path);
   // Only a header that was modified in place is an error. A different file under that name comes
