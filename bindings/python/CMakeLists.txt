@@ -19,6 +19,7 @@ nanobind_add_module(cuvis_cuda_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN c
   native/protection.cpp
   native/publish_request.cpp
   native/publisher.cpp
+  native/recording.cpp
   native/sharing.cpp
   native/spare_tensors.cpp
   native/subscriber.cpp

@@ -74,6 +74,7 @@ from ._making import (
 )
 from ._pickling import set_pickle_lifetime
 from ._publisher import ChannelInfo, Publisher, channel_info, channels
+from ._recording import Player, PlayerInfo, Recorder, RecorderInfo
 from ._subscriber import Subscriber, SubscriberCounters
 
 __all__ = [
@@ -108,8 +109,12 @@ __all__ = [
     "NotAvailableError",
     "NotFoundError",
     "OutOfMemoryError",
+    "Player",
+    "PlayerInfo",
     "Publisher",
     "PublisherDiedError",
+    "Recorder",
+    "RecorderInfo",
     "Slot",
     "Stream",
     "Subscriber",

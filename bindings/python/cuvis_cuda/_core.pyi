@@ -295,3 +295,39 @@ def load_module(device: int, code: str | bytes, options: JitOptions, /) -> Modul
 def load_module_file(device: int, path: bytes, options: JitOptions, /) -> Module: ...
 def channel_names() -> list[str]: ...
 def channel_info(name: str, timeout: float | None) -> _ChannelFields: ...
+
+@type_check_only
+class _Worker:
+    def wait(self, timeout: float | None) -> bool: ...
+    def stop(self) -> None: ...
+    def description(self) -> Description: ...
+
+class Recorder(_Worker):
+    def info(self) -> tuple[int, int, int, int, str, str]: ...
+
+class Player(_Worker):
+    def info(self) -> tuple[int, int, float]: ...
+    def channel_info(self) -> _ChannelFields: ...
+
+def start_recorder(
+    name: str, folder: bytes, append: bool, follow: bool, count: int, timeout: float | None
+) -> Recorder: ...
+def start_player(
+    name: str,
+    device: int,
+    paths: Sequence[bytes],
+    loop: bool,
+    as_lines: bool,
+    rate: float,
+    count: int,
+    subscribers: int,
+    timeout: float | None,
+    cache_bytes: int,
+    first_line: int,
+    lines: int,
+    slots: int,
+    backend: int,
+    live: bool,
+    conversion: Conversion | None,
+) -> Player: ...
+def player_source(paths: Sequence[bytes], as_lines: bool, /) -> tuple[_FileInfo, bool]: ...

@@ -22,6 +22,7 @@ void bind_devices(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_memory(nb::module_& module);
+void bind_recording(nb::module_& module);
 void bind_sharing(nb::module_& module);
 
 [[noreturn]] inline void fail(ErrorKind kind, const std::string& message) {
