@@ -55,7 +55,7 @@ struct Pair {
 };
 
 // Runs the two in turn, after a warm-up, so that both see the same machine.
-Pair compare(const Trial& ours, const Trial& floor, int runs = 101);
+Pair compare(const Trial& ours, const Trial& floor, int runs = 101, int warm_ups = 5);
 
 // Prints rows of a Markdown table, each beside its floor and PyTorch.
 class Report {
@@ -89,6 +89,7 @@ void measure_conversion(Report& report);
 void measure_latency(Report& report, int device);
 void measure_lines(Report& report, int device);
 void measure_crowd(Report& report, int device);
+void measure_recording(Report& report, int device);
 
 // The other processes.
 void print_peak_memory_of_load(const std::string& cube);

@@ -24,6 +24,7 @@ void measure_channels(bench::Report& report, int device) {
   bench::measure_crowd(report, device);
   bench::measure_latency(report, device);
   bench::measure_lines(report, device);
+  bench::measure_recording(report, device);
 }
 
 void measure(const std::string& part) {

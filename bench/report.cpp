@@ -9,8 +9,6 @@
 namespace bench {
 namespace {
 
-constexpr int kWarmUps = 5;
-
 Figure summarise(std::vector<double> values) {
   std::ranges::sort(values);
   return {values[values.size() / 2], values[values.size() * 99 / 100]};
@@ -25,10 +23,10 @@ void print(const Figure& figure, const std::string& unit) {
 
 }  // namespace
 
-Pair compare(const Trial& ours, const Trial& floor, int runs) {
+Pair compare(const Trial& ours, const Trial& floor, int runs, int warm_ups) {
   std::vector<double> our_times;
   std::vector<double> floor_times;
-  for (int run = -kWarmUps; run < runs; ++run) {
+  for (int run = -warm_ups; run < runs; ++run) {
     const double our_time = ours();
     const double floor_time = floor();
     if (run < 0) continue;
