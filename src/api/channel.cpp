@@ -143,8 +143,9 @@ CUVIS_STATUS cuvis_cuda_subscriber_receive(CUVIS_CUDA_SUBSCRIBER i_subscriber, i
                                            CUVIS_CUDA_MEM* o_pFrame) {
   return guarded(__func__, [&] {
     auto& frame = required(o_pFrame, "o_pFrame");
-    frame = handles().add(
-        handles().get<Subscriber>(i_subscriber)->receive(deadline_after(i_timeout_ms)));
+    const auto subscriber = handles().get<Subscriber>(i_subscriber);
+    frame =
+        handles().add_awaited([&] { return subscriber->receive(deadline_after(i_timeout_ms)); });
   });
 }
 

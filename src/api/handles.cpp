@@ -22,20 +22,18 @@ CUVIS_HANDLE next_number(uint32_t numbers) {
 
 Handles::Handles(uint32_t numbers) : numbers_(numbers) { spare_nodes_.reserve(kMaxSpareNodes); }
 
-CUVIS_HANDLE Handles::add_entry(Entry entry) {
+Handles::Added Handles::add_entry(Entry entry) {
   const std::lock_guard lock(mutex_);
   CUVIS_HANDLE handle = next_number(numbers_);
   while (entries_.contains(handle)) handle = next_number(numbers_);
-  if (spare_nodes_.empty()) {
-    entries_[handle] = std::move(entry);
-    return handle;
-  }
+  if (spare_nodes_.empty()) return {handle, &(entries_[handle] = std::move(entry))};
   Entries::node_type& node = spare_nodes_.back();
   node.key() = handle;
   node.mapped() = std::move(entry);
-  entries_.insert(std::move(node));  // the table has held as many before, so it does not grow
+  // The table has held as many before, so it does not grow.
+  const auto added = entries_.insert(std::move(node)).position;
   spare_nodes_.pop_back();
-  return handle;
+  return {handle, &added->second};
 }
 
 std::shared_ptr<void> Handles::take_entry(CUVIS_HANDLE& handle, const std::string_view* kind) {

@@ -56,7 +56,22 @@ class Handles {
 
   template <class Object>
   CUVIS_HANDLE add(std::shared_ptr<Object> object) {
-    return add_entry({&kHandleKind<Object>, std::move(object)});
+    return add_entry({&kHandleKind<Object>, std::move(object)}).handle;
+  }
+
+  // As add(wait()), but it makes the entry first, so that little is left to do after the wait.
+  template <class Wait>
+  CUVIS_HANDLE add_awaited(Wait wait) {
+    auto [handle, entry] = add_entry({&kAwaited, nullptr});
+    try {
+      auto object = wait();
+      const std::lock_guard lock(mutex_);
+      *entry = {&kHandleKind<typename decltype(object)::element_type>, std::move(object)};
+      return handle;
+    } catch (...) {
+      take_entry(handle, &kAwaited);
+      throw;
+    }
   }
 
   template <class Object>
@@ -79,7 +94,14 @@ class Handles {
   };
   using Entries = std::unordered_map<CUVIS_HANDLE, Entry>;
 
-  CUVIS_HANDLE add_entry(Entry entry);
+  struct Added {
+    CUVIS_HANDLE handle;
+    Entry* entry;  // valid until it is taken
+  };
+
+  static constexpr std::string_view kAwaited = "not in use yet";
+
+  Added add_entry(Entry entry);
   std::shared_ptr<void> take_entry(CUVIS_HANDLE& handle, const std::string_view* kind);
   Entries::iterator find(CUVIS_HANDLE handle, const std::string_view* kind);
 

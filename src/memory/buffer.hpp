@@ -17,7 +17,7 @@ struct Region {
 };
 
 // The object behind a memory handle: a range of a Storage, with a description if it is an image.
-// These properties never change.
+// These properties never change once it is handed out.
 class Buffer : Immovable {
  public:
   // A buffer's fields, which can be copied and changed to make another buffer.
@@ -30,6 +30,8 @@ class Buffer : Immovable {
   };
 
   explicit Buffer(Parts parts);
+  // For a buffer that is made ahead of its use, and that no one else has yet.
+  void set_offset(uint64_t offset) { parts_.offset = offset; }
 
   // A number that identifies this buffer. Unlike the object's address, it is never reused.
   uint64_t serial() const { return serial_; }

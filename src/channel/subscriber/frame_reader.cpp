@@ -23,7 +23,7 @@ FrameReader::FrameReader(Buffer::Parts memory, FrameFormat format, ControlBlockV
   }
 }
 
-Buffer::Parts FrameReader::open(Hold& hold, uint64_t count, Cursor::Reading& reading) {
+void FrameReader::open(Hold& hold, uint64_t count, Cursor::Reading& reading) {
   const uint64_t size = count * cube_bytes_;
   hold.info = reading.info;
   hold.offset = reading.offset;
@@ -41,7 +41,13 @@ Buffer::Parts FrameReader::open(Hold& hold, uint64_t count, Cursor::Reading& rea
     hold.offset = 0;
     hold.info.user_data = hold.copy->labels.front().user_data;
   }
-  return {nullptr, hold.offset, size, memory_.read_only, cube_of(hold)};
+}
+
+std::shared_ptr<Buffer> FrameReader::buffer_for(const Hold& hold,
+                                                std::shared_ptr<Storage> storage) const {
+  const FrameFormat::Description& cube = cube_of(hold);
+  return make_slot_buffer(
+      {std::move(storage), hold.offset, cube->geometry().bytes(), memory_.read_only, cube});
 }
 
 // It copies on a stream of its own, so that it waits for none of the caller's work.

@@ -17,9 +17,11 @@ class FrameReader : Immovable {
 
   const std::shared_ptr<Storage>& slots() const { return memory_.storage; }
 
-  // Fills in a hold that the caller alone has, and returns its cube without a Storage. A window
-  // whose lines are not contiguous here is copied, which is waited for.
-  Buffer::Parts open(Hold& hold, uint64_t count, Cursor::Reading& reading);
+  // Fills in a hold that the caller alone has. A window whose lines are not contiguous here is
+  // copied, which is waited for.
+  void open(Hold& hold, uint64_t count, Cursor::Reading& reading);
+  // Returns the hold's cube or window, in that Storage.
+  std::shared_ptr<Buffer> buffer_for(const Hold& hold, std::shared_ptr<Storage> storage) const;
 
   std::vector<KeyedImage> images_of(const Hold& hold, const Buffer& frame) const;
   uint64_t lines_in(const Hold& hold) const { return cube_of(hold)->geometry().height; }

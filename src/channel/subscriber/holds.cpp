@@ -54,22 +54,28 @@ bool Holds::make_room_for(IndexRange frames) {
 }
 
 // It takes the lowest free entry, so that the publisher has few to read.
-Hold* Holds::add(IndexRange frames) {
+Hold* Holds::reserve() {
   const auto free = std::ranges::find_if(
       all_, [](const auto& hold) { return hold->state == Hold::State::kFree; });
+  if (free == all_.end() && all_.size() == kMaxHolds) return nullptr;
   Hold& hold = free == all_.end() ? add_entry() : **free;
+  hold.state = Hold::State::kReserved;
+  return &hold;
+}
+
+bool Holds::take(Hold& hold, IndexRange frames) {
   if (hold.entry >= entries_used_) own_block_.holds_used = entries_used_ = hold.entry + 1;
   own_block_.holds[hold.entry] = encode_hold(frames);
   if (!has_room_for(frames)) {
-    clear(hold);
-    return nullptr;
+    release_frames(hold);
+    return false;
   }
   hold.state = Hold::State::kLive;
   hold.frames = frames;
   in_use_.push_back(&hold);
   frames_held_ += frames.count;
   ++live_;
-  return &hold;
+  return true;
 }
 
 void Holds::release_frames(Hold& hold) {
@@ -88,9 +94,10 @@ void Holds::clear(Hold& hold) {
   if (entries_used_ != used) own_block_.holds_used = entries_used_;
 }
 
-void Holds::release(Hold& hold) {
-  mark_busy(hold);
+void Holds::put_back(Hold& hold) {
+  --live_;
   clear(hold);
+  hold.state = Hold::State::kReserved;
   std::erase(in_use_, &hold);
 }
 

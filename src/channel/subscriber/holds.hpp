@@ -18,10 +18,11 @@ struct LineLabel {
   const void* user_data;
 };
 
-// A received frame or window. It is live while the caller has it, and busy from its free until the
-// GPU's fences have passed. While it is live, only its `state` changes.
+// A received frame or window. It is reserved while a receive waits for its frames, live while the
+// caller has it, and busy from its free until the GPU's fences have passed. While it is live, only
+// its `state` changes.
 struct Hold {
-  enum class State : uint8_t { kFree, kLive, kBusy };
+  enum class State : uint8_t { kFree, kReserved, kLive, kBusy };
   // A window's own pixels and labels, where its lines are not contiguous in the ring.
   struct Copy {
     struct alignas(kCacheLine) UserData : std::array<std::byte, CUVIS_CUDA_FRAME_MAX_USER_DATA> {};
@@ -60,10 +61,15 @@ class Holds : Immovable {
   // released.
   bool make_room_for(IndexRange frames);
 
-  // Stores a live hold on the frames. Returns null if the allowance has just been lowered.
-  Hold* add(IndexRange frames);
-  // Ends a hold whose frames no GPU work can be using.
-  void release(Hold& hold);
+  // Returns null if the control block has no entry left.
+  Hold* reserve();
+  void unreserve(Hold& hold) { clear(hold); }
+  // Makes a reserved hold live, on these frames. Fails if the allowance has just been lowered.
+  bool take(Hold& hold, IndexRange frames);
+  // Undoes take(), before any GPU work can be using the frames.
+  void put_back(Hold& hold);
+  // Reads what take() needs, so that it is in this core's cache.
+  void warm_cache() const { std::ignore = allowance_.load(std::memory_order_relaxed); }
   // Lets the publisher reuse the lines of a window that has been copied.
   void release_frames(Hold& hold);
   void mark_busy(Hold& hold);

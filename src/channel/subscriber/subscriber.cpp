@@ -198,9 +198,12 @@ std::shared_ptr<Buffer> Subscriber::receive(Deadline deadline) {
 std::shared_ptr<Buffer> Subscriber::receive_from(Subscription& subscription,
                                                  Deadline deadline) const {
   const bool sleeps = options_.request.sleeps != 0;
+  Subscription::Blank blank;
   for (Backoff backoff;;) {
-    auto [frame, status, newest] = subscription.try_take();
-    if (frame || status == ReceiveStatus::kEnded) return std::move(frame);
+    if (blank.hold == nullptr) blank = subscription.make_blank();
+    const auto [status, newest] = subscription.try_take(blank);
+    if (status == ReceiveStatus::kReady) return std::move(blank.frame);
+    if (status == ReceiveStatus::kEnded) return nullptr;
     if (deadline != kNever && Clock::now() >= deadline) fail_as_timeout(channel_.name, status);
     if (status == ReceiveStatus::kNoFrame && sleeps) {
       subscription.sleep_for_news(newest, deadline);

@@ -110,7 +110,16 @@ Subscription::NextFrame Subscription::find_next() {
           due};
 }
 
-Subscription::Attempt Subscription::try_take() {
+Subscription::Blank Subscription::make_blank() {
+  std::unique_lock lock(mutex_);
+  Hold* hold = holds_.reserve();
+  lock.unlock();  // the loan takes it, should an allocation fail
+  if (hold == nullptr) return {};
+  return {hold,
+          reader_.buffer_for(*hold, lend(hold->storage.get(), Loan{shared_from_this(), hold}))};
+}
+
+Subscription::Attempt Subscription::try_take(Blank& blank) {
   std::unique_lock lock(mutex_);
   for (unsigned tries = 0; tries < kMaxTries; ++tries) {
     const auto [status, due] = find_next();
@@ -120,41 +129,50 @@ Subscription::Attempt Subscription::try_take() {
            "with a larger quota",
            name_, quota_);
     }
-    if (status != ReceiveStatus::kReady) return {nullptr, status, due.newest};
-    if (auto frame = take(due.frames, lock)) return {std::move(frame), status};
+    if (status != ReceiveStatus::kReady) return {status, due.newest};
+    if (blank.hold == nullptr) return {ReceiveStatus::kBusyFrames};
+    if (take(due.frames, blank, lock)) return {status};
   }
-  return {nullptr, ReceiveStatus::kOvertaken};
+  return {ReceiveStatus::kOvertaken};
 }
 
-std::shared_ptr<Buffer> Subscription::take(IndexRange frames, std::unique_lock<std::mutex>& lock) {
+bool Subscription::take(IndexRange frames, Blank& blank, std::unique_lock<std::mutex>& lock) {
+  Hold& hold = *blank.hold;
   Cursor::Reading reading = cursor_->read(frames);
-  Hold* hold = holds_.add(frames);
-  if (hold == nullptr) return nullptr;
+  if (!holds_.take(hold, frames)) return false;
   if (!cursor_->is_intact(frames)) {
-    holds_.release(*hold);
-    return nullptr;
+    holds_.put_back(hold);
+    return false;
   }
-  Buffer::Parts parts;
   uint64_t fresh = 0;
   try {
     fresh = cursor_->advance(frames, reading);
     reading.info.restarts = options_.restarts;
-    update_signal_for_thread();
+    if (signals_ != nullptr) update_signal_for_thread();
     lock.unlock();  // a copy takes time, and may wait for the task that watches busy frames
-    parts = reader_.open(*hold, frames.count, reading);
+    reader_.open(hold, frames.count, reading);
   } catch (...) {
     if (!lock) lock.lock();
     cursor_->count_as_missed(fresh, reading.info.missed);
-    holds_.release(*hold);
+    holds_.put_back(hold);
     throw;
   }
-  if (hold->copy) {
-    const std::lock_guard again(mutex_);
-    holds_.release_frames(*hold);
+  if (hold.copy || !hold.descriptions.empty()) {
+    remake(blank);
+  } else {
+    blank.frame->set_offset(hold.offset);
   }
-  parts.storage = lend((hold->copy ? hold->copy->storage : hold->storage).get(),
-                       Loan{shared_from_this(), hold});
-  return make_slot_buffer(std::move(parts));
+  return true;
+}
+
+void Subscription::remake(Blank& blank) {
+  Hold& hold = *blank.hold;
+  if (hold.copy) {
+    const std::lock_guard lock(mutex_);
+    holds_.release_frames(hold);
+  }
+  Storage* storage = (hold.copy ? hold.copy->storage : hold.storage).get();
+  blank.frame = reader_.buffer_for(hold, {blank.frame->parts().storage, storage});
 }
 
 void Subscription::fail_as_ended() const {
@@ -179,6 +197,8 @@ void Subscription::fail_as_ended() const {
 void Subscription::spin_for_news(uint64_t newest) const {
   for (unsigned spins = 0; spins < kSpins && !cursor_->has_news(newest); ++spins) {
     std::ignore = control_block_.header().reclaim_before.load(std::memory_order_relaxed);
+    std::ignore = control_block_.frame_header(newest + 2).index.load(std::memory_order_relaxed);
+    holds_.warm_cache();
     own_block().unread.store(0, std::memory_order_relaxed);
     cpu_relax();
   }
@@ -213,6 +233,10 @@ void Subscription::end(End reason) {
 
 void Subscription::give_back(Hold& hold) {
   std::unique_lock lock(mutex_);
+  if (hold.state == Hold::State::kReserved) {
+    holds_.unreserve(hold);
+    return;
+  }
   holds_.mark_busy(hold);
   holds_.release_idle(kFencesAtFree);
   update_signal_for_thread();

@@ -42,9 +42,13 @@ class Subscription : public std::enable_shared_from_this<Subscription>, Immovabl
   // Why the subscription has ended. A later value takes precedence over an earlier one.
   enum class End : uint8_t { kNotYet, kPublisherGone, kDropped, kLeft };
 
-  // The result of try_take(): a frame, or the reason why there is none.
-  struct Attempt {
+  // The objects of the next frame, which are made before it comes so that it is received sooner.
+  struct Blank {
+    Hold* hold = nullptr;  // null if the subscriber has as many holds as it can
     std::shared_ptr<Buffer> frame;
+  };
+  // The result of try_take(): kReady, or the reason why there is no frame.
+  struct Attempt {
     ReceiveStatus status;
     uint64_t newest = 0;  // the newest published index that was seen
   };
@@ -66,8 +70,10 @@ class Subscription : public std::enable_shared_from_this<Subscription>, Immovabl
   uint64_t unreported_misses();
   void add_unreported_misses(uint64_t frames);
 
-  // Takes the next frame without waiting for it. Throws if the caller holds its whole quota.
-  Attempt try_take();
+  Blank make_blank();
+  // Takes the next frame into the blank, without waiting for it. Throws if the caller holds its
+  // whole quota.
+  Attempt try_take(Blank& blank);
   // Says why the status is kEnded.
   [[noreturn]] void fail_as_ended() const;
   // Both return once a frame after `newest` may be due, or earlier, so call them in a loop.
@@ -97,9 +103,11 @@ class Subscription : public std::enable_shared_from_this<Subscription>, Immovabl
   }
   NextFrame find_next();
   bool has_ended() const;
-  // Takes the frames, and releases the lock if it does. Returns null if it has lost a race with the
+  // Takes the frames, and releases the lock if it does. Fails if it has lost a race with the
   // publisher.
-  std::shared_ptr<Buffer> take(IndexRange frames, std::unique_lock<std::mutex>& lock);
+  bool take(IndexRange frames, Blank& blank, std::unique_lock<std::mutex>& lock);
+  // Replaces the buffer of a frame that has keys, is a shorter window or has been copied.
+  void remake(Blank& blank);
   void give_back(Hold& hold);
   bool watch_busy_frames();
   ReceiveStatus update_signal();
