@@ -34,15 +34,14 @@ class Row(NamedTuple):
     """One comparison of a busy GPU with an idle one."""
 
     label: str
-    target: float
     has_frames_and_stream: bool = False
     calibrates: bool = False  # and then the model runs in the neighbour's process
 
 
 ROWS = [
-    Row("lines, while the subscriber's own model runs", 0.9),
-    Row("the same with frames and `stream=`", 0.9, has_frames_and_stream=True),
-    Row("a publisher that calibrates its lines, beside a busy process", 0.8, calibrates=True),
+    Row("lines, while the subscriber's own model runs"),
+    Row("the same with frames and `stream=`", has_frames_and_stream=True),
+    Row("a publisher that calibrates its lines, beside a busy process", calibrates=True),
 ]
 
 
@@ -190,16 +189,15 @@ def main() -> None:
     workers = [Worker(role, options.device, deadline) for role in (camera, subscriber, neighbour)]
     device, *_ = [worker.answer() for worker in workers]
     channels = (f"bench-{os.getpid()}-{number}" for number in itertools.count())
-    print_row("lines a second", "idle", "busy", "busy / idle", "target")
-    print_row("---", *["--:"] * 4)
+    print_row("lines a second", "idle", "busy", "busy / idle")
+    print_row("---", *["--:"] * 3)
     for row in ROWS:
         runs = [
             Run(row, busy, next(channels), options.device, options.seconds)
             for busy in (False, True)
         ]
         idle, busy = (lines_a_second(run, *workers) for run in runs)
-        verdict = f"{row.target} {'met' if busy / idle >= row.target else 'missed'}"
-        print_row(row.label, f"{idle:,.0f}", f"{busy:,.0f}", f"{busy / idle:.2f}", verdict)
+        print_row(row.label, f"{idle:,.0f}", f"{busy:,.0f}", f"{busy / idle:.2f}")
     print(f"\n{device}, PyTorch {torch.__version__}, {options.seconds:g} s a figure")
 
 

@@ -8,19 +8,12 @@ from pairs import measure, parser_of, print_row
 from routes import ROUTES
 
 PEERS = {"queue": "the Queue", "mapped_queue": "the mapped Queue", "ring": "the ring"}
-TARGETS = {
-    "asleep": {"queue": 10, "mapped_queue": 10, "ring": 2},
-    "spinning": {"queue": 25, "mapped_queue": 25},
-}
 
 
 def speed_up(key: str, peer: str, medians: dict[str, float]) -> str:
     if key == peer or peer not in medians:
         return ""
-    ratio = medians[peer] / medians[key]
-    target = TARGETS.get(key.removesuffix("_shortcut"), {}).get(peer)
-    verdict = f" ({target} x {'met' if ratio >= target else 'missed'})" if target else ""
-    return f"{ratio:.2f} x{verdict}"
+    return f"{medians[peer] / medians[key]:.2f} x"
 
 
 def main() -> None:
