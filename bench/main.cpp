@@ -6,7 +6,7 @@
 
 namespace {
 
-constexpr std::array kParts{"all", "memory", "channels", "conversion", "host-channels"};
+constexpr std::array kParts{"all", "memory", "channels", "lines", "conversion", "host-channels"};
 
 void measure_memory(bench::Report& report) {
   const test::TemporaryFolder folder;
@@ -23,6 +23,9 @@ void measure_memory(bench::Report& report) {
 void measure_channels(bench::Report& report, int device) {
   bench::measure_crowd(report, device);
   bench::measure_latency(report, device);
+}
+
+void measure_line_channels(bench::Report& report, int device) {
   bench::measure_lines(report, device);
   bench::measure_recording(report, device);
 }
@@ -35,11 +38,13 @@ void measure(const std::string& part) {
   bench::Report report;
   if (part == "host-channels") {
     measure_channels(report, device);
+    measure_line_channels(report, device);
     return;
   }
   if (part == "all" || part == "memory") measure_memory(report);
   const test::ScopedContext context;
   if (part == "all" || part == "channels") measure_channels(report, device);
+  if (part == "all" || part == "lines") measure_line_channels(report, device);
   if (part == "all" || part == "conversion") bench::measure_conversion(report);
 }
 
@@ -58,7 +63,7 @@ int main(int argc, char** argv) try {
     measure(command);
   } else {
     throw std::runtime_error(
-        "name all, memory, channels or conversion to measure GPU 0, or host-channels");
+        "name all, memory, channels, lines or conversion to measure GPU 0, or host-channels");
   }
   return 0;
 } catch (const std::exception& error) {
