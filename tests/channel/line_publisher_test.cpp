@@ -159,6 +159,23 @@ TEST_CASE("channel: the lines that were uploaded together are converted by one k
   CHECK(simulator::calls("cuLaunchKernel") - kernels <= 2);
 }
 
+TEST_CASE("channel: lines whose conversion failed are missed, and the log says why") {
+  NEEDS_SIMULATOR();
+  std::string log;
+  REQUIRE_OK(cuvis_cuda_log_set_callback(
+      [](int, const char* line, void* text) { *static_cast<std::string*>(text) += line; }, &log));
+  Pub publisher = make_line_publisher({.slots = 8, .conversion = plan_for_lines()});
+  const Sub subscriber = subscribe(kEvery);
+  simulator::fail("cuLaunchKernel", CUDA_ERROR_UNKNOWN);
+  send_lines(publisher, 1, 1);
+  publisher.reset();
+  REQUIRE_OK(cuvis_cuda_log_set_callback(nullptr, nullptr));
+  CHECK(has(log, "has lost its last lines"));
+  CHECK(has(log, "CUDA_ERROR_UNKNOWN"));
+  CHECK_FAILS(try_receive(subscriber), CLOSED, "closed it");
+  CHECK(counts_of(subscriber) == "0 0 1");
+}
+
 TEST_CASE("channel: a conversion that was not planned for the channel's lines is refused") {
   Pub publisher;
   const Conversion of_frames = plan_for_lines(2);

@@ -1,5 +1,6 @@
 #include "channel/publisher/line_sender.hpp"
 
+#include "base/log.hpp"
 #include "image/header_keys.hpp"
 #include "image/image.hpp"
 #include "image/target_check.hpp"
@@ -147,7 +148,18 @@ void LineSender::fail_as_full(const Block& block, const char* cause) const {
        ring_->name(), grouped(block.lines - block.done), cause);
 }
 
+std::string LineSender::failure() const try {
+  writer_->rethrow_failure();
+  return {};
+} catch (const std::exception& error) {
+  return error.what();
+}
+
 void LineSender::close() {
+  if (has_failed()) {
+    log_warning(
+        format_text("channel \"{}\" has lost its last lines: {}", ring_->name(), failure()));
+  }
   const std::lock_guard lock(publishing_);
   writer_->close();
   ring_->fence_contexts();

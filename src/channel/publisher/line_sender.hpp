@@ -20,6 +20,7 @@ class LineSender : public Sender {
                     const Options& options) override;
   void publish_images(std::span<const KeyedImage> images, Deadline deadline,
                       const Options& options) override;
+  bool has_failed() const override { return !failure().empty(); }
   void close() override;
 
  private:
@@ -32,6 +33,8 @@ class LineSender : public Sender {
     Deadline deadline;
   };
 
+  // The message of the writer's failure, if it has one.
+  std::string failure() const;
   void require_like_lines(const Buffer& image) const;
   void publish_block(const Region& pixels, Deadline deadline, const Options& options);
   void await_room(const Block& block, bool for_all_lines);

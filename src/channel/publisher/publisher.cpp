@@ -158,7 +158,8 @@ void Publisher::close() {
   for (Backoff backoff; channel_->owes_waiters() && backoff.pause(deadline);) {
   }
   acceptor_->stop();
-  for (Backoff backoff; channel_->has_incomplete_frames() && backoff.pause(deadline);) {
+  for (Backoff backoff;
+       channel_->has_incomplete_frames() && !sender_->has_failed() && backoff.pause(deadline);) {
   }
   sender_->close();
   export_->fence_contexts();

@@ -24,6 +24,8 @@ class Sender : Immovable {
   // The images are those of the channel's format, in its order.
   virtual void publish_images(std::span<const KeyedImage> images, Deadline deadline,
                               const Options& options) = 0;
+  // Whether its work in the background has failed, so that no further frame will complete.
+  virtual bool has_failed() const { return false; }
   // Ends its own threads and fences its own memory, once publishing has stopped.
   virtual void close() {}
 };
