@@ -87,6 +87,58 @@ TEST_CASE("channel: frames that wait for the GPU take the slots that no one has 
   CHECK(is_frame(receive(newcomer), 49));
 }
 
+TEST_CASE("channel: a subscriber whose slots are still lent out gets its frames after the end") {
+  NEEDS_CUDA();
+  Pub publisher = make_live_publisher(10);
+  const Sub busy = subscribe(kEvery);
+  HeldStream model;
+  REQUIRE(frames_until_busy(publisher, busy) == 8);
+  const Sub newcomer = subscribe(kEvery);
+  send(publisher);
+  REQUIRE(try_receive(newcomer) == status_timeout);
+  publisher.reset();
+  const Mem frame = receive(newcomer, 0);
+  model.release();
+  CHECK(is_frame(frame, 10));
+  CHECK_FAILS(try_receive(newcomer), CLOSED, "closed it");
+}
+
+TEST_CASE("channel: copied windows that wait for the GPU take no more memory than their slots") {
+  NEEDS_SIMULATOR();
+  const Pub publisher = make_line_publisher({.slots = 50, .backend = CUVIS_CUDA_IPC_BACKEND_POOL});
+  const Sub subscriber = subscribe_with({.policy = kEvery, .window = 8, .step = 1});
+  send_lines(publisher, 1, 50);
+  for (int window = 0; window < 43; ++window) receive(subscriber);
+  send_lines(publisher, 51, 10);
+  HeldStream model;
+  int windows = 0;
+  while (try_receive(subscriber) == status_ok) ++windows;
+  // Seven windows cross the ring's end, and the subscriber may have 38 lines.
+  CHECK(windows == 4);
+  model.release();
+  CHECK(is_window(receive(subscriber), 48, 8));
+}
+
+TEST_CASE("channel: a descriptor does not stay readable for a window that has been overtaken") {
+  NEEDS_SIMULATOR();
+  const Pub publisher = make_line_publisher({.slots = 24});
+  const Sub subscriber = subscribe_with({.window = 4, .step = 1});
+  const Mem line = buffer_of(lines_from(6, 1));
+  send_lines(publisher, 1, 4);
+  HeldStream camera;
+  const cuvis_cuda_publish_options_t after_gap{.struct_size = sizeof after_gap,
+                                               .flags = CUVIS_CUDA_PUBLISH_ASYNC,
+                                               .stream = camera.get(),
+                                               .missed = 1};
+  REQUIRE_OK(cuvis_cuda_publisher_publish_from(publisher, view_of(line).device_ptr, kLineBytes, 0,
+                                               &after_gap));
+  REQUIRE(is_readable(subscriber, kLong));
+  camera.release();
+  REQUIRE_OK(cuvis_cuda_stream_synchronize_all(device()));
+  REQUIRE(try_receive(subscriber, 0) == status_timeout);
+  CHECK_FALSE(is_readable(subscriber, 0));
+}
+
 TEST_CASE("channel: a subscriber never borrows another's quota") {
   NEEDS_CUDA();
   const Pub publisher = make_live_publisher(9);

@@ -1,7 +1,9 @@
 #include <array>
+#include <future>
 #include <sstream>
 
 #include "recording/recordings.hpp"
+#include "support/driver.hpp"
 #include "support/shortage.hpp"
 
 namespace test {
@@ -99,6 +101,25 @@ TEST_CASE("a scan loads while it grows, and has a line as soon as no other is du
       cc::Measurement::load(folder / "scan.hdr", device(), {.progress = grow_meanwhile});
   CHECK_EQ(loaded.image().geometry().height, 9);
   CHECK_GT(sent, 100);
+}
+
+TEST_CASE("stopping waits for a line that a busy GPU has yet to complete") {
+  NEEDS_CUDA();
+  const Lines lines;
+  const TemporaryFolder folder;
+  const cc::Publisher belt = lines.open();
+  const cc::Recorder recorder(belt_name(), folder.path());
+  const Mem line = buffer_of(lines.bytes(1));
+  HeldStream camera;
+  const cuvis_cuda_publish_options_t options{
+      .struct_size = sizeof options, .flags = CUVIS_CUDA_PUBLISH_ASYNC, .stream = camera.get()};
+  REQUIRE_OK(cuvis_cuda_publisher_publish_from(belt.get(), view_of(line).device_ptr,
+                                               lines.bytes(1).size(), 0, &options));
+  auto stopping = std::async(std::launch::async, [&] { recorder.stop(); });
+  CHECK(stopping.wait_for(std::chrono::milliseconds(300)) == std::future_status::timeout);
+  camera.release();
+  stopping.get();
+  CHECK((read_file(folder / "scan.raw") == lines.bytes(1)));
 }
 
 TEST_CASE("appending goes on after a scan's whole lines, and other lines begin another scan") {

@@ -34,7 +34,8 @@ Join read_join(const Socket::Message& message) {
 SubscriberProxy::SubscriberProxy(const Socket& socket, const Socket::Message& message)
     : socket_(socket),
       request_(read_join(message)),
-      mapping_(message.descriptors.front(), sizeof(SubscriberControlBlock), false) {}
+      mapping_(message.descriptors.front(), sizeof(SubscriberControlBlock), false),
+      max_holds_(request_.quota) {}
 
 void SubscriberProxy::read_position(uint64_t published) {
   if (state_ == State::kGone) return;

@@ -51,7 +51,7 @@ class SubscriberProxy : Immovable {
   State state_ = State::kAttached;
   bool wants_spare_ = false;
   uint64_t taken_ = 0;
-  uint64_t max_holds_ = 0;
+  uint64_t max_holds_;
   HeldFrames held_;
   std::string_view violation_;
 };

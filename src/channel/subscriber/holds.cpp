@@ -32,7 +32,9 @@ Hold& Holds::add_entry() {
 // Each window starts and ends no earlier than the one before, so only those two can overlap.
 bool Holds::has_room_for(IndexRange frames) const {
   if (in_use_.size() == kMaxHolds) return false;
-  const uint32_t allowance = allowance_;
+  const uint32_t allowance = std::max<uint32_t>(allowance_, least_allowance_);
+  // Copies take no slots, but would fill the device's memory while its GPU is behind.
+  if (lines_copied_ + frames.count > allowance) return false;
   if (frames_held_ + frames.count <= allowance) return true;
   uint64_t slots = 0;
   uint64_t end = 0;
@@ -83,11 +85,19 @@ void Holds::release_frames(Hold& hold) {
   frames_held_ -= std::exchange(hold.frames, {}).count;
 }
 
+void Holds::mark_copied(Hold& hold) {
+  lines_copied_ += hold.frames.count;
+  release_frames(hold);
+}
+
 void Holds::clear(Hold& hold) {
   release_frames(hold);
   hold.state = Hold::State::kFree;
   hold.descriptions.clear();
-  if (hold.copy) discarded_.push_back(std::move(hold.copy));
+  if (hold.copy) {
+    lines_copied_ -= hold.copy->labels.size();
+    discarded_.push_back(std::move(hold.copy));
+  }
   const uint32_t used = entries_used_;
   while (entries_used_ > kStandingEntries && all_[entries_used_ - 1]->state == Hold::State::kFree)
     --entries_used_;

@@ -60,6 +60,8 @@ class Holds : Immovable {
   // Whether the allowance has room for these frames, once the holds that the GPU is done with are
   // released.
   bool make_room_for(IndexRange frames);
+  // For a publisher that has ended, and so will never raise the allowance.
+  void allow_at_least(uint32_t slots) { least_allowance_ = slots; }
 
   // Returns null if the control block has no entry left.
   Hold* reserve();
@@ -71,7 +73,7 @@ class Holds : Immovable {
   // Reads what take() needs, so that it is in this core's cache.
   void warm_cache() const { std::ignore = allowance_.load(std::memory_order_relaxed); }
   // Lets the publisher reuse the lines of a window that has been copied.
-  void release_frames(Hold& hold);
+  void mark_copied(Hold& hold);
   void mark_busy(Hold& hold);
   // Releases the busy holds whose fences have passed, oldest first. Fences mostly pass in order, so
   // it gives up after `patience` that have not.
@@ -85,6 +87,7 @@ class Holds : Immovable {
  private:
   bool has_room_for(IndexRange frames) const;
   Hold& add_entry();
+  void release_frames(Hold& hold);
   void clear(Hold& hold);
 
   SubscriberControlBlock& own_block_;
@@ -94,10 +97,12 @@ class Holds : Immovable {
   std::vector<std::unique_ptr<Hold>> all_;  // by entry
   std::vector<Hold*> in_use_;               // oldest first
   std::vector<std::unique_ptr<Hold::Copy>> discarded_;
+  uint32_t least_allowance_ = 0;
   uint32_t entries_used_ = 0;
   uint32_t live_ = 0;
   uint64_t frees_ = 0;
   uint64_t frames_held_ = 0;  // counts a line once for each window that it is in
+  uint64_t lines_copied_ = 0;
 };
 
 }  // namespace cuvis_cuda::impl

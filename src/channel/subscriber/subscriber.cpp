@@ -1,6 +1,7 @@
 #include "channel/subscriber/subscriber.hpp"
 
 #include "base/log.hpp"
+#include "base/scope_exit.hpp"
 #include "channel/protocol/waiting.hpp"
 #include "os/futex.hpp"
 #include "os/thread.hpp"
@@ -98,6 +99,8 @@ std::shared_ptr<Subscription> Subscriber::current() {
 
 bool Subscriber::look_for_publisher(Search& search) {
   try {
+    is_attaching_ = true;
+    const ScopeExit end_of_attempt([&] { is_attaching_ = false; });
     if (waiter_) waiter_->accept_publishers();
     // A publisher that is found just before the deadline still gets time to answer.
     const Deadline answer_by = std::max(search.give_up_at, Clock::now() + kSilentWait);
@@ -217,6 +220,12 @@ std::shared_ptr<Buffer> Subscriber::receive_from(Subscription& subscription,
       for (int turn = 0; turn < 16; ++turn) cpu_relax();
     }
   }
+}
+
+bool Subscriber::expects_frames() {
+  if (is_attaching_) return true;
+  const auto subscription = current();
+  return subscription && subscription->has_frame_due();
 }
 
 int Subscriber::file_descriptor() {

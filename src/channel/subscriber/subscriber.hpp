@@ -18,6 +18,8 @@ class Subscriber : Immovable {
   ~Subscriber() { close(); }
 
   std::shared_ptr<Buffer> receive(Deadline deadline);
+  // Whether frames that are already published may still come: it is attaching, or one is due.
+  bool expects_frames();
   int file_descriptor();
   cuvis_cuda_subscriber_state_t state();
   cuvis_cuda_subscriber_counters_t counters();
@@ -48,6 +50,7 @@ class Subscriber : Immovable {
   const SubscriberOptions options_;
   const Signals signals_;
   std::atomic<bool> is_closing_ = false;
+  std::atomic<bool> is_attaching_ = false;
   std::optional<Waiter> waiter_;  // belongs to the thread
 
   std::mutex mutex_;

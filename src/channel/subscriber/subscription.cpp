@@ -44,6 +44,7 @@ struct Subscription::Loan {
 Subscription::Subscription(std::string name, JoinedChannel joined, const ReceiveOptions& options)
     : name_(std::move(name)),
       quota_(joined.request.quota),
+      window_(joined.request.window),
       options_(options),
       socket_(std::move(joined.socket)),
       publisher_mapping_(std::move(joined.control_block)),
@@ -82,6 +83,12 @@ bool Subscription::is_drained() {
   return is_drained_;
 }
 
+bool Subscription::has_frame_due() {
+  const std::lock_guard lock(mutex_);
+  const Cursor::Due due = find_next().due;
+  return due.frames.count != 0 || due.awaits_gpu;
+}
+
 uint64_t Subscription::unreported_misses() {
   const std::lock_guard lock(mutex_);
   return cursor_->unreported();
@@ -97,6 +104,7 @@ Subscription::NextFrame Subscription::find_next() {
   // Read this before the frame headers, so that frames published just before the end are not
   // missed.
   const bool ended = has_ended();
+  if (ended) holds_.allow_at_least(quota_ * window_);
   const Cursor::Due due = cursor_->next_due(ended);
   is_drained_ = due.frames.count == 0 && ended;
   if (is_drained_) {
@@ -129,7 +137,11 @@ Subscription::Attempt Subscription::try_take(Blank& blank) {
            "with a larger quota",
            name_, quota_);
     }
-    if (status != ReceiveStatus::kReady) return {status, due.newest};
+    if (status != ReceiveStatus::kReady) {
+      // A frame that was signalled may have been overtaken, with no doorbell to say so.
+      if (is_signalled_) update_signal_for_thread();
+      return {status, due.newest};
+    }
     if (blank.hold == nullptr) return {ReceiveStatus::kBusyFrames};
     if (take(due.frames, blank, lock)) return {status};
   }
@@ -169,7 +181,7 @@ void Subscription::remake(Blank& blank) {
   Hold& hold = *blank.hold;
   if (hold.copy) {
     const std::lock_guard lock(mutex_);
-    holds_.release_frames(hold);
+    holds_.mark_copied(hold);
   }
   Storage* storage = (hold.copy ? hold.copy->storage : hold.storage).get();
   blank.frame = reader_.buffer_for(hold, {blank.frame->parts().storage, storage});

@@ -66,6 +66,8 @@ class Subscription : public std::enable_shared_from_this<Subscription>, Immovabl
   FrameCounts counts();
   // Whether the publisher has ended, and no frame of it is left to receive.
   bool is_drained();
+  // Whether a frame has been published that can be received now or soon.
+  bool has_frame_due();
   // See Cursor::unreported().
   uint64_t unreported_misses();
   void add_unreported_misses(uint64_t frames);
@@ -115,6 +117,7 @@ class Subscription : public std::enable_shared_from_this<Subscription>, Immovabl
 
   const std::string name_;
   const uint32_t quota_;
+  const uint32_t window_;
   const ReceiveOptions options_;
   const std::unique_ptr<Socket> socket_;
   const std::unique_ptr<SharedMapping> publisher_mapping_;

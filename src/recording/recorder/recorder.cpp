@@ -8,7 +8,7 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// How long a stopping recorder waits for a frame that the publisher's GPU is still completing.
+// How long a stopping recorder gives its subscriber to find a publisher that has just started.
 constexpr std::chrono::milliseconds kWaitAfterStop{100};
 
 template <class TimePoint>
@@ -137,7 +137,11 @@ std::shared_ptr<Buffer> Recorder::receive() {
       if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT || state == CUVIS_CUDA_SUBSCRIBER_FAILED) throw;
     }
     if (has_work) continue;
-    if (is_stopping) return nullptr;
+    if (is_stopping) {
+      const Deadline give_up_at = std::max(start, job_.stop_time()) + kMaxWaitForLastFrames;
+      if (Clock::now() < give_up_at && subscriber_->expects_frames()) continue;
+      return nullptr;
+    }
     if (limit.count() != 0 && Clock::now() - start >= limit) {
       fail(CUVIS_CUDA_ERROR_TIMEOUT, "no frame came from {} for {} s", name_,
            std::chrono::duration<double>(limit).count());
