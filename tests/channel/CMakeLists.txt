@@ -9,7 +9,7 @@ cuvis_cuda_add_suite(channel_tests BATCHED SOURCES
   publisher_test.cpp waiting_test.cpp window_test.cpp)
 add_dependencies(channel_tests test_channel_peer test_remote)
 
-cuvis_cuda_add_suite(channel_stress_tests SOURCES stress_test.cpp)
+cuvis_cuda_add_suite(channel_stress_tests SOURCES stress_camera.cpp stress_test.cpp)
 add_dependencies(channel_stress_tests test_channel_stress_worker)
 
 # It replaces operator new.

@@ -15,11 +15,33 @@
 // What the stress test's publisher and its workers agree on.
 namespace stress {
 
-// A frame is this many runs of equal words, so that a GPU can fill it without a kernel of ours.
+// The test has a round for each backend, and another in which the channel is live. Each round has a
+// publisher of its own, and the numbers of its frames or lines go on from the last round's.
+constexpr uint64_t kMaxRounds = 6;
+
+inline bool is_live(uint64_t round) { return round % 2 == 1; }
+// Whether frames are measurements, and lines are converted.
+inline bool has_extras(uint64_t round) { return (round + round / 2) % 2 == 1; }
+// Whether the camera has lost it.
+inline bool is_lost(uint64_t number) { return number % 97 == 0 || number % 389 < 3; }
+
+constexpr uint32_t kMaxWindow = 8;
+constexpr uint64_t kMaxBlock = 12;  // lines that are published together
+constexpr cuvis_cuda_image_description_t kPan{sizeof kPan, 16, 8, 1, CUVIS_CUDA_FORMAT_UINT8};
+constexpr uint64_t kPanBytes = 16 * 8;
+
+// The user data of a frame, or of each line of a block.
+struct Label {
+  uint64_t round;
+  uint64_t first;  // number
+};
+
+// A frame or line is this many runs of equal words, so that a GPU can fill it without a kernel of
+// ours. A pan image has the words of its frame's number, inverted.
 constexpr uint64_t kRuns = 4;
 
-inline uint32_t word_of(uint64_t sequence, uint64_t run) {
-  return static_cast<uint32_t>((sequence * kRuns + run) * 2654435761U);
+inline uint32_t word_of(uint64_t number, uint64_t run) {
+  return static_cast<uint32_t>((number * kRuns + run) * 2654435761U);
 }
 
 template <class Word>
@@ -29,8 +51,11 @@ std::span<Word> run_of(std::span<Word> frame, uint64_t run) {
 
 // In a file, so that what a worker has seen is known after it has been killed.
 struct Totals {
+  std::atomic<uint64_t> before_round[kMaxRounds + 1];  // the last number
+  std::atomic<uint64_t> witnessed;                     // the last number that worker 0 has got
   std::atomic<uint64_t> attaches;
-  std::atomic<uint64_t> checked[2];  // by policy
+  std::atomic<uint64_t> missed_under_every;  // without those that the camera lost
+  std::atomic<uint64_t> checked[2];          // by policy
   std::atomic<uint64_t> faults;
   std::atomic<uint64_t> checked_by_worker[256];
 };
