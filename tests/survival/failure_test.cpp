@@ -211,6 +211,16 @@ TEST_CASE("survival: each driver call of a publisher or a subscriber may fail") 
   CHECK(stage.is_peer_left_alone());
 }
 
+TEST_CASE("survival: each driver call for lines and measurements may fail") {
+  NEEDS_SIMULATOR();
+  fail_each_driver_call(Stage::cameras());
+}
+
+TEST_CASE("survival: each driver call of a follower, a recorder or a player may fail") {
+  NEEDS_SIMULATOR();
+  fail_each_driver_call(Stage::background_work());
+}
+
 TEST_CASE("survival: each driver call of a conversion may fail") {
   NEEDS_SIMULATOR();
   fail_each_driver_call(Stage::conversions());

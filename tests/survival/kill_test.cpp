@@ -29,17 +29,19 @@ void remove_segments_of(pid_t killed, time_t started) {
   }
 }
 
-// This process plays one role, while process after process in the other is stopped or killed.
+// This process plays one role, while process after process in the other is stopped or killed. The
+// kinds of channel take turns, and the survivor keeps its end of each.
 class Duel {
  public:
   Duel(std::string victim, std::string survivor)
       : victim_(std::move(victim)),
         survivor_(std::move(survivor)),
+        kinds_(victim_ == "publisher" || victim_ == "subscriber" ? kKinds : 1),
         path_(folder_.write("board", std::string(sizeof(Noticeboard), '\0'))),
         board_(Noticeboard::in(path_)) {}
 
   void run(const std::vector<int>& through) {
-    for (const int backend : through) fight(backend, 1, 1);
+    for (const int backend : through) fight(backend, backend == through.front() ? kinds_ : 1, 1);
     const std::string baseline = footprint_at_rest();
     const uint64_t resident = resident_bytes();
     const uint64_t on_device = gpu_bytes_in_use();
@@ -51,20 +53,33 @@ class Duel {
     }
     std::printf("%lu %ss killed, %lu of them stopped first; %lu cubes checked; back at %s\n",
                 kills_, victim_.c_str(), stops_, board_.checked.load(), baseline.c_str());
+    if (victim_ == "publisher") CHECK(board_.followed > 0);
     CHECK(footprint_nearest(baseline) == baseline);
     CHECK(eventually([&] { return gpu_bytes_in_use() <= on_device + gpu_slack(); }));
     if (!kIsSanitized) CHECK(resident_bytes() < resident + (on_gpu() ? 16 : 2) * kMiB);
   }
 
  private:
+  static std::string channel_of(size_t kind) {
+    return "survival-" + std::to_string(getpid()) + "-" + std::to_string(kind);
+  }
+
   void fight(int backend, uint64_t rounds, uint64_t fewest_checks) {
     CAPTURE(backend);
-    const auto role = play(survivor_, {board_, channel_, backend, dice_.below(UINT32_MAX), false});
+    std::vector<std::unique_ptr<Role>> roles;
+    while (roles.size() < kinds_) {
+      roles.push_back(
+          play(survivor_, {board_, channel_of(roles.size()), static_cast<Kind>(roles.size()),
+                           backend, dice_.below(UINT32_MAX), false}));
+    }
     for (uint64_t round = 0; round < rounds; ++round) {
       CAPTURE(round);
+      const size_t kind = round % kinds_;
+      const auto& role = roles[kind];
       const time_t started = std::time(nullptr);
-      Process victim({built("bin/test_survival_victim"), victim_, path_, channel_,
-                      std::to_string(backend), std::to_string(dice_.below(UINT32_MAX))});
+      Process victim({built("bin/test_survival_victim"), victim_, path_, channel_of(kind),
+                      std::to_string(kind), std::to_string(backend),
+                      std::to_string(dice_.below(UINT32_MAX))});
       REQUIRE(victim.read_line() == "ready");
       bool is_moving = advance(*role, fewest_checks + dice_.below(4));
       if (dice_.one_in(3)) {
@@ -109,7 +124,7 @@ class Duel {
 
   std::string victim_;
   std::string survivor_;
-  std::string channel_ = "survival-" + std::to_string(getpid());
+  size_t kinds_;
   TemporaryFolder folder_;
   std::string path_;
   Noticeboard& board_;

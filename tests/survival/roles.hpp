@@ -12,9 +12,10 @@ namespace survival {
 
 // In a file, so that neither end waits for the other to read it.
 struct Noticeboard {
-  std::atomic<uint64_t> posted;   // exports; each holds the cube of its number
-  std::atomic<uint64_t> tried;    // the newest that an importer has turned to
-  std::atomic<uint64_t> checked;  // cubes and frames
+  std::atomic<uint64_t> posted;    // exports; each holds the cube of its number
+  std::atomic<uint64_t> tried;     // the newest that an importer has turned to
+  std::atomic<uint64_t> checked;   // cubes, frames and windows
+  std::atomic<uint64_t> followed;  // times that a subscriber got a successor's frames
   std::array<CUVIS_CUDA_IPC_DESCRIPTOR, 64> descriptors;
 
   static Noticeboard& in(const std::string& path);
@@ -32,9 +33,13 @@ class Role {
   virtual void step() = 0;
 };
 
+enum class Kind : uint8_t { kFrames, kLines, kLiveMeasurements, kLiveLines };
+constexpr size_t kKinds = 4;
+
 struct Cast {
   Noticeboard& board;
   std::string channel;
+  Kind kind;  // of that channel
   int backend;
   uint64_t seed;
   bool is_victim;

@@ -9,6 +9,10 @@ using namespace test;
 namespace survival {
 namespace {
 
+using Conversion = Owner<cuvis_cuda_conversion_free>;
+
+constexpr cuvis_cuda_subscriber_options_t kEveryFrame{.policy = CUVIS_CUDA_POLICY_EVERY};
+
 struct Stream {
   void* handle = nullptr;
 
@@ -108,26 +112,40 @@ void open_from(const Descriptor& descriptor, const Calls& ok) {
   expect_bytes(ok, mem, cube(1));
 }
 
-Subscriber subscribe(const Calls& ok, const std::string& channel, int policy) {
-  const cuvis_cuda_subscriber_options_t options{
-      sizeof options, 0, policy, 0, 0, static_cast<uint64_t>(ok.patience_ms)};
+Subscriber subscribe(const Calls& ok, const std::string& channel,
+                     cuvis_cuda_subscriber_options_t options) {
+  options.struct_size = sizeof options;
+  options.timeout_ms = static_cast<uint64_t>(ok.patience_ms);
   Subscriber subscriber;
   ok(cuvis_cuda_subscriber_create(channel.c_str(), &options, subscriber.out()));
   return subscriber;
 }
 
-void receive(const Calls& ok, CUVIS_CUDA_SUBSCRIBER subscriber, const std::string& expected) {
+Mem receive(const Calls& ok, CUVIS_CUDA_SUBSCRIBER subscriber, const std::string& expected) {
   Mem frame;
   ok(cuvis_cuda_subscriber_receive(subscriber, Calls().patience_ms, frame.out()));
   expect_bytes(ok, frame, expected);
+  return frame;
+}
+
+Publisher open_channel(const Calls& ok, const cuvis_cuda_image_description_t& description,
+                       cuvis_cuda_publisher_options_t options = {}) {
+  options.struct_size = sizeof options;
+  Publisher publisher;
+  ok(cuvis_cuda_publisher_create(name_for_thread().c_str(), device(), &description, &options,
+                                 publisher.out()));
+  return publisher;
+}
+
+void send(const Calls& ok, CUVIS_CUDA_PUBLISHER publisher, const std::string& bytes) {
+  ok(cuvis_cuda_publisher_publish_from(publisher, bytes.data(), bytes.size(), Calls().patience_ms,
+                                       nullptr));
 }
 
 void publish_and_receive(const Calls& ok) {
   const Stream stream(ok);
-  Publisher publisher;
-  ok(cuvis_cuda_publisher_create(name_for_thread().c_str(), device(), &kCube, nullptr,
-                                 publisher.out()));
-  const Subscriber subscriber = subscribe(ok, name_for_thread(), CUVIS_CUDA_POLICY_EVERY);
+  const Publisher publisher = open_channel(ok, kCube);
+  const Subscriber subscriber = subscribe(ok, name_for_thread(), kEveryFrame);
   ok(cuvis_cuda_publisher_publish_from(publisher, cube(1).data(), kCubeBytes, 0, nullptr));
   Mem slot;
   ok(cuvis_cuda_publisher_acquire(publisher, 0, slot.out()));
@@ -139,20 +157,108 @@ void publish_and_receive(const Calls& ok) {
   receive(ok, subscriber, std::string(kCubeBytes, 'x'));
 }
 
-// A cube that is its own dark reference leaves only the offset.
-void convert(const Calls& ok) {
-  const Mem image = make_cube(ok, kAuto);
+// The last window crosses the end of a ring that is not mapped twice, and so is copied.
+void stream_lines(const Calls& ok, int backend) {
+  const Publisher publisher =
+      open_channel(ok, kLine, {.slots = 8, .backend = backend, .flags = CUVIS_CUDA_PUBLISHER_LIVE});
+  const Subscriber subscriber =
+      subscribe(ok, name_for_thread(), {.policy = CUVIS_CUDA_POLICY_EVERY, .window = 3, .step = 2});
+  send(ok, publisher, lines(1, 7));
+  for (const uint64_t first : {1U, 3U, 5U}) receive(ok, subscriber, lines(first, 3));
+  send(ok, publisher, lines(8, 2));
+  receive(ok, subscriber, lines(7, 3));
+  auto counts = sized<cuvis_cuda_subscriber_counters_t>();
+  ok(cuvis_cuda_subscriber_get_counters(subscriber, &counts));
+  expect(counts.received == 9 && counts.skipped + counts.missed == 0, "lines are miscounted");
+}
+
+void stream_measurement(const Calls& ok) {
+  const Mesu images = measurement(ok, 1);
+  Publisher publisher;
+  ok(cuvis_cuda_publisher_create_like(name_for_thread().c_str(), device(), images, nullptr,
+                                      publisher.out()));
+  const Subscriber subscriber = subscribe(ok, name_for_thread(), kEveryFrame);
+  ok(cuvis_cuda_publisher_publish_measurement(publisher, images, 0, nullptr));
+  expect_bytes(ok, pan_of(ok, receive(ok, subscriber, cube(1))), cube(2));
+}
+
+void follow_successor(const Calls& ok) {
+  Publisher publisher = open_channel(ok, kLine, {.slots = 8});
+  const Subscriber subscriber = subscribe(
+      ok, name_for_thread(),
+      {.flags = CUVIS_CUDA_SUBSCRIBE_FOLLOW, .policy = CUVIS_CUDA_POLICY_EVERY, .window = 2});
+  send(ok, publisher, lines(1, 3));
+  ok(cuvis_cuda_publisher_free(publisher.out()));
+  publisher = open_channel(ok, kLine, {.slots = 8});
+  send(ok, publisher, lines(4, 2));
+  receive(ok, subscriber, lines(1, 2));
+  receive(ok, subscriber, lines(4, 2));
+}
+
+// The recorder and the player work on threads of their own.
+void record_and_play(const Calls& ok) {
+  const TemporaryFolder folder;
+  const std::string path = folder.path();
+  const std::string name = name_for_thread();
+  {
+    const Publisher publisher = open_channel(ok, kLine, {.slots = 8});
+    const cuvis_cuda_recorder_options_t two{.struct_size = sizeof two, .count = 2};
+    Owner<cuvis_cuda_recorder_free> recorder;
+    ok(cuvis_cuda_recorder_create(name.c_str(), path.c_str(), &two, recorder.out()));
+    send(ok, publisher, lines(1, 2));
+    ok(cuvis_cuda_recorder_stop(recorder));
+  }
+  const cuvis_cuda_player_options_t options{.struct_size = sizeof options, .subscribers = 1};
+  const char* paths = path.c_str();
+  Owner<cuvis_cuda_player_free> player;
+  ok(cuvis_cuda_player_create(name.c_str(), device(), &paths, 1, &options, player.out()));
+  const Subscriber subscriber =
+      subscribe(ok, name, {.policy = CUVIS_CUDA_POLICY_EVERY, .window = 2});
+  int has_ended = 0;
+  ok(cuvis_cuda_player_wait(player, ok.patience_ms, &has_ended));
+  receive(ok, subscriber, lines(1, 2));
+}
+
+// A cube that is its own dark reference leaves only the offset, which is 'x'.
+Conversion plan_for(const Calls& ok, const cuvis_cuda_image_description_t& source,
+                    CUVIS_CUDA_MEM dark) {
   const double offset = 'x';
   const cuvis_cuda_conversion_options_t options{.struct_size = sizeof options,
                                                 .format = CUVIS_CUDA_FORMAT_UINT8,
-                                                .dark = image,
+                                                .dark = dark,
                                                 .offset = &offset,
                                                 .offset_count = 1};
-  Owner<cuvis_cuda_conversion_free> conversion;
+  Conversion conversion;
+  ok(cuvis_cuda_conversion_create(device(), &source, &options, conversion.out()));
+  return conversion;
+}
+
+void convert(const Calls& ok) {
+  const Mem image = make_cube(ok, kAuto);
+  const Conversion conversion = plan_for(ok, kCube, image);
   Mem result;
-  ok(cuvis_cuda_conversion_create(device(), &kCube, &options, conversion.out()));
   ok(cuvis_cuda_conversion_run(conversion, image, nullptr, result.out()));
   expect_bytes(ok, result, std::string(kCubeBytes / 2, 'x'));
+}
+
+// The publisher converts on a thread of its own, whose failure the next publish reports.
+void convert_lines(const Calls& ok) {
+  auto one_line = kLine;
+  one_line.height = 1;
+  Mem dark;
+  ok(cuvis_cuda_image_create(device(), &one_line, cube(1).data(), kAuto, dark.out()));
+  const Publisher publisher = open_channel(
+      ok, kLine,
+      {.slots = 8, .flags = CUVIS_CUDA_PUBLISHER_LIVE, .conversion = plan_for(ok, kLine, dark)});
+  const Subscriber subscriber = subscribe(ok, name_for_thread(), kEveryFrame);
+  Mem line;
+  CUVIS_STATUS status = status_timeout;
+  for (int tries = 0; status == status_timeout && tries < 300; ++tries) {
+    send(ok, publisher, cube(1));
+    status = cuvis_cuda_subscriber_receive(subscriber, 100, line.out());
+  }
+  ok(status);
+  expect_bytes(ok, line, std::string(kCubeBytes / 2, 'x'));
 }
 
 // The simulated driver accepts the launch, and does not run it.
@@ -221,9 +327,22 @@ Scenarios Stage::channels() {
   const std::string answer = peer_.ask("publish " + channel, kAuto);
   expect(answer == "ok", answer.c_str());
   return {{"publish and receive", publish_and_receive},
-          {"receive from another process", [=](const Calls& ok) {
-             receive(ok, subscribe(ok, channel, CUVIS_CUDA_POLICY_LATEST), cube(1));
-           }}};
+          {"receive from another process",
+           [=](const Calls& ok) { receive(ok, subscribe(ok, channel, {}), cube(1)); }}};
+}
+
+Scenarios Stage::cameras() {
+  Scenarios scenarios{{"stream a measurement", stream_measurement},
+                      {"convert lines", convert_lines}};
+  for (const int backend : backends()) {
+    scenarios.push_back(
+        {"stream lines" + through(backend), [=](const Calls& ok) { stream_lines(ok, backend); }});
+  }
+  return scenarios;
+}
+
+Scenarios Stage::background_work() {
+  return {{"follow a successor", follow_successor}, {"record and play", record_and_play}};
 }
 
 Scenarios Stage::conversions() { return {{"plan and run a conversion", convert}}; }
@@ -237,8 +356,8 @@ Scenarios Stage::modules() {
 
 Scenarios Stage::all() {
   Scenarios scenarios;
-  for (const Scenarios& some :
-       {allocations(), transfers(), files(), sharing(), channels(), conversions(), modules()}) {
+  for (const Scenarios& some : {allocations(), transfers(), files(), sharing(), channels(),
+                                cameras(), conversions(), modules()}) {
     scenarios.insert(scenarios.end(), some.begin(), some.end());
   }
   return scenarios;

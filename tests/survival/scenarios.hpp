@@ -54,6 +54,10 @@ class Stage {
   Scenarios files() const;
   Scenarios sharing();
   Scenarios channels();
+  static Scenarios cameras();
+  // These are not among all(): they have no limit on a wait for a publisher that is out of file
+  // descriptors.
+  static Scenarios background_work();
   static Scenarios conversions();
   static Scenarios modules();
   Scenarios all();

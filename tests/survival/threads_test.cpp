@@ -145,6 +145,7 @@ void run_at_once(const Scenarios& scenarios, unsigned rounds) {
 TEST_CASE("threads: sixteen call everything at once") {
   Stage stage;
   Scenarios scenarios = stage.all();
+  std::ranges::copy(Stage::background_work(), std::back_inserter(scenarios));
   run_at_once(scenarios, 1);  // they also race to start the library
   const std::string baseline = footprint_at_rest();
   {
