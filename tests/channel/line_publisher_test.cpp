@@ -192,3 +192,26 @@ TEST_CASE("channel: a conversion that was not planned for the channel's lines is
   CHECK_FAILS(cuvis_cuda_publisher_create(channel(), device(), &other, &options, publisher.out()),
               ARGUMENT, "5 x 1 x 37", "1021 x 1 x 37");
 }
+
+TEST_CASE("channel: a ring of lines can take the memory of a buffer that was exported and freed") {
+  SKIP_UNLESS(device() == CUVIS_CUDA_DEVICE_HOST, "needs the host device");
+  const auto held = [] {
+    auto counts = sized<cuvis_cuda_mem_counters_t>();
+    REQUIRE_OK(cuvis_cuda_mem_get_counters(device(), &counts));
+    return counts;
+  };
+  REQUIRE_OK(cuvis_cuda_mem_trim(device()));
+  make_line_publisher({.slots = 8});
+  const uint64_t ring_bytes = held().cached_bytes;
+  REQUIRE_OK(cuvis_cuda_mem_trim(device()));
+  Exported(allocate(ring_bytes)).payload();
+  REQUIRE(held().cached_bytes == ring_bytes);
+
+  const Pub publisher = make_line_publisher({.slots = 8});
+  REQUIRE(held().cached_bytes == 0);
+  const Sub subscriber = subscribe_with({.policy = kEvery, .window = 3});
+  for (uint64_t first = 1; first < 20; first += 3) {
+    send_lines(publisher, first, 3);
+    CHECK(is_window(receive(subscriber), first, 3));
+  }
+}

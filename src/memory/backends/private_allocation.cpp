@@ -4,6 +4,7 @@
 #include <atomic>
 #include <vector>
 
+#include "memory/backends/host_allocation.hpp"
 #include "os/private_memory.hpp"
 #include "os/shared_memory.hpp"
 #include "os/thread_pool.hpp"
@@ -122,6 +123,12 @@ class PrivateAllocation : public Allocation {
   NativeHandle share_in_place_of(Allocation& unused) override {
     if (!file_) move_into(unused.share().file, Replica::Chunk::kStale);
     return share();
+  }
+
+  // Once exported and freed, it is recycled like any other memory of the HOST backend.
+  std::unique_ptr<Allocation> map_twice() const override {
+    if (!file_) return nullptr;
+    return std::make_unique<HostMirror>(NativeHandle{.file = file_, .size = mapping_.size()}, true);
   }
 
  private:
