@@ -126,8 +126,9 @@ void play_subscriber(const Stage& stage, Script& script) {
   uint64_t last = 0;
   // A control block may announce any number of lines.
   for (uint32_t taken = 0; taken < 4 * kSlotCount; ++taken) {
-    const auto frame = subscription->try_take().frame;
-    if (!frame) break;
+    Subscription::Blank blank = subscription->make_blank();
+    if (subscription->try_take(blank).status != ReceiveStatus::kReady) break;
+    const auto frame = std::move(blank.frame);
     const auto info = frame_info_of(*frame);
     promise(info.sequence > std::exchange(last, info.sequence), "frames come in order");
     promise(line_info_of(*frame, frame->description()->geometry().height - 1).user_size <=
