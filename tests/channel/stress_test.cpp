@@ -138,18 +138,18 @@ class Stress {
 }  // namespace
 
 TEST_CASE("channel stress: no small frame or measurement is torn, miscounted or out of order" *
-          doctest::test_suite("alone")) {
+          doctest::test_suite("stress")) {
   Stress({32, 32, 32, on_gpu() ? 60000U : 6000U, 12}).run();
 }
 
 TEST_CASE("channel stress: no whole cube is torn, miscounted or out of order" *
-          doctest::test_suite("alone")) {
+          doctest::test_suite("stress")) {
   NEEDS_GPU();
   Stress({410, 410, 164, 450, 6}).run();
 }
 
 // The size of these lines divides no backend's pages, so they come to lie across the ring's end.
 TEST_CASE("channel stress: no window is torn, and each line counts once" *
-          doctest::test_suite("alone")) {
+          doctest::test_suite("stress")) {
   Stress({227, 0, 40, on_gpu() ? 24000U : 12000U, 6}).run();
 }

@@ -1,6 +1,6 @@
 # Run by ctest: adds every case of a doctest program as "<target>: <case>", or if `batched`, batches
-# of them as "<target>: <program>, batch <number>". A case of the suite "alone" is in no batch, and
-# no other test runs beside it.
+# of them as "<target>: <program>, batch <number>". A case of the suite "alone" or "stress" is in
+# no batch. No other test runs beside the first kind, and the second gets four cores.
 function(add_cases program target environment timeout batched)
   set(cases_per_batch 30)
   if(target STREQUAL "host" OR NOT "$ENV{CUVIS_CUDA_NO_BATCHES}" STREQUAL "")
@@ -13,6 +13,7 @@ function(add_cases program target environment timeout batched)
     return()
   endif()
   execute_process(COMMAND ${program} --list-test-cases --test-suite=alone OUTPUT_VARIABLE alone)
+  execute_process(COMMAND ${program} --list-test-cases --test-suite=stress OUTPUT_VARIABLE stress)
   string(REPLACE ";" "\\;" listing "${listing}")
   string(REPLACE "\n" ";" lines "${listing}")
   set(count 0)
@@ -22,7 +23,9 @@ function(add_cases program target environment timeout batched)
     endif()
     string(FIND "${alone}" "\n${case}\n" position)
     string(COMPARE NOTEQUAL ${position} -1 runs_alone)
-    if(batched AND NOT runs_alone)
+    string(FIND "${stress}" "\n${case}\n" position)
+    string(COMPARE NOTEQUAL ${position} -1 is_stress)
+    if(batched AND NOT runs_alone AND NOT is_stress)
       math(EXPR count "${count} + 1")
       continue()
     endif()
@@ -32,6 +35,9 @@ function(add_cases program target environment timeout batched)
     set_tests_properties("${target}: ${case}" PROPERTIES
       LABELS ${target} TIMEOUT ${timeout} SKIP_RETURN_CODE 77 RUN_SERIAL ${runs_alone}
       ENVIRONMENT_MODIFICATION "${environment}")
+    if(is_stress)
+      set_tests_properties("${target}: ${case}" PROPERTIES PROCESSORS 4 COST 15)
+    endif()
   endforeach()
   if(count EQUAL 0)
     return()

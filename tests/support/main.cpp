@@ -58,7 +58,7 @@ test::Verdict run_case(std::string name) {
 // The cases are dealt out in turn, which spreads each file's slow ones. Numbers start at 1.
 std::vector<std::string> cases_of_batch(size_t number, size_t count) {
   std::ostringstream unwanted;
-  const std::array options{"--list-test-cases", "--test-suite-exclude=alone"};
+  const std::array options{"--list-test-cases", "--test-suite-exclude=alone,stress"};
   doctest::Context context(options.size(), options.data());
   context.setCout(&unwanted);
   context.run();
