@@ -78,6 +78,22 @@ TEST_CASE("channel: a receive and a poll go on with the successor of a killed pu
   CHECK(label_of(receive(polled, 0)).restarts == 1);
 }
 
+TEST_CASE("channel: a follower that is too far behind for a publisher counts its lines as missed") {
+  NEEDS_SIMULATOR();  // it takes 5 s, and the device plays no part
+  const Sub subscriber = subscribe_with({.flags = kFollow, .policy = kEvery, .window = 2});
+  send_lines(make_line_publisher({.slots = 20}), 1, 2);
+  send_lines(make_line_publisher({.slots = 20}), 1, 2);
+  send_lines(make_line_publisher({.slots = 20}), 4, 4, 3);
+  const Pub last = make_line_publisher({.slots = 20});
+  send_lines(last, 1, 2);
+  for (const uint64_t missed : {0U, 0U, 7U}) {
+    const Mem window = receive(subscriber);
+    CHECK(is_window(window, 1, 2));
+    CHECK(label_of(window).missed == missed);
+  }
+  CHECK(counts_of(subscriber) == "6 0 7");
+}
+
 TEST_CASE("channel: no window spans two publishers") {
   const Sub whole = subscribe_with({.flags = kFollow, .policy = kEvery, .window = 4});
   const Sub partial = subscribe_with(

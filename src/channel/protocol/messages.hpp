@@ -55,6 +55,11 @@ struct Welcome {
   uint64_t seat = 0;        // which of the control block's allowances is its own
 };
 
+// What a closing publisher sends to each waiter that has not come to join it.
+struct Farewell {
+  uint64_t frames = 0;  // the last sequence number
+};
+
 // The publisher's later messages, of one byte each: a frame was published, or the subscriber has
 // been dropped.
 constexpr char kDoorbell = 'f';

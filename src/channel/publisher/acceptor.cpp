@@ -86,6 +86,16 @@ void Acceptor::find_waiters() try {
                           error.what()));
 }
 
+void Acceptor::dismiss_waiters() {
+  for (const Socket& waiter : std::exchange(waiters_, {})) {
+    const ChannelHeader& header = channel_->control_block().header();
+    try {
+      waiter.send(bytes_of(Farewell{header.published + header.lost}));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): one peer must not fail a close
+    }
+  }
+}
+
 void Acceptor::count_attaching() {
   const auto is_attaching = [](const Peer& peer) { return !peer.subscriber; };
   channel_->set_attaching(static_cast<uint32_t>(std::ranges::count_if(peers_, is_attaching)),
@@ -96,6 +106,7 @@ void Acceptor::stop() {
   is_stopping_ = true;
   stop_.raise();
   if (thread_.joinable()) thread_.join();
+  dismiss_waiters();
   if (listener_) listener_->remove_file();
   listener_.reset();
 }

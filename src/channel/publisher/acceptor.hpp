@@ -33,6 +33,7 @@ class Acceptor : Immovable {
   };
 
   void find_waiters();
+  void dismiss_waiters();
   void count_attaching();
   void run();
   void serve_once();

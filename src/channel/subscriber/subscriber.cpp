@@ -55,7 +55,7 @@ Subscriber::Subscriber(const std::string& name, const cuvis_cuda_subscriber_opti
   // One that follows keeps its notice up, since a successor may start before it has seen the end.
   if (options_.request.policy == CUVIS_CUDA_POLICY_EVERY &&
       (!is_attached || options_.receiving.follows)) {
-    waiter_.emplace(channel_.address);
+    waiter_.emplace(channel_);
   }
   thread_ = start_thread("cuvis-subscribe", [this] { run(); });
 }
@@ -68,6 +68,7 @@ bool Subscriber::try_to_attach(WaitLimit wait_limit, bool has_waited) {
   ReceiveOptions receiving = options_.receiving;
   receiving.restarts = attachments_;
   auto subscription = std::make_shared<Subscription>(channel_.name, std::move(*joined), receiving);
+  subscription->add_unreported_misses(std::exchange(passed_by_, 0));
   const std::lock_guard lock(mutex_);
   ++attachments_;
   successor_ = std::move(subscription);
@@ -97,17 +98,24 @@ std::shared_ptr<Subscription> Subscriber::current() {
   return current_;
 }
 
+void Subscriber::count_as_passed_by(uint64_t frames) {
+  passed_by_ += frames;
+  const std::lock_guard lock(mutex_);
+  retired_counts_.missed += frames;
+}
+
 bool Subscriber::look_for_publisher(Search& search) {
   try {
     is_attaching_ = true;
     const ScopeExit end_of_attempt([&] { is_attaching_ = false; });
-    if (waiter_) waiter_->accept_publishers();
+    if (waiter_) count_as_passed_by(waiter_->accept_publishers());
     // A publisher that is found just before the deadline still gets time to answer.
     const Deadline answer_by = std::max(search.give_up_at, Clock::now() + kSilentWait);
     const bool is_attached = try_to_attach({answer_by, signals_.wake_thread.fd()}, true);
     if (waiter_ && is_attached) waiter_->accept_publishers();
-    if (waiter_) waiter_->release_publishers();
+    const uint64_t of_closed_publishers = waiter_ ? waiter_->release_publishers() : 0;
     if (is_attached) return true;
+    count_as_passed_by(of_closed_publishers);
   } catch (const Error& error) {
     if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT) throw;
   }

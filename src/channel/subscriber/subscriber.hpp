@@ -44,6 +44,8 @@ class Subscriber : Immovable {
   std::shared_ptr<Buffer> receive_from(Subscription& subscription, Deadline deadline) const;
   void run();
   void monitor();
+  // For the frames of publishers that came and closed before the thread could attach.
+  void count_as_passed_by(uint64_t frames);
   bool look_for_publisher(Search& search);
 
   const Endpoint channel_;
@@ -51,7 +53,9 @@ class Subscriber : Immovable {
   const Signals signals_;
   std::atomic<bool> is_closing_ = false;
   std::atomic<bool> is_attaching_ = false;
-  std::optional<Waiter> waiter_;  // belongs to the thread
+  // These two belong to the thread.
+  std::optional<Waiter> waiter_;
+  uint64_t passed_by_ = 0;  // missed frames that the next publisher's first will report
 
   std::mutex mutex_;
   std::condition_variable changed_;
