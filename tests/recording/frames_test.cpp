@@ -31,7 +31,7 @@ void record_measurements(const std::string& folder) {
 
 }  // namespace
 
-TEST_CASE("measurements are recorded whole, each with its own keys") {
+TEST_CASE("recording: measurements are recorded whole, each with its own keys") {
   const TemporaryFolder folder;
   record_measurements(folder.path());
   const auto second = cc::Measurement::load(folder / "frame-00000002.hdr", device());
@@ -42,7 +42,8 @@ TEST_CASE("measurements are recorded whole, each with its own keys") {
   CHECK(second.image().metadata("frame missed") == "2");
 }
 
-TEST_CASE("a folder replays with its layout, images, keys, stamps and gaps, cached or not") {
+TEST_CASE(
+    "recording: a folder replays with its layout, images, keys, stamps and gaps, cached or not") {
   const TemporaryFolder folder;
   record_measurements(folder.path());
   for (const uint64_t cache_bytes : {0U, 1U}) {
@@ -68,7 +69,9 @@ TEST_CASE("a folder replays with its layout, images, keys, stamps and gaps, cach
   }
 }
 
-TEST_CASE("all headers of a folder play as its frames, in BIP, without their companions' turns") {
+TEST_CASE(
+    "recording: all headers of a folder play as its frames, in BIP, without their companions' "
+    "turns") {
   const TemporaryFolder folder;
   record_measurements(folder.path());
   Words headers;
@@ -80,7 +83,7 @@ TEST_CASE("all headers of a folder play as its frames, in BIP, without their com
   CHECK(player.description().geometry.layout == cc::Layout::kBip);
 }
 
-TEST_CASE("a recording of 1.0 replays at its pace") {
+TEST_CASE("recording: a recording of 1.0 replays at its pace") {
   const TemporaryFolder folder;
   const std::string header = read_file(RECORDED_BY_1_0 ".hdr");
   const std::string data = read_file(RECORDED_BY_1_0 ".raw");
@@ -100,7 +103,9 @@ TEST_CASE("a recording of 1.0 replays at its pace") {
   CHECK_FALSE(second.metadata("frame sequence"));
 }
 
-TEST_CASE("a recording that lacks an image or is cut short is refused before the channel opens") {
+TEST_CASE(
+    "recording: a recording that lacks an image or is cut short is refused before the channel "
+    "opens") {
   const TemporaryFolder folder;
   const auto play = [&] { const cc::Player player(belt_name(), device(), {folder.path()}); };
   CHECK_ERROR(play(), kFileNotFound, "holds no recording");
@@ -115,7 +120,7 @@ TEST_CASE("a recording that lacks an image or is cut short is refused before the
   CHECK_ERROR(play(), kArgument, "one is a recorded scan and one a frame");
 }
 
-TEST_CASE("stopping or freeing a player ends it at once, and closes its channel") {
+TEST_CASE("recording: stopping or freeing a player ends it at once, and closes its channel") {
   const TemporaryFolder folder;
   record_measurements(folder.path());
   for (const bool frees : {false, true}) {
@@ -128,7 +133,7 @@ TEST_CASE("stopping or freeing a player ends it at once, and closes its channel"
   }
 }
 
-TEST_CASE("a failure that no call has returned goes to the log") {
+TEST_CASE("recording: a failure that no call has returned goes to the log") {
   const TemporaryFolder folder;
   cc::Recorder recorder(belt_name(), folder / "run", {.timeout = std::chrono::milliseconds(1)});
   REQUIRE(eventually([&] { return names_in(folder.path()).empty(); }));
@@ -139,7 +144,8 @@ TEST_CASE("a failure that no call has returned goes to the log") {
   CHECK_NE(log.find("failed: no frame came from"), std::string::npos);
 }
 
-TEST_CASE("recorders and players refuse arguments that are null, unknown or of another kind") {
+TEST_CASE(
+    "recording: recorders and players refuse arguments that are null, unknown or of another kind") {
   const TemporaryFolder folder;
   CUVIS_HANDLE handle = 0;
   int ended = 0;

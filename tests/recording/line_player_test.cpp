@@ -25,7 +25,7 @@ std::string windows_played(const Words& paths, const cc::PlayerOptions& options 
 
 }  // namespace
 
-TEST_CASE("a scan replays as a line channel, and no window spans a gap or a restart") {
+TEST_CASE("recording: a scan replays as a line channel, and no window spans a gap or a restart") {
   const Lines lines;
   const TemporaryFolder folder;
   {
@@ -51,7 +51,7 @@ TEST_CASE("a scan replays as a line channel, and no window spans a gap or a rest
   CHECK_EQ(frame_info(subscriber.receive(kPatience)).user_data, "belt");
 }
 
-TEST_CASE("a scan replays at its recorded pace, but does not wait long at a restart") {
+TEST_CASE("recording: a scan replays at its recorded pace, but does not wait long at a restart") {
   const TemporaryFolder folder;
   Lines{}.record(folder.path(), 0, 4);
   folder.write("scan.csv",
@@ -68,7 +68,7 @@ TEST_CASE("a scan replays at its recorded pace, but does not wait long at a rest
   }
 }
 
-TEST_CASE("float16 lines are stored as float32, and replay as they were") {
+TEST_CASE("recording: float16 lines are stored as float32, and replay as they were") {
   const TemporaryFolder folder;
   const Lines halves{1, cc::Format::kFloat16};
   const std::vector<uint16_t> values{0x3C00, 0xC000, 0x3555, 0x0001, 0x7BFF, 0x0000};
@@ -86,7 +86,9 @@ TEST_CASE("float16 lines are stored as float32, and replay as they were") {
   CHECK((contents(window.get()) == std::string(reinterpret_cast<const char*>(values.data()), 12)));
 }
 
-TEST_CASE("cubes of any interleave and height play as lines, in blocks that they do not divide") {
+TEST_CASE(
+    "recording: cubes of any interleave and height play as lines, in blocks that they do not "
+    "divide") {
   const TemporaryFolder folder;
   for (const std::string interleave : {"bip", "bil", "bsq"}) {
     const auto write = [&](const std::string& stem, uint64_t height) {
@@ -114,7 +116,7 @@ TEST_CASE("cubes of any interleave and height play as lines, in blocks that they
   }
 }
 
-TEST_CASE("a table that an editor or a spreadsheet has saved plays as before") {
+TEST_CASE("recording: a table that an editor or a spreadsheet has saved plays as before") {
   const TemporaryFolder folder;
   Lines{}.record(folder.path(), 7, 2);
   folder.write("scan.csv",
@@ -124,7 +126,7 @@ TEST_CASE("a table that an editor or a spreadsheet has saved plays as before") {
   CHECK_EQ(windows_played({folder.path()}), "1+2-0@7 ");
 }
 
-TEST_CASE("a scan that is cut short or damaged is refused before the channel opens") {
+TEST_CASE("recording: a scan that is cut short or damaged is refused before the channel opens") {
   const TemporaryFolder folder;
   Lines{}.record(folder.path(), 1, 3);
   const std::string table = read_file(folder / "scan.csv");
@@ -151,7 +153,7 @@ TEST_CASE("a scan that is cut short or damaged is refused before the channel ope
   CHECK_ERROR(play(table), kDamaged, "cut short");
 }
 
-TEST_CASE("files whose lines mean different things do not play on one channel") {
+TEST_CASE("recording: files whose lines mean different things do not play on one channel") {
   const TemporaryFolder folder;
   const auto write = [&](const std::string& stem, const std::string& keys) {
     folder.write(stem + ".raw", "abcd");

@@ -29,7 +29,7 @@ std::string table_in(const TemporaryFolder& folder) {
 
 }  // namespace
 
-TEST_CASE("a line channel is recorded as one scan, with every byte") {
+TEST_CASE("recording: a line channel is recorded as one scan, with every byte") {
   for (const uint64_t width : kWidths) {
     const Lines lines{width};
     const uint64_t count = width < 100 ? 700 : 70;
@@ -56,7 +56,7 @@ TEST_CASE("a line channel is recorded as one scan, with every byte") {
   }
 }
 
-TEST_CASE("the table has each line's timestamp, user data, gap and restart") {
+TEST_CASE("recording: the table has each line's timestamp, user data, gap and restart") {
   const Lines lines;
   const TemporaryFolder folder;
   const cc::Recorder recorder(belt_name(), folder.path(), {.follow = true, .count = 5});
@@ -80,7 +80,7 @@ TEST_CASE("the table has each line's timestamp, user data, gap and restart") {
   CHECK_EQ(recorder.info().restarts, 1);
 }
 
-TEST_CASE("a scan loads while it grows, and has a line as soon as no other is due") {
+TEST_CASE("recording: a scan loads while it grows, and has a line as soon as no other is due") {
   const Lines lines;
   const TemporaryFolder folder;
   const cc::Publisher belt = lines.open();
@@ -103,7 +103,7 @@ TEST_CASE("a scan loads while it grows, and has a line as soon as no other is du
   CHECK_GT(sent, 100);
 }
 
-TEST_CASE("stopping waits for a line that a busy GPU has yet to complete") {
+TEST_CASE("recording: stopping waits for a line that a busy GPU has yet to complete") {
   NEEDS_CUDA();
   const Lines lines;
   const TemporaryFolder folder;
@@ -122,7 +122,8 @@ TEST_CASE("stopping waits for a line that a busy GPU has yet to complete") {
   CHECK((read_file(folder / "scan.raw") == lines.bytes(1)));
 }
 
-TEST_CASE("appending goes on after a scan's whole lines, and other lines begin another scan") {
+TEST_CASE(
+    "recording: appending goes on after a scan's whole lines, and other lines begin another scan") {
   const Lines lines;
   const TemporaryFolder folder;
   lines.record(folder.path(), 1, 2);
@@ -139,7 +140,8 @@ TEST_CASE("appending goes on after a scan's whole lines, and other lines begin a
   CHECK_EQ(height_of(folder / "scan-2.hdr"), 4);
 }
 
-TEST_CASE("a cube of the user's that is called scan is neither a recording nor overwritten") {
+TEST_CASE(
+    "recording: a cube of the user's that is called scan is neither a recording nor overwritten") {
   const TemporaryFolder folder;
   folder.write("scan.hdr", "mine");
   const cc::Publisher belt = Lines{}.open();
@@ -151,7 +153,8 @@ TEST_CASE("a cube of the user's that is called scan is neither a recording nor o
 }
 
 TEST_CASE(
-    "when the data can grow no more, the scan keeps its whole lines and the channel goes on") {
+    "recording: when the data can grow no more, the scan keeps its whole lines and the channel "
+    "goes on") {
   NEEDS_OWN_PROCESS();
   for (const uint64_t width : {uint64_t{1000}, kWidths[1]}) {
     const Lines lines{width};
@@ -172,7 +175,7 @@ TEST_CASE(
   }
 }
 
-TEST_CASE("a recorder that fails at its first line leaves nothing") {
+TEST_CASE("recording: a recorder that fails at its first line leaves nothing") {
   const TemporaryFolder folder;
   cc::Description unsavable = Lines{}.description();
   unsavable.metadata = {{"note", "a\nbands = 9"}};
