@@ -215,7 +215,8 @@ class Conversion(Closing):
         self._plan.close()
 
     def __repr__(self) -> str:
-        state = "closed" if self.closed else f"{self._source} to {self._result} on {self.device}"
+        result = f"{self.shape} {self.dtype} {self.layout}"
+        state = "closed" if self.closed else f"{self._source} to {result} on {self.device}"
         return f"<cuvis_cuda.Conversion {state}>"
 
 

@@ -135,7 +135,7 @@ class Geometry(NamedTuple):
         return _core.Description(*self, nanometres, entries_of(metadata), comments or "")
 
     def __str__(self) -> str:
-        return f"{self.shape} {self.dtype} {self.layout_name}"
+        return f"{self.channel_shape} {self.dtype} {self.layout_name}"
 
 
 def description_of(

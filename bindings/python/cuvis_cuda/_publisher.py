@@ -44,9 +44,8 @@ class ChannelInfo(NamedTuple):
 
 def _as_info(fields: "_core._ChannelFields") -> ChannelInfo:
     geometry = Geometry(*fields[0])
-    place = name_of(fields[1]), BACKENDS[fields[2]]
-    shape = geometry.channel_shape
-    return ChannelInfo(shape, geometry.dtype, geometry.layout_name, *place, *fields[3:])
+    shape, device, backend = geometry.channel_shape, name_of(fields[1]), BACKENDS[fields[2]]
+    return ChannelInfo(shape, geometry.dtype, geometry.layout_name, device, backend, *fields[3:])
 
 
 def channels() -> list[str]:

@@ -247,6 +247,7 @@ def test_a_publisher_calibrates_its_lines(name):
         RAW, DEVICE, dark=dark, white=white, wavelengths=[700, 500], layout="bip"
     ) as reflectance:
         assert reflectance.shape == (None, 5000, 2)
+        assert f"{RAW['shape']} uint16 bil to (None, 5000, 2) float32 bip" in repr(reflectance)
         belt = cuvis_cuda.Publisher(name, **RAW, conversion=reflectance)
     with belt:
         subscriber = cuvis_cuda.Subscriber(name, "every", window=5)
