@@ -21,6 +21,7 @@
 #include "cuvis_cuda/module.h"
 #include "cuvis_cuda/peer.h"
 #include "cuvis_cuda/recording.h"
+#include "cuvis_cuda/steps.h"
 #include "cuvis_cuda/stream.h"
 #include "cuvis_cuda/transfer.h"
 #include "cuvis_cuda/types.h"

@@ -24,6 +24,7 @@
 
 #include "image.h"
 #include "measurement.h"
+#include "steps.h"
 #include "types.h"
 
 #define CUVIS_CUDA_CONVERSION CUVIS_HANDLE /**< A planned conversion. */
@@ -83,6 +84,8 @@ typedef struct cuvis_cuda_conversion_options_t {
   /** In place of `dark`, a file. Of one that is applied pixel by pixel, only the crop is loaded. */
   const CUVIS_CHAR* dark_path;
   const CUVIS_CHAR* white_path; /**< In place of `white`, a file. */
+  /** Spectral steps, or 0. `scale` and `offset` then count the bands that the last step gives. */
+  CUVIS_CUDA_STEPS steps;
 } cuvis_cuda_conversion_options_t;
 
 /**

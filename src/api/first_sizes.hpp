@@ -37,6 +37,7 @@ template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_recorder_info_t> = 1
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_recorder_options_t> = 24;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_save_options_t> = 32;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_sizes_t> = 48;
+template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_step_t> = 104;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_subscriber_counters_t> = 40;
 template <> inline constexpr uint64_t kFirstSize<cuvis_cuda_subscriber_options_t> = 32;
 // clang-format on
