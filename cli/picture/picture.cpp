@@ -15,7 +15,8 @@ constexpr uint64_t kMaxPixels = uint64_t{4096} * 4096;
 Picture::Picture(const cuvis_cuda::Buffer& image, std::string path)
     : file_(std::move(path)),
       wavelengths_(image.description().wavelengths),
-      preview_(cuvis_cuda::preview(image, kMaxSide, kMaxPixels)) {}
+      preview_(cuvis_cuda::preview(image, kMaxSide, kMaxPixels)),
+      is_class_map_(image.geometry().channels == 1 && preview_.bands.size() == 3) {}
 
 std::string Picture::summary() const {
   std::vector<std::string> numbers;
@@ -25,6 +26,10 @@ std::string Picture::summary() const {
     if (!wavelengths_.empty()) wavelengths.push_back(format_text("{:.0f}", wavelengths_[band]));
   }
   const Geometry size = preview_.image.geometry();
+  if (is_class_map_) {
+    return format_text("{}, {} x {}, a colour for each class", file_.path(), size.width,
+                       size.height);
+  }
   return format_text(
       "{}, {} x {}, from band{} {}{}", file_.path(), size.width, size.height,
       numbers.size() == 1 ? "" : "s", join_with_commas(numbers),

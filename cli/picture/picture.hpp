@@ -24,6 +24,7 @@ class Picture {
   PngFile file_;
   std::vector<double> wavelengths_;
   cuvis_cuda::Preview preview_;
+  bool is_class_map_;
 };
 
 }  // namespace cli

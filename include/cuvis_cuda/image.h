@@ -142,6 +142,9 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_image_get_metadata(CUVIS_CUDA_MEM i_image
  * and 98th percentile, and true colours are brightened for a screen. No-data, NaN and infinities
  * are black.
  *
+ * A class map, which is one integer band with a `class lookup`, has its classes' colours, and dark
+ * grey for a value that is no class.
+ *
  * The preview has every n-th pixel of every n-th line, with the least n that keeps it within
  * @p i_maxSide pixels a side and @p i_maxPixels in all; 0 sets no limit. @p o_pBands is NULL, or
  * has room for three indices and gets one for each band of the preview.

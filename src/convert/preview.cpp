@@ -131,6 +131,32 @@ std::vector<std::vector<double>> sample(const Buffer& image, const Indices& band
   return planes;
 }
 
+// The red, green and blue of each class of a class map. Empty for any other image.
+std::vector<std::byte> class_colours_of(const ImageDescription& image) {
+  const std::string* lookup = image.find("class lookup");
+  const Geometry& geometry = image.geometry();
+  if (lookup == nullptr || geometry.bands != 1 || !is_integer_format(geometry.format)) return {};
+  std::vector<std::byte> colours;
+  for (const std::string& word : words_in(*lookup)) {
+    const double level = envi::parse_number(word).value_or(-1);
+    if (level < 0 || level > 255) return {};
+    colours.push_back(static_cast<std::byte>(std::lround(level)));
+  }
+  return colours.size() % 3 == 0 ? colours : std::vector<std::byte>{};
+}
+
+void draw_classes(const std::vector<double>& classes, const std::vector<std::byte>& colours,
+                  std::byte* pixels) {
+  constexpr std::byte kUnclassifiedGrey{64};
+  for (const double index : classes) {
+    if (index >= 0 && index * 3 < static_cast<double>(colours.size())) {
+      pixels = std::copy_n(&colours[static_cast<size_t>(index) * 3], 3, pixels);
+    } else {
+      pixels = std::fill_n(pixels, 3, std::isnan(index) ? std::byte{0} : kUnclassifiedGrey);
+    }
+  }
+}
+
 }  // namespace
 
 Preview preview_of(const Buffer& image, uint64_t max_side, uint64_t max_pixels) {
@@ -140,12 +166,18 @@ Preview preview_of(const Buffer& image, uint64_t max_side, uint64_t max_pixels) 
   const bool is_true_colour = !bands.empty();
   if (!is_true_colour) bands = false_colour_bands(description);
   const uint64_t step = step_within(geometry, max_side, max_pixels);
+  const auto class_colours = class_colours_of(description);
   const auto planes = sample(image, bands, step);
+  if (!class_colours.empty()) bands = {0, 0, 0};
 
   auto picture = allocate_image(device_at(CUVIS_CUDA_DEVICE_HOST),
                                 {divide_up(geometry.width, step), divide_up(geometry.height, step),
                                  bands.size(), CUVIS_CUDA_FORMAT_UINT8});
   std::byte* pixels = pointer_to(picture->start());
+  if (!class_colours.empty()) {
+    draw_classes(planes.front(), class_colours, pixels);
+    return {std::move(picture), std::move(bands)};
+  }
   for (size_t colour = 0; colour < planes.size(); ++colour) {
     const auto stretch = stretch_of(planes[colour]);
     for (size_t pixel = 0; pixel < planes[colour].size(); ++pixel) {
