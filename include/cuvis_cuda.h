@@ -16,6 +16,7 @@
 #include "cuvis_cuda/image.h"
 #include "cuvis_cuda/ipc.h"
 #include "cuvis_cuda/library.h"
+#include "cuvis_cuda/mean.h"
 #include "cuvis_cuda/measurement.h"
 #include "cuvis_cuda/memory.h"
 #include "cuvis_cuda/module.h"

@@ -3,13 +3,14 @@
  * Conversions: from a raw cube to a model's input in one kernel.
  *
  * Each element of the result is, in this order: cropped and picked from the source; calibrated as
- * `(raw - dark) / (white - dark)`; multiplied by its band's scale and added to its offset; clamped;
- * and rounded to the result's format.
+ * `(raw - dark) / (white - white_dark) * white_reflectance * exposure_ratio`; passed through the
+ * spectral steps; multiplied by its band's scale and added to its offset; clamped; and rounded to
+ * the result's format.
  *
- * Where white does not exceed dark, the calibrated value is 0. Integers round to the nearest, ties
- * to even. Integers and float16 saturate, infinities too. The arithmetic is float32, or float64 if
- * the source or the result is uint32, int32 or float64. With none, and no change of format, the
- * bits are copied.
+ * Where white does not exceed its dark, the calibrated value is 0. Integers round to the nearest,
+ * ties to even. Integers and float16 saturate, infinities too. The arithmetic is float32, or
+ * float64 if the source or the result is uint32, int32 or float64. With none, and no change of
+ * format, the bits are copied.
  *
  * No-data stays no-data. If the source or a reference has a `data ignore value`, an element that
  * has this value or NaN becomes NaN in a float result. In an integer result it becomes an end of
@@ -86,6 +87,29 @@ typedef struct cuvis_cuda_conversion_options_t {
   const CUVIS_CHAR* white_path; /**< In place of `white`, a file. */
   /** Spectral steps, or 0. `scale` and `offset` then count the bands that the last step gives. */
   CUVIS_CUDA_STEPS steps;
+  const CUVIS_CHAR* white_dark_path; /**< In place of `white_dark`, a file. */
+  CUVIS_CUDA_MEM
+  white_dark; /**< A reference: the dark at the white's exposure; by default `dark`. */
+  /** Of the white target, as fractions: one for all the source's bands, or one for each. */
+  const double* white_reflectance;
+  uint64_t white_reflectance_count; /**< Numbers at `white_reflectance`. */
+  /**
+   * In place of `white_reflectance`, the target's certificate: two columns of text, with nanometres
+   * or micrometres, and fractions or percent. It is interpolated linearly, and must reach to within
+   * 10 nm of each picked band.
+   */
+  const CUVIS_CHAR* white_reflectance_path;
+  /**
+   * The white's exposure over the scene's: one for all the source's bands, or one for each. Without
+   * it, a source whose header gives another exposure than the white's is refused.
+   */
+  const double* exposure_ratio;
+  uint64_t exposure_ratio_count; /**< Numbers at `exposure_ratio`. */
+  /**
+   * For the flags, the count at which the sensor saturates. By default it is the planned source's
+   * `ceiling`, or follows from its `bit depth`, or else is the greatest value of an integer format.
+   */
+  double saturation;
 } cuvis_cuda_conversion_options_t;
 
 /**
@@ -160,6 +184,45 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSIO
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_describe_file(
     CUVIS_CUDA_CONVERSION i_conversion, const CUVIS_CHAR* i_path,
     const cuvis_cuda_image_description_t* i_pTarget, CUVIS_CUDA_FILE* o_pFile);
+
+/**
+ * Replaces the references, the white's reflectance or the exposure ratio. It reads only those
+ * fields of the options, and keeps what they leave at zero. After a failure nothing has changed.
+ *
+ * It reads the references as a plain transfer does, and other threads may run the conversion
+ * meanwhile. Runs that were enqueued before it use the old references, and later ones the new. A
+ * graph that has captured a run must be captured again.
+ *
+ * The results must keep their meaning. So a conversion without a white cannot be given one, nor one
+ * without references a dark, nor one whose integer result has no no-data a reference that has.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_set_references(
+    CUVIS_CUDA_CONVERSION i_conversion, const cuvis_cuda_conversion_options_t* i_pOptions);
+
+/**
+ * Finds which pixels of a source's result cannot be trusted. It takes a source as
+ * cuvis_cuda_conversion_run() does, and gives a new uint16 image of the result's width and height,
+ * with one band. A pixel is 0, or has a flag for each thing that holds in any picked band:
+ *
+ * | flag | holds |
+ * |---|---|
+ * | #CUVIS_MESU_INFO_OVERILLUMINATED | the source has reached `saturation` |
+ * | #CUVIS_MESU_INFO_OVERILLUMINATED_REFERENCE | the white, or its mean line, has |
+ * | #CUVIS_MESU_INFO_UNDERFLOW_MEASUREMENT_MIN_DARK | the source is below the dark |
+ * | #CUVIS_MESU_INFO_UNDERFLOW_WHITE_MIN_DARK | the white does not exceed its dark |
+ * | #CUVIS_MESU_INFO_REFERENCE_CALC_OVERFLOW | the clamped result does not fit its format |
+ * | #CUVIS_MESU_INFO_INCOMPLETE | the source or a reference is no-data or NaN |
+ *
+ * The first call may wait for the GPU, as may the first after the references were replaced.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run_flags(CUVIS_CUDA_CONVERSION i_conversion,
+                                                            CUVIS_CUDA_MEM i_source, void* i_stream,
+                                                            CUVIS_CUDA_MEM* o_pFlags);
+
+/** As cuvis_cuda_conversion_run_flags(), for a file of cuvis_cuda_conversion_load(). It waits. */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_load_flags(CUVIS_CUDA_CONVERSION i_conversion,
+                                                             const CUVIS_CHAR* i_path,
+                                                             CUVIS_CUDA_MEM* o_pFlags);
 
 /** Frees a conversion and sets the handle to 0. It fences as cuvis_cuda_mem_free() does. */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_free(CUVIS_CUDA_CONVERSION* i_conversion);

@@ -35,7 +35,7 @@
 #define CUVIS_MESU_CUBE_KEY "cube"
 /**
  * The key under which the SDK keeps one `uint16_t` for each pixel of the cube: 0 for a good pixel,
- * or a sum of the `CUVIS_MESU_INFO_` bits. This library computes no such image itself.
+ * or a sum of the `CUVIS_MESU_INFO_` bits. cuvis_cuda_conversion_run_flags() computes one.
  */
 #define CUVIS_MESU_CUBE_INFO_KEY "cube_info_layer"
 

@@ -14,6 +14,32 @@ GivenReference reference_of(CUVIS_CUDA_MEM image, const char* path, std::string_
   return {.file = open_source_file(path)};
 }
 
+std::vector<double> factors_of(const double* numbers, uint64_t count, std::string_view name) {
+  if ((numbers == nullptr) != (count == 0) || count > kMaxBands) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "{0}_count is {1}, and {0} is {2}NULL", name, count,
+         numbers == nullptr ? "" : "not ");
+  }
+  return {numbers, numbers + count};
+}
+
+GivenReferences references_of(const cuvis_cuda_conversion_options_t& options) {
+  GivenReferences given{
+      .dark = reference_of(options.dark, options.dark_path, "dark"),
+      .white = reference_of(options.white, options.white_path, "white"),
+      .white_dark = reference_of(options.white_dark, options.white_dark_path, "white_dark"),
+      .white_reflectance = factors_of(options.white_reflectance, options.white_reflectance_count,
+                                      "white_reflectance"),
+      .exposure_ratio =
+          factors_of(options.exposure_ratio, options.exposure_ratio_count, "exposure_ratio")};
+  if (options.white_reflectance_path == nullptr) return given;
+  if (!given.white_reflectance.empty()) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "white_reflectance and white_reflectance_path are both set; give one of them");
+  }
+  given.certificate_path = options.white_reflectance_path;
+  return given;
+}
+
 }  // namespace
 
 CUVIS_STATUS cuvis_cuda_conversion_create(int i_device,
@@ -26,8 +52,7 @@ CUVIS_STATUS cuvis_cuda_conversion_create(int i_device,
     const auto options = read_options(i_pOptions);
     conversion = handles().add(std::make_shared<Conversion>(
         device_at(i_device), source, options, read_options(options.bands, "bands"),
-        GivenReferences{reference_of(options.dark, options.dark_path, "dark"),
-                        reference_of(options.white, options.white_path, "white")},
+        references_of(options),
         cancellable(options.progress, options.progress_user, "the conversion was cancelled at")));
   });
 }
@@ -75,6 +100,34 @@ CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSION i_conversion,
   return guarded(__func__, [&] {
     const auto conversion = handles().get<Conversion>(i_conversion);
     conversion->load(open_source_file(non_null(i_path, "i_path")), handles().get<Buffer>(i_target));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_set_references(
+    CUVIS_CUDA_CONVERSION i_conversion, const cuvis_cuda_conversion_options_t* i_pOptions) {
+  return guarded(__func__, [&] {
+    const auto conversion = handles().get<Conversion>(i_conversion);
+    conversion->set_references(references_of(read_sized(i_pOptions, "i_pOptions")));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_run_flags(CUVIS_CUDA_CONVERSION i_conversion,
+                                             CUVIS_CUDA_MEM i_source, void* i_stream,
+                                             CUVIS_CUDA_MEM* o_pFlags) {
+  return guarded(__func__, [&] {
+    auto& flags = required(o_pFlags, "o_pFlags");
+    const auto conversion = handles().get<Conversion>(i_conversion);
+    flags = handles().add(
+        conversion->run_flags(*handles().get<Buffer>(i_source), static_cast<CUstream>(i_stream)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_conversion_load_flags(CUVIS_CUDA_CONVERSION i_conversion,
+                                              const CUVIS_CHAR* i_path, CUVIS_CUDA_MEM* o_pFlags) {
+  return guarded(__func__, [&] {
+    auto& flags = required(o_pFlags, "o_pFlags");
+    const auto conversion = handles().get<Conversion>(i_conversion);
+    flags = handles().add(conversion->load_flags(open_source_file(non_null(i_path, "i_path"))));
   });
 }
 

@@ -93,25 +93,26 @@ void require_geometry(const Geometry& given, const Geometry& planned, std::strin
 
 }  // namespace
 
-Conversion::Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
-                       const Options& options, const cuvis_cuda_bands_t& bands,
-                       GivenReferences references, ProgressCallback progress)
+Conversion::Conversion(Device& device, const Describer::Description& source, const Options& options,
+                       const cuvis_cuda_bands_t& bands, GivenReferences references,
+                       ProgressCallback progress)
     : device_(device),
       source_(source->geometry()),
       backend_(options.backend),
-      progress_(std::move(progress)) {
+      progress_(std::move(progress)),
+      always_averages_((options.flags & CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES) != 0),
+      saturation_(saturation_of(*source, options.saturation)) {
   check_flags(options);
   Selection selection(*source, {options.x, options.y, options.width, options.height}, bands);
   const Geometry target = result_geometry(selection.geometry_in(source_), options, references);
   device.backends().choose(backend_, target.bytes());
   Arithmetic arithmetic = arithmetic_of(options, target.bands);
   if (references.white) scale_integer_reflectance(arithmetic, target.format);
-  references.always_averages = (options.flags & CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES) != 0;
+  references.always_averages = always_averages_;
   prepare_references(references, device, *source, selection, target, progress_, arithmetic);
 
-  plan_ = std::make_unique<ConversionPlan>(device, source_, selection, target, arithmetic);
-  describer_ = std::make_unique<Describer>(std::move(source), std::move(selection), target,
-                                           std::move(arithmetic));
+  planned_ = std::make_shared<Planned>(device, source, selection, target, arithmetic);
+  result_ = planned_->describer.planned_result();
 }
 
 void Conversion::check_operand(const Buffer& buffer, const Geometry& planned,
@@ -134,11 +135,12 @@ void Conversion::check_operand(const Buffer& buffer, const Geometry& planned,
 
 std::shared_ptr<Buffer> Conversion::run(const Buffer& source, CUstream stream) const {
   check_operand(source, source_, "source");
-  auto [description, marking] = describer_->outcome_for(source.parts().description, nullptr);
+  const PlannedInUse planned(*this);
+  auto [description, marking] = planned->describer.outcome_for(source.parts().description, nullptr);
   await_if_pinned(source.whole().pinned, stream);
   auto image = allocate_image(device_, backend_, std::move(description));
   try {
-    plan_->run(source.start(), image->start(), stream, marking, progress_);
+    planned->plan.run(source.start(), image->start(), stream, marking, progress_);
   } catch (...) {
     image->fence_contexts();  // kernels for some of its lines may already be enqueued
     throw;
@@ -156,11 +158,13 @@ void Conversion::run_into(const Buffer& source, const Buffer& target, CUstream s
          "other memory",
          grouped(target.size()), target.start(), grouped(source.size()), source.start());
   }
+  const PlannedInUse planned(*this);
   const NoDataMarking marking =
-      describer_->outcome_for(source.parts().description, target.parts().description).marking;
+      planned->describer.outcome_for(source.parts().description, target.parts().description)
+          .marking;
   await_if_pinned(source.whole().pinned || target.whole().pinned, stream);
   const auto pages = target.storage().hold_pages_in_place();
-  plan_->run(source.start(), target.start(), stream, marking, progress_);
+  planned->plan.run(source.start(), target.start(), stream, marking, progress_);
 }
 
 Describer::Description Conversion::result_for_lines(const Describer::Description& line) const {
@@ -188,6 +192,11 @@ void Conversion::run_lines(Address source, Address target, uint64_t lines, CUstr
 }
 
 Describer::Outcome Conversion::outcome_for(const SourceFile& file,
+                                           const Describer::Description& target) const {
+  return outcome_for(PlannedInUse(*this)->describer, file, target);
+}
+
+Describer::Outcome Conversion::outcome_for(const Describer& describer, const SourceFile& file,
                                            const Describer::Description& target) const try {
   Geometry geometry = file.description->geometry();
   geometry.layout = source_.layout;
@@ -196,7 +205,7 @@ Describer::Outcome Conversion::outcome_for(const SourceFile& file,
          geometry.summary(), source_.summary());
   }
   if (target) require_geometry(target->geometry(), result().geometry(), "target");
-  return describer_->outcome_for(file.description, target);
+  return describer.outcome_for(file.description, target);
 } catch (const Error& error) {
   fail(error.kind(), "{}: {}", file.path, error.what());
 }
@@ -205,13 +214,15 @@ std::shared_ptr<Buffer> Conversion::load(const SourceFile& file,
                                          std::shared_ptr<Buffer> target) const {
   const Geometry& geometry = result().geometry();
   if (target) check_operand(*target, geometry, "target");
-  auto [description, marking] = outcome_for(file, target ? target->parts().description : nullptr);
+  const PlannedInUse planned(*this);
+  auto [description, marking] =
+      outcome_for(planned->describer, file, target ? target->parts().description : nullptr);
   if (!target) target = allocate_image(device_, backend_, std::move(description));
   await_default_stream(target->writable(0, target->size()));
   const auto pages = target->storage().hold_pages_in_place();
 
-  const Selection& selection = describer_->selection();
-  const Arithmetic& arithmetic = describer_->arithmetic();
+  const Selection& selection = planned->describer.selection();
+  const Arithmetic& arithmetic = planned->describer.arithmetic();
   // A load already gives whole lines of the selected bands as BIP, so no second pass is needed.
   if (!arithmetic.changes_values() && geometry.format == source_.format &&
       geometry.width == source_.width && geometry.layout == CUVIS_CUDA_LAYOUT_BIP) {

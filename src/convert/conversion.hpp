@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+
+#include "convert/calibration/flagger.hpp"
 #include "convert/describer.hpp"
 #include "convert/references.hpp"
 #include "cuvis_cuda/convert.h"
@@ -10,11 +13,11 @@ namespace cuvis_cuda::impl {
 // each run, and describes the results.
 class Conversion : Immovable {
  public:
-  Conversion(Device& device, std::shared_ptr<const ImageDescription> source,
+  Conversion(Device& device, const Describer::Description& source,
              const cuvis_cuda_conversion_options_t& options, const cuvis_cuda_bands_t& bands,
              GivenReferences references, ProgressCallback progress);
 
-  const ImageDescription& result() const { return describer_->planned_result(); }
+  const ImageDescription& result() const { return *result_; }
   const Geometry& source() const { return source_; }
   Device& device() const { return device_; }
   std::shared_ptr<Buffer> run(const Buffer& source, CUstream stream) const;
@@ -30,17 +33,53 @@ class Conversion : Immovable {
   // Converts a file, of which it reads only the selected lines and bands, and waits for the result.
   // If `target` is null, it allocates one.
   std::shared_ptr<Buffer> load(const SourceFile& file, std::shared_ptr<Buffer> target) const;
-  void fence_contexts() const { plan_->fence_contexts(); }
+  // Return the CUVIS_MESU_INFO_ flags of each pixel of the result, as run() and load() return that.
+  std::shared_ptr<Buffer> run_flags(const Buffer& source, CUstream stream) const;
+  std::shared_ptr<Buffer> load_flags(const SourceFile& file) const;
+  // Replaces what is given of the references. Other threads may run the conversion meanwhile.
+  void set_references(GivenReferences references);
+  void fence_contexts() const;
 
  private:
+  // All that depends on the references. set_references() replaces it as a whole.
+  struct Planned {
+    Planned(Device& device, const Describer::Description& source, const Selection& selection,
+            const Geometry& target, const Arithmetic& arithmetic);
+    void fence_contexts() const;
+
+    ConversionPlan plan;
+    Describer describer;
+    std::atomic<bool> is_replaced = false;
+    mutable std::mutex flagger_mutex;
+    std::unique_ptr<Flagger> flagger;  // made by the first call that needs it
+  };
+
+  // One call's hold on the current Planned. If that is replaced during the call, the replacement's
+  // fence may have come before this call's kernel, so the call ends with a fence of its own.
+  class PlannedInUse : Immovable {
+   public:
+    explicit PlannedInUse(const Conversion& conversion);
+    ~PlannedInUse();
+    Planned* operator->() const { return planned_.get(); }
+
+   private:
+    std::shared_ptr<Planned> planned_;
+  };
+
+  Describer::Outcome outcome_for(const Describer& describer, const SourceFile& file,
+                                 const Describer::Description& target) const;
   void check_operand(const Buffer& buffer, const Geometry& planned, std::string_view role) const;
 
   Device& device_;
   Geometry source_;
   int backend_;
   ProgressCallback progress_;
-  std::unique_ptr<Describer> describer_;
-  std::unique_ptr<ConversionPlan> plan_;
+  bool always_averages_;
+  double saturation_;
+  Describer::Description result_;  // of the first plan, since callers keep pointers into it
+  std::mutex replacing_mutex_;
+  mutable std::mutex planned_mutex_;
+  std::shared_ptr<Planned> planned_;
 };
 
 }  // namespace cuvis_cuda::impl

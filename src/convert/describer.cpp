@@ -40,6 +40,7 @@ Describer::Outcome Describer::outcome_for(const Description& source,
     return last_.outcome;
   }
   const Description actual = with_planned_defaults(source);
+  require_exposure_fits(*actual, *planned_, arithmetic_);
   Outcome outcome = outcome_of(*actual);
   if (target) {
     // If the target's no-data value is the marker, valid pixels must avoid that value even if the

@@ -22,8 +22,9 @@ class Describer : Immovable {
   Describer(Description planned, Selection selection, const Geometry& target,
             Arithmetic arithmetic);
 
+  const Description& planned_source() const { return planned_; }
   // The result for the planned source.
-  const ImageDescription& planned_result() const { return *planned_result_; }
+  const Description& planned_result() const { return planned_result_; }
 
   const Selection& selection() const { return selection_; }
   const Arithmetic& arithmetic() const { return arithmetic_; }

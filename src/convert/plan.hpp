@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "convert/calibration/exposure.hpp"
 #include "convert/dispatch.hpp"
 #include "image/selection.hpp"
 
@@ -18,6 +19,16 @@ struct PreparedReference {
   std::optional<double> no_data;
   // The wavelengths of all its bands, not only the selected ones, to compare with a source's.
   std::vector<double> wavelengths;
+  Exposures exposures;
+};
+
+// What the kernels' white is made from. Each part is kept, so that another can be replaced.
+struct WhiteTerms {
+  PreparedReference capture;
+  PreparedReference dark;  // the white's own
+  // Each is empty, or has a factor for each selected band.
+  std::vector<double> reflectance;
+  std::vector<double> exposure_ratio;
 };
 
 // The calibration, scale, offset and clamp that a conversion applies. `scale` and `offset` each are
@@ -30,6 +41,7 @@ struct Arithmetic {
   // Both references have the same element format.
   PreparedReference dark;
   PreparedReference white;
+  WhiteTerms white_terms;
 
   bool changes_values() const;
 };

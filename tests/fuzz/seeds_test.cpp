@@ -29,6 +29,10 @@ TEST_CASE("fuzz: the seeds of headers are read, and damaged ones break no promis
   check_seeds_and_their_neighbours(fuzz::kHeader);
 }
 
+TEST_CASE("fuzz: the seeds of certificates are read, and damaged ones break no promise") {
+  check_seeds_and_their_neighbours(fuzz::kCertificate);
+}
+
 TEST_CASE("fuzz: the seeds of descriptors are read, and damaged ones break no promise") {
   check_seeds_and_their_neighbours(fuzz::kDescriptor);
 }

@@ -153,6 +153,7 @@ std::function<void()> work_of_kernel(const std::string& name, const LaunchShape&
   static const auto& kernels =
       *new std::map<std::string, void (Machine::*)(const KernelParams&, const Tiling&)>{
           CUVIS_CUDA_KERNELS(NAME_KERNEL)};
+  if (auto work = work_of_flag_kernel(name, shape, arguments)) return work;
   const auto found = kernels.find(name);
   if (found == kernels.end() || is_switched_on("SIMULATED_CUDA_IDLE_KERNELS")) return nullptr;
   require(shape.threads <= kMaxThreads);

@@ -16,5 +16,8 @@ struct LaunchShape {
 // checked. Any other kernel gives no work.
 std::function<void()> work_of_kernel(const std::string& name, const LaunchShape& shape,
                                      void** arguments);
+// The part of work_of_kernel() that knows the flag kernels.
+std::function<void()> work_of_flag_kernel(const std::string& name, const LaunchShape& shape,
+                                          void** arguments);
 
 }  // namespace simulated

@@ -1,3 +1,4 @@
+#include "convert/calibration/flag_kernel.hpp"
 #include "convert/gpu/kernels.hpp"
 
 namespace cuvis_cuda::impl {
@@ -98,5 +99,15 @@ constexpr uint32_t kThreadsToFit<ByTiles<ComputeWriter<2, float, uint16_t, kMark
     __VA_ARGS__::write(gpu, params, tiling);                                     \
   }
 CUVIS_CUDA_KERNELS(DEFINE_KERNEL)
+
+#define DEFINE_FLAG_KERNEL(name, ...)                              \
+  extern "C" __global__ __launch_bounds__(kFlagThreads) void name( \
+      const IN_PLACE FlagParams params) {                          \
+    const CudaMachine gpu{};                                       \
+    __VA_ARGS__::read(gpu, params);                                \
+    __syncthreads();                                               \
+    __VA_ARGS__::write(gpu, params);                               \
+  }
+CUVIS_CUDA_FLAG_KERNELS(DEFINE_FLAG_KERNEL)
 
 }  // namespace cuvis_cuda::impl

@@ -25,6 +25,12 @@ struct KernelFamily {
   Function by_elements;
 };
 
+// The embedded module of each GPU that has needed it.
+struct EmbeddedModules {
+  std::mutex mutex;
+  std::map<const Gpu*, std::shared_ptr<Module>> by_gpu;
+};
+
 // A cache of the embedded kernels that have been loaded on each GPU.
 class Kernels {
  public:
@@ -35,12 +41,7 @@ class Kernels {
     const std::lock_guard lock(mutex_);
     if (const auto known = families_.find(key); known != families_.end()) return known->second;
 
-    auto& module = modules_[&gpu];
-    if (!module) {
-      module = std::make_shared<Module>(
-          gpu, embedded_kernels(),
-          cuvis_cuda_jit_options_t{.fallback = CUVIS_CUDA_JIT_PREFER_BINARY});
-    }
+    const auto module = embedded_module(gpu);
     const std::string_view verb = params.marks_no_data ? "mark" : "compute";
     const std::string name = references == 0
                                  ? format_text("copy_{}", bits)
@@ -54,7 +55,6 @@ class Kernels {
 
  private:
   std::mutex mutex_;
-  std::map<const Gpu*, std::shared_ptr<Module>> modules_;
   std::map<std::tuple<Gpu*, uint64_t, int32_t, bool>, KernelFamily> families_;
 };
 
@@ -65,6 +65,18 @@ void launch(const Function& kernel, const cuvis_cuda_launch_t& shape, const Kern
 }
 
 }  // namespace
+
+std::shared_ptr<Module> embedded_module(Gpu& gpu) {
+  auto& modules = per_process<EmbeddedModules>();
+  const std::lock_guard lock(modules.mutex);
+  auto& module = modules.by_gpu[&gpu];
+  if (!module) {
+    module = std::make_shared<Module>(
+        gpu, embedded_kernels(),
+        cuvis_cuda_jit_options_t{.fallback = CUVIS_CUDA_JIT_PREFER_BINARY});
+  }
+  return module;
+}
 
 // Whether a source has no-data is known only when the conversion runs, so both variants are loaded.
 void load_kernels_for(KernelParams params, Gpu& gpu) {

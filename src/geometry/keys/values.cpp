@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "base/text.hpp"
+#include "base/error.hpp"
 
 namespace cuvis_cuda::impl::envi {
 namespace {
@@ -113,6 +113,15 @@ std::string format_number(double number, int power_of_ten) {
   digits.erase(digits.find_last_not_of('0') + 1);
   if (digits.ends_with('.')) digits.pop_back();
   return std::signbit(number) ? "-" + digits : digits;
+}
+
+void refuse_utf16(std::string_view contents, const std::string& path) {
+  using namespace std::string_view_literals;
+  for (const auto start : {"\xFF\xFE"sv, "\xFE\xFF"sv, "E\0N\0"sv, "\0E\0N"sv}) {
+    if (contents.starts_with(start)) {
+      fail(CUVIS_CUDA_ERROR_UNSUPPORTED, "{} is UTF-16 text; save it as UTF-8", path);
+    }
+  }
 }
 
 std::string normal_text(std::string original) {

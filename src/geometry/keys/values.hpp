@@ -14,6 +14,8 @@ constexpr std::string_view kNoBreakSpace = "\u00A0";
 std::string_view without_leading_space(std::string_view original);
 std::string_view trimmed(std::string_view original);
 
+// Throws if a file's contents start with UTF-16's byte order mark, or with "EN" in UTF-16.
+void refuse_utf16(std::string_view contents, const std::string& path);
 // Converts line endings to LF, and NUL and Ctrl-Z, with which C programs and old editors pad files,
 // to spaces.
 std::string normal_text(std::string original);

@@ -16,15 +16,6 @@ constexpr size_t kMaxStrays = 64;
 // Leaves room for the keys that do not count as metadata, such as `samples`.
 constexpr size_t kMaxEntries = kMaxMetadataEntries + 64;
 
-void refuse_utf16(std::string_view contents, const std::string& path) {
-  using namespace std::string_view_literals;
-  for (const auto start : {"\xFF\xFE"sv, "\xFE\xFF"sv, "E\0N\0"sv, "\0E\0N"sv}) {
-    if (contents.starts_with(start)) {
-      fail(CUVIS_CUDA_ERROR_UNSUPPORTED, "{} is UTF-16 text; save it as UTF-8", path);
-    }
-  }
-}
-
 [[noreturn]] void refuse_other_format(std::string_view contents, const std::string& path) {
   if (trimmed(contents).empty()) fail(CUVIS_CUDA_ERROR_DAMAGED, "the header {} is empty", path);
   const std::string start = ascii_lowercase(contents.substr(0, 4 * kKiB));

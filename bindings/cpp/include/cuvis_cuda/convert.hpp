@@ -13,6 +13,7 @@
 
 #include "buffer.hpp"
 #include "measurement.hpp"
+#include "steps.hpp"
 
 namespace cuvis_cuda {
 
@@ -44,6 +45,16 @@ struct ConversionOptions {
   ProgressCallback progress = {};
   std::optional<std::string> dark_path = {};   ///< In place of `dark`, a file.
   std::optional<std::string> white_path = {};  ///< In place of `white`, a file.
+  const Steps* steps = nullptr;  ///< Spectral steps, after the calibration and before the scale.
+  const Buffer* white_dark = nullptr;  ///< The dark at the white's exposure; by default `dark`.
+  std::optional<std::string> white_dark_path = {};  ///< In place of `white_dark`, a file.
+  /** Of the white target, as fractions: one for all the source's bands, or one for each. */
+  std::vector<double> white_reflectance = {};
+  /** In place of `white_reflectance`, the target's certificate. */
+  std::optional<std::string> white_reflectance_path = {};
+  /** The white's exposure over the scene's: one for all the source's bands, or one for each. */
+  std::vector<double> exposure_ratio = {};
+  double saturation = 0;  ///< For the flags; by default from the source's header or format.
 };
 
 /** A conversion that is planned once and run for each frame. */
@@ -55,7 +66,7 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
   /** Plans for images that are like @p source. It keeps its own copy of the references. */
   Conversion(int device, const Description& source, const ConversionOptions& options) {
     const auto bands = detail::for_c("Conversion", options.bands);
-    auto given = detail::sized<cuvis_cuda_conversion_options_t>();
+    auto given = references_for_c(options);
     given.flags = CUVIS_CUDA_CONVERT_CLAMP;
     if (options.layout) given.flags |= CUVIS_CUDA_CONVERT_LAYOUT_SET;
     if (options.average_references) given.flags |= CUVIS_CUDA_CONVERT_AVERAGE_REFERENCES;
@@ -67,13 +78,13 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
     given.width = options.crop.width;
     given.height = options.crop.height;
     given.bands = &bands;
-    given.dark = reference(options.dark);
-    given.white = reference(options.white);
-    if (options.dark_path) given.dark_path = detail::c_text("Conversion", *options.dark_path);
-    if (options.white_path) given.white_path = detail::c_text("Conversion", *options.white_path);
-    given.scale = options.scale.empty() ? nullptr : options.scale.data();
+    given.steps = options.steps == nullptr ? 0 : options.steps->get();
+    if (options.steps != nullptr && !*options.steps)
+      detail::refuse("Conversion", "the steps have been moved from");
+    given.saturation = options.saturation;
+    given.scale = detail::data_or_null(options.scale);
     given.scale_count = options.scale.size();
-    given.offset = options.offset.empty() ? nullptr : options.offset.data();
+    given.offset = detail::data_or_null(options.offset);
     given.offset_count = options.offset.size();
     given.minimum = options.minimum;
     given.maximum = options.maximum;
@@ -145,6 +156,29 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
     return detail::take_file_info(file);
   }
 
+  /**
+   * Replaces the references, the white's reflectance or the exposure ratio with those that the
+   * options give, and reads no other option; see cuvis_cuda_conversion_set_references().
+   */
+  void set_references(const ConversionOptions& options) const {
+    const auto given = references_for_c(options);
+    reporting_to(progress_, [&] { return cuvis_cuda_conversion_set_references(get(), &given); });
+  }
+
+  /** Gives each pixel's `CUVIS_MESU_INFO_` flags; see cuvis_cuda_conversion_run_flags(). */
+  Buffer run_flags(const Buffer& source, void* stream = nullptr) const {
+    return Buffer::adopt(
+        detail::output_of<cuvis_cuda_conversion_run_flags>(get(), source.get(), stream));
+  }
+
+  /** As run_flags(), for a file. It waits for the result. */
+  Buffer load_flags(const std::string& path) const {
+    const char* name = detail::c_text("Conversion::load_flags", path);
+    CUVIS_CUDA_MEM flags = 0;
+    reporting_to(progress_, [&] { return cuvis_cuda_conversion_load_flags(get(), name, &flags); });
+    return Buffer::adopt(flags);
+  }
+
  private:
   // The progress callback of the call that this thread is making. C keeps one callback for all of a
   // conversion's calls, but each call needs its own place for an exception, which must not pass
@@ -178,6 +212,26 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
   static CUVIS_CUDA_MEM reference(const Buffer* image) {
     if (image != nullptr && !*image) detail::refuse("Conversion", "a reference is an empty buffer");
     return image == nullptr ? 0 : image->get();
+  }
+
+  // The result points into the options.
+  static cuvis_cuda_conversion_options_t references_for_c(const ConversionOptions& options) {
+    const auto path = [](const std::optional<std::string>& name) {
+      return name ? detail::c_text("Conversion", *name) : nullptr;
+    };
+    auto given = detail::sized<cuvis_cuda_conversion_options_t>();
+    given.dark = reference(options.dark);
+    given.white = reference(options.white);
+    given.white_dark = reference(options.white_dark);
+    given.dark_path = path(options.dark_path);
+    given.white_path = path(options.white_path);
+    given.white_dark_path = path(options.white_dark_path);
+    given.white_reflectance_path = path(options.white_reflectance_path);
+    given.white_reflectance = detail::data_or_null(options.white_reflectance);
+    given.white_reflectance_count = options.white_reflectance.size();
+    given.exposure_ratio = detail::data_or_null(options.exposure_ratio);
+    given.exposure_ratio_count = options.exposure_ratio.size();
+    return given;
   }
 
   ProgressCallback progress_;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace cuvis_cuda::impl {
+
+// No diffuse target reflects more. A larger number is taken for a percentage.
+constexpr double kMaxWhiteReflectance = 1.5;
+
+// A white target's certificate: its reflectance at some wavelengths, read from two columns of text.
+class Certificate {
+ public:
+  explicit Certificate(const std::string& path);
+  Certificate(std::string text, std::string path);
+
+  // Interpolates linearly, and returns a fraction. Throws for a wavelength more than 10 nm outside
+  // the certificate's range, or where the reflectance is not above 0.
+  double reflectance_at(double nanometres) const;
+
+ private:
+  std::string path_;
+  std::map<double, double> reflectances_;  // by nanometres
+};
+
+}  // namespace cuvis_cuda::impl
