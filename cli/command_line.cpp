@@ -61,6 +61,14 @@ void add_conversion_options(App& command, ConversionArguments& arguments) {
   command.add_option("--dark", arguments.dark, "Subtract this dark reference")->type_name("FILE");
   command.add_option("--white", arguments.white, "Give reflectance: (raw - dark) / (white - dark)")
       ->type_name("FILE");
+  command
+      .add_option("--white-dark", arguments.white_dark, "The white's own dark; by default --dark")
+      ->type_name("FILE");
+  add_option(command, "--white-reflectance", arguments.white_reflectance, kWhiteReflectance,
+             "Of the white target: 0.99, or its certificate");
+  const auto factors = list_of(kFiniteNumber, "a number, or one for each band");
+  add_option(command, "--exposure-ratio", arguments.exposure_ratio, factors,
+             "The white's exposure over the scene's");
   command.add_flag("--average", options.average_references,
                    "Average a reference's lines even if it is as tall as the scene");
   add_option(command, "--columns", arguments.columns, kIndexRange,
@@ -79,7 +87,8 @@ void add_conversion_options(App& command, ConversionArguments& arguments) {
                            "Or all bands in this range, in nm: 450-900");
   bands->excludes(wavelengths, range);
   wavelengths->excludes(range);
-  const auto factors = list_of(kFiniteNumber, "a number, or one for each band");
+  command.add_option("--steps", arguments.steps, "Run these spectral steps on each pixel")
+      ->type_name("X.json");
   add_option(command, "--scale", options.scale, factors,
              "Multiply; by default reflectance as integers by 10000, uint8 by 100");
   add_option(command, "--offset", options.offset, factors,
@@ -158,13 +167,21 @@ void define_convert(App& command) {
   add_positional(command, "OUTPUT", arguments.output, "The ENVI header or data file to write");
   add_device_option(command, arguments);
   add_conversion_options(command, arguments.conversion);
-  command.footer(R"(The format is the input's, or float32 with a reference, a scale or an offset.
+  auto* flags = command.add_flag("--flags", arguments.saves_flags,
+                                 "Also save each pixel's flags, such as saturated, beside OUTPUT");
+  add_option(command, "--saturation", arguments.conversion.options.saturation,
+             whole_number<uint32_t>("COUNT", 1),
+             "Where the sensor saturates, if the header does not say: 4095")
+      ->needs(flags);
+  command.footer(
+      R"(The format is the input's, or float32 with a reference, steps, a scale or an offset.
 ENVI has no float16, so those values are written as float32.
 
 Examples:
   cuvis-cuda convert scan.hdr out.hdr --dark dark.hdr --white white.hdr --format uint16
   cuvis-cuda convert scan.hdr out.hdr --white white.hdr --range 450-900 --clamp 0,1 --layout bsq
-  cuvis-cuda convert scan.hdr out.hdr --wavelengths 640,550,460 --columns 101-300 --lines 1-200)");
+  cuvis-cuda convert scan.hdr out.hdr --wavelengths 640,550,460 --columns 101-300 --lines 1-200
+  cuvis-cuda convert scan.hdr classes.hdr --dark dark.hdr --white white.hdr --steps sorter.json)");
 }
 
 void define_publish(App& command) {

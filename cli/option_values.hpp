@@ -102,6 +102,13 @@ inline const Parser<double> kFiniteNumber{.parse = [](const std::string& text) {
   return number && std::isfinite(*number) ? number : std::nullopt;
 }};
 
+// Text that is not a list of numbers names a file.
+inline const Parser<WhiteReflectance> kWhiteReflectance{
+    "LIST|FILE", "a fraction, one for each band, or a file", [](const std::string& text) {
+      const auto fractions = list_of(kFiniteNumber, "").parse(text);
+      return std::optional(fractions ? WhiteReflectance{*fractions} : WhiteReflectance{{}, text});
+    }};
+
 inline const Parser<Seconds> kSeconds{
     "SECONDS", "a number of seconds above 0", [](const std::string& text) {
       const double number = parse_double(text);

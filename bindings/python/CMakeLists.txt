@@ -22,6 +22,7 @@ nanobind_add_module(cuvis_cuda_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN c
   native/recording.cpp
   native/sharing.cpp
   native/spare_tensors.cpp
+  native/steps.cpp
   native/subscriber.cpp
   native/views.cpp)
 cuvis_cuda_compile_by_folder(cuvis_cuda_python)

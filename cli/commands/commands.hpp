@@ -41,6 +41,7 @@ struct ConvertArguments : DeviceArguments {
   std::string input;
   std::string output;
   ConversionArguments conversion;
+  bool saves_flags = false;
 };
 void run_convert(const ConvertArguments& arguments);
 

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "commands/commands.hpp"
 #include "common/json.hpp"
 #include "conversion/converter.hpp"
@@ -16,6 +18,15 @@ void refuse_to_replace(const std::optional<std::string>& source, std::string_vie
                                         output, role, *source));
 }
 
+// An output may have any name, and so that of a file which is no cube.
+void refuse_to_overwrite(const std::optional<std::string>& source, std::string_view role,
+                         const std::string& output) {
+  std::error_code missing;
+  if (!source || !std::filesystem::equivalent(*source, output, missing)) return;
+  throw Failure("argument",
+                format_text("writing {} would replace the {}; name another output", output, role));
+}
+
 }  // namespace
 
 void run_convert(const ConvertArguments& arguments) {
@@ -26,12 +37,17 @@ void run_convert(const ConvertArguments& arguments) {
   refuse_to_replace(input, "input", output);
   refuse_to_replace(conversion.dark, "dark reference", output);
   refuse_to_replace(conversion.white, "white reference", output);
+  refuse_to_replace(conversion.white_dark, "white's dark reference", output);
+  refuse_to_overwrite(conversion.steps, "steps", output);
+  if (const auto& reflectance = conversion.white_reflectance) {
+    refuse_to_overwrite(reflectance->certificate, "certificate", output);
+  }
 
   Converter converter(conversion, input, describe_file(input), device);
   Description saved = converter.result();
   const Buffer result = cuvis_cuda::allocate_image(device, saved);
   converter.load_into(input, result, true);
-  save_cube(result, output);
+  save_cube(result, output, arguments.saves_flags ? converter.load_flags(input) : Buffer());
 
   uint64_t bytes = result.size();
   if (saved.geometry.format == Format::kFloat16) {
@@ -43,6 +59,11 @@ void run_convert(const ConvertArguments& arguments) {
   if (const auto factor = header_value(saved, "reflectance scale factor"); !factor.empty()) {
     lines.push_back(row("reflectance", factor + " is 100%"));
   }
+  if (const auto names = header_value(saved, "class names"); !names.empty()) {
+    lines.push_back(row("classes", names));
+  }
+  if (arguments.saves_flags)
+    lines.push_back(row("flags", "in the companion " CUVIS_MESU_CUBE_INFO_KEY));
   lines.push_back(row("saved", format_text("{}, {}", output, format_size(bytes))));
   console::report({{"device", device_json(device)},
                    {"bytes", bytes},

@@ -11,7 +11,11 @@ ConversionArguments checked(ConversionArguments arguments) {
   if (options.average_references && !arguments.dark && !arguments.white) {
     throw Failure("usage", "--average needs a reference: --dark or --white");
   }
-  if (!arguments.white || !options.scale.empty()) return arguments;
+  if (!arguments.white &&
+      (arguments.white_dark || arguments.white_reflectance || !arguments.exposure_ratio.empty())) {
+    throw Failure("usage", "--white-dark, --white-reflectance and --exposure-ratio need --white");
+  }
+  if (!arguments.white || arguments.steps || !options.scale.empty()) return arguments;
   // The library refuses a clamp that is not in the unit of its default scale. That is a mistake in
   // the command line, so it is reported before any file is read.
   try {

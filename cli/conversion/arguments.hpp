@@ -17,10 +17,20 @@ struct IndexRange {
   std::optional<uint64_t> last;
 };
 
+// The white target's reflectance: either numbers, or the path of its certificate.
+struct WhiteReflectance {
+  std::vector<double> fractions;
+  std::optional<std::string> certificate;
+};
+
 // The conversion options of `convert` and `publish`, before they are checked against any file.
 struct ConversionArguments {
   std::optional<std::string> dark;
   std::optional<std::string> white;
+  std::optional<std::string> white_dark;
+  std::optional<WhiteReflectance> white_reflectance;
+  std::vector<double> exposure_ratio;
+  std::optional<std::string> steps;
   IndexRange columns;
   IndexRange lines;
   std::vector<IndexRange> band_numbers;

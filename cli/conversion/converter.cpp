@@ -59,12 +59,20 @@ Converter::Converter(const ConversionArguments& arguments, const std::string& pa
     bar_ ? bar_->update(done, total) : interrupt::throw_if_caught();
     return true;
   };
+  cuvis_cuda::Steps steps;
+  if (arguments.steps) options.steps = &(steps = cuvis_cuda::Steps::load(*arguments.steps));
   // A plan without the references tells a wrong option from a reference that does not fit. It is
   // made on the host, so that a mistake is reported without starting CUDA.
   refusing_as("argument", path,
               [&] { return cuvis_cuda::Conversion(kHostDevice, scene, options); });
   options.dark_path = arguments.dark;
   options.white_path = arguments.white;
+  options.white_dark_path = arguments.white_dark;
+  if (const auto& reflectance = arguments.white_reflectance) {
+    options.white_reflectance = reflectance->fractions;
+    options.white_reflectance_path = reflectance->certificate;
+  }
+  options.exposure_ratio = arguments.exposure_ratio;
   bar_.emplace("Loading");
   conversion_ =
       refusing_as("mismatch", path, [&] { return cuvis_cuda::Conversion(device, scene, options); });
@@ -78,6 +86,14 @@ void Converter::load_into(const std::string& path, const Buffer& target, bool sh
   refusing_as("mismatch", "a file does not match " + scene_path_,
               [&] { conversion_.load_into(path, target); });
   bar_.reset();
+}
+
+Buffer Converter::load_flags(const std::string& path) {
+  bar_.emplace("Flagging");
+  const WarningsHidden hidden;
+  Buffer flags = conversion_.load_flags(path);
+  bar_.reset();
+  return flags;
 }
 
 }  // namespace cli

@@ -22,6 +22,7 @@ class Converter : cuvis_cuda::impl::Immovable {
   const cuvis_cuda::Conversion& plan() const { return conversion_; }
   // Throws if the user interrupts it.
   void load_into(const std::string& path, const Buffer& target, bool shows_progress);
+  Buffer load_flags(const std::string& path);
 
  private:
   std::string scene_path_;

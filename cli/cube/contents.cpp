@@ -38,10 +38,11 @@ Buffer load_cube(const std::string& path, DeviceAndBackend location) {
       .image();
 }
 
-void save_cube(const Buffer& cube, const std::string& path) {
+void save_cube(const Buffer& cube, const std::string& path, const Buffer& flags) {
   ProgressBar bar("Saving");
   const auto measurement = Measurement::create();
   measurement.put("cube", cube);
+  if (flags) measurement.put(CUVIS_MESU_CUBE_INFO_KEY, flags);
   measurement.save(path, {.progress = progress_callback(bar)});
 }
 

@@ -16,7 +16,8 @@ cuvis_cuda::Description describe_file(const std::string& path);
 
 // Each of these shows a progress bar, and throws if the user interrupts it.
 Buffer load_cube(const std::string& path, DeviceAndBackend location);
-void save_cube(const Buffer& cube, const std::string& path);
+// The flags, unless they are empty, become the cube's companion.
+void save_cube(const Buffer& cube, const std::string& path, const Buffer& flags = {});
 // The SHA-256 of the bytes in memory order.
 std::string checksum(const Buffer& buffer);
 

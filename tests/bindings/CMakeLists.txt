@@ -12,6 +12,7 @@ cuvis_cuda_add_suite(wrapper_tests BATCHED SOURCES
   cpp/memory_test.cpp
   cpp/module_test.cpp
   cpp/owner_test.cpp
+  cpp/steps_test.cpp
   ${wrapper_kernels})
 set_target_properties(wrapper_tests PROPERTIES CXX_STANDARD 17)
 target_link_libraries(wrapper_tests PRIVATE cuvis_cuda::cpp)

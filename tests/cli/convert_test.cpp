@@ -53,6 +53,37 @@ struct Studio {
 
 }  // namespace
 
+TEST_CASE("convert takes the white's dark, its certificate and the exposure ratio") {
+  Studio studio;
+  studio.scene = studio.write("lit", 1, {30, 50, 90}, "wavelength = {460, 550, 640}\ntint = 8\n");
+  Words options{"--dark",       studio.write("dark", 1, {10, 10, 10}),
+                "--white",      studio.write("white", 1, {42, 42, 42}, "tint = 2\n"),
+                "--white-dark", studio.write("own", 1, {2, 2, 2})};
+  CHECK_REFUSED(run(studio.command(options)), 1, "the headers suggest is 0.25");
+  options.insert(options.end(), {"--exposure-ratio=0.25", "--white-reflectance", "0.5"});
+  CHECK(studio.converted<float>(options) == Floats{0.0625, 0.125, 0.25});
+  options.back() = studio.folder.write("panel.txt", "nm\t%\n460\t100\n550\t50\n640\t25\n");
+  CHECK(studio.converted<float>(options) == Floats{0.125, 0.125, 0.125});
+  CHECK_REFUSED(run(studio.command(options, "panel.txt")), 1, "would replace the certificate");
+  CHECK_REFUSED(run(studio.command({"--exposure-ratio=2"})), 2, "need --white");
+}
+
+TEST_CASE("convert runs a file's steps, and saves a class map with the flags beside it") {
+  const Studio studio;
+  const std::string steps = studio.folder.write("sorter.json", R"({
+    "format": "cuvis_cuda steps", "version": 1, "steps": [
+      {"step": "matrix", "values": [[0, 0, 0], [1, 0, 0]], "bias": [200, 0]},
+      {"step": "argmax", "names": ["dim", "bright"]}]})");
+  CHECK(studio.converted<uint8_t>({"--steps", steps, "--flags", "--saturation=313"}) ==
+        std::vector<uint8_t>{0, 0, 1, 1, 1, 1});
+  CHECK_HOLDS(studio.header(), "class names = {dim, bright}");
+  CHECK(elements_of<uint16_t>(read_file(studio.folder / "out.cube_info_layer.raw")) ==
+        Counts{0, 0, 0, 0, 1, 1});
+  CHECK_REFUSED(run(studio.command({"--steps", steps, "--bands=1-2"})), 1, "step 1 (matrix)");
+  CHECK_REFUSED(run(studio.command({"--steps", steps}, "sorter.json")), 1,
+                "would replace the steps");
+}
+
 TEST_CASE("convert counts bands, lines and columns from 1, with both ends included") {
   const Studio studio;
   CHECK(studio.converted({}) == studio.counts);

@@ -8,10 +8,10 @@
 them. Without a GPU all of it runs on the host.
 """
 
-from . import _core
+from . import _core, steps
 from ._base import log as _log
 from ._buffer import Buffer
-from ._conversion import Conversion, band_indices, convert
+from ._conversion import Conversion, PixelFlag, band_indices, convert
 from ._devices import (
     Counters,
     DeviceProperties,
@@ -109,6 +109,7 @@ __all__ = [
     "NotAvailableError",
     "NotFoundError",
     "OutOfMemoryError",
+    "PixelFlag",
     "Player",
     "PlayerInfo",
     "Publisher",
@@ -151,6 +152,7 @@ __all__ = [
     "peer_attribute",
     "set_cache_limit",
     "set_pickle_lifetime",
+    "steps",
     "synchronize",
     "trim",
     "would_replace",

@@ -1,8 +1,9 @@
 """What the package's classes and arguments have in common."""
 
+import contextlib
 import logging
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, TypeVar, get_args
 
 from ._errors import ArgumentError
@@ -29,6 +30,23 @@ class Closing:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+@contextlib.contextmanager
+def each_message_once() -> Iterator[None]:
+    """Keeps the log from repeating itself, for a call that reads one header twice."""
+    seen: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        was_seen = record.getMessage() in seen
+        seen.add(record.getMessage())
+        return not was_seen
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
 
 
 def choice(what: str, name: str, names: Sequence[str]) -> int:

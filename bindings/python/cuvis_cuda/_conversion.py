@@ -1,5 +1,6 @@
 """From a raw cube to a model's input in one kernel."""
 
+import enum
 import os
 from collections.abc import Mapping
 from typing import Any, TypeVar, overload
@@ -8,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._base import Backend, Closing, backend_number, choice
+from ._base import Backend, Closing, backend_number, choice, each_message_once
+from ._chain import Chain, native_chain
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
 from ._file_info import FileInfo, file_info_of
 from ._geometry import (
@@ -21,15 +23,28 @@ from ._geometry import (
     wavelengths_of,
 )
 from ._image import Image, PathLike
-from ._operands import path_of, reference_on, source_on, target_of
+from ._operands import path_of, references_on, source_on, target_of
 from ._selection import Indices, Interval, Numbers, bands_of, ends_of, numbers_in, span_of
 from ._sources import foreign_array_of
 
 _Out = TypeVar("_Out")
 
 
+class PixelFlag(enum.IntFlag):
+    """Why a pixel cannot be trusted: the bits of `Conversion.flags`, as in the cuvis SDK."""
+
+    SATURATED = 1
+    WHITE_SATURATED = 4
+    BELOW_DARK = 8
+    WHITE_NOT_ABOVE_DARK = 16
+    OVERFLOW = 32
+    NO_DATA = 64
+
+
 def _description_and_device(like: object) -> tuple[_core.Description, int | None]:
     """Returns the description of `like`, and its device unless it is a file or a host array."""
+    if isinstance(like, _core.Description):
+        return like, None
     if (path := path_of(like.data_path if isinstance(like, FileInfo) else like)) is not None:
         return _core.file_info(path)[0], None
     if isinstance(like, _core.Memory):
@@ -63,13 +78,16 @@ class Conversion(Closing):
     - crops to the slices `lines` and `columns`;
     - picks `bands` by index, slice or mask, or the nearest to each of `wavelengths`, or all in
       `wavelength_range`, a pair of nanometres;
-    - calibrates as (raw - dark) / (white - dark), which is 0 where white does not exceed dark;
+    - calibrates as (raw - dark) / (white - white_dark) * white_reflectance * exposure_ratio, which
+      is 0 where white does not exceed its dark;
+    - runs the `steps`: a list of those in `cuvis_cuda.steps`, or the file that they were saved to;
     - multiplies by `scale` and adds `offset`, each one number or one for each band of the result;
     - clamps to the pair `clamp`;
     - rounds and saturates to `dtype`, and writes in `layout`: "bsq" is channels-first.
 
-    Both default to the source's, but with a reference, a scale or an offset `dtype` is float32.
-    With `white`, an integer `dtype` and no `scale`, 100% is 10000, or 100 in uint8.
+    Both default to the source's, but with a reference, steps, a scale or an offset `dtype` is
+    float32, or uint8 for a class map. With `white`, an integer `dtype` and no `scale`, 100% is
+    10000, or 100 in uint8; after steps an integer `dtype` needs a `scale`.
 
     Where the source or a reference has a `data ignore value`, no-data becomes NaN, or in an integer
     `dtype` a value that no valid element takes. The result's key says which.
@@ -78,6 +96,11 @@ class Conversion(Closing):
     cube, a line, a spectrum or one number. A cube of the source's size is applied pixel by pixel,
     unless `average_references` is set; the lines of any other are averaged. They are copied. A
     reference with other wavelengths is refused, and so is a white that hardly ever exceeds dark.
+
+    `white_dark` is the dark at the white's exposure, and by default `dark`. `white_reflectance` is
+    a fraction, one for each band, or the path of the target's certificate. `exposure_ratio` is the
+    white's exposure over the scene's; it is required if their headers give different ones.
+    `saturation` is the count at which `flags` calls the sensor saturated.
 
     It runs on `device`: by default that of an image or a GPU tensor, and else the first GPU. An
     array or tensor is planned for as (height, width, channels) without wavelengths; to say more,
@@ -99,7 +122,12 @@ class Conversion(Closing):
         wavelength_range: Interval | None = None,
         dark: object = None,
         white: object = None,
+        white_dark: object = None,
+        white_reflectance: Numbers | PathLike | None = None,
+        exposure_ratio: Numbers | None = None,
         average_references: bool = False,
+        saturation: float | None = None,
+        steps: Chain | PathLike | None = None,
         scale: Numbers | None = None,
         offset: Numbers | None = None,
         clamp: Interval = (None, None),
@@ -118,15 +146,16 @@ class Conversion(Closing):
             lines=span_of("lines", lines, source.height),
             columns=span_of("columns", columns, source.width),
             bands=bands_of(bands, wavelengths, wavelength_range, lambda: source.channels),
-            dark=reference_on(self._ordinal, dark, source),
-            white=reference_on(self._ordinal, white, source),
+            references=references_on(
+                self._ordinal, source, (dark, white, white_dark), white_reflectance, exposure_ratio
+            ),
             average_references=bool(average_references),
+            saturation=float(saturation or 0),
+            steps=native_chain(steps),
             scale=numbers_in("scale", scale),
             offset=numbers_in("offset", offset),
             clamp=ends_of("clamp", clamp),
             backend=backend_number(backend),
-            dark_path=path_of(dark),
-            white_path=path_of(white),
         )
         self._description = self._plan.description()
         self._result = Geometry(*self._description.geometry)
@@ -164,6 +193,37 @@ class Conversion(Closing):
             operand = source_on(self._ordinal, source, self._source, on)
             result = self._plan.run(operand, target, stream)
         return out if result is None else Image(result)
+
+    def flags(self, source: object, *, stream: "StreamLike | None" = None) -> Image:
+        """A uint16 image of each result pixel's `PixelFlag` bits, which is 0 where all is well.
+
+        It takes a source as a call does. A flag is set if it holds in any of the picked bands.
+        """
+        if (path := path_of(source)) is not None:
+            return Image(self._plan.load_flags(path))
+        on = self._plan.stream() if stream is None else _core.stream_address(stream)
+        operand = source_on(self._ordinal, source, self._source, on)
+        flags = self._plan.run(operand, None, stream, gives_flags=True)
+        assert flags is not None
+        return Image(flags)
+
+    def set_references(
+        self,
+        *,
+        dark: object = None,
+        white: object = None,
+        white_dark: object = None,
+        white_reflectance: Numbers | PathLike | None = None,
+        exposure_ratio: Numbers | None = None,
+    ) -> None:
+        """Replaces what is given, and keeps the rest. After an error nothing has changed.
+
+        Calls that were made before it use the old references, even if they are still enqueued.
+        """
+        images = (dark, white, white_dark)
+        self._plan.set_references(
+            references_on(self._ordinal, self._source, images, white_reflectance, exposure_ratio)
+        )
 
     def info(self, path: PathLike) -> FileInfo:
         """Describes the result for a file from its header alone, or refuses it as a call would."""
@@ -249,5 +309,5 @@ def convert(
     """Plans a `Conversion` with these options and calls it once; by default where `out` is."""
     if device is None and out is not None:
         device = out._device() if isinstance(out, _core.Memory) else foreign_array_of(out).device
-    with Conversion(source, device, **options) as conversion:
+    with each_message_once(), Conversion(source, device, **options) as conversion:
         return conversion(source, out=out, stream=stream)

@@ -10,7 +10,9 @@ from ._buffer import Buffer
 from ._devices import HOST, name_of
 from ._errors import ArgumentError
 from ._geometry import Geometry, is_element_type
+from ._image import PathLike
 from ._making import copy_to_image, view_of
+from ._selection import Numbers, numbers_in
 from ._sources import ForeignArray, foreign_array_of, host_array, is_jax_array, is_tensor
 
 
@@ -73,7 +75,7 @@ def path_of(data: object) -> bytes | None:
     return os.fsencode(data) if isinstance(data, str | bytes | os.PathLike) else None
 
 
-def reference_on(device: int, data: object, scene: Geometry) -> _core.Memory | None:
+def _reference_on(device: int, data: object, scene: Geometry) -> _core.Memory | None:
     """Returns a dark or white reference as memory. None for a file, which the library reads."""
     if data is None or isinstance(data, _core.Memory):
         return data
@@ -87,3 +89,31 @@ def reference_on(device: int, data: object, scene: Geometry) -> _core.Memory | N
     source = foreign_array_of(data)
     geometry = Geometry.of(_shape_as_image(source.shape, scene), source.dtype, scene.layout_name)
     return copy_to_image(source, geometry.described(None, None), device)
+
+
+def references_on(
+    device: int,
+    scene: Geometry,
+    images: tuple[object, object, object],
+    white_reflectance: Numbers | PathLike | None,
+    exposure_ratio: Numbers | None,
+) -> _core.References:
+    """Gathers a calibration's options. The `images` are the dark, the white and its dark."""
+    dark, white, white_dark = images
+    fractions: Numbers | None = None
+    if not isinstance(white_reflectance, str | bytes | os.PathLike):
+        fractions = white_reflectance
+    for name, numbers in {"white_reflectance": fractions, "exposure_ratio": exposure_ratio}.items():
+        if numbers is not None and sum(n > 1 for n in host_array(numbers).shape) > 1:
+            raise ArgumentError(f"{name} is a table; give one number, or one for each band")
+    return _core.References(
+        dark=_reference_on(device, dark, scene),
+        white=_reference_on(device, white, scene),
+        white_dark=_reference_on(device, white_dark, scene),
+        dark_path=path_of(dark),
+        white_path=path_of(white),
+        white_dark_path=path_of(white_dark),
+        white_reflectance=numbers_in("white_reflectance", fractions),
+        white_reflectance_path=path_of(white_reflectance),
+        exposure_ratio=numbers_in("exposure_ratio", exposure_ratio),
+    )

@@ -125,6 +125,14 @@ class Subscriber(_core.Subscriber, Closing):
         for wake in list(self._wakers):
             wake()
 
+    def mean(self, count: int, timeout: float | None = None) -> Image:
+        """The mean of the next `count` frames, as a reference for a `Conversion`.
+
+        Of a line channel it is one line: the mean of all lines of `count` windows. Frames that are
+        queued already count too, so use a new subscriber. `timeout` holds for each frame.
+        """
+        return Image(self._receive_mean(unsigned("count", count), timeout))
+
     def __iter__(self) -> "Subscriber":
         return self
 

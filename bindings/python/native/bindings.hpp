@@ -24,6 +24,7 @@ void bind_kernels(nb::module_& module);
 void bind_memory(nb::module_& module);
 void bind_recording(nb::module_& module);
 void bind_sharing(nb::module_& module);
+void bind_steps(nb::module_& module);
 
 [[noreturn]] inline void fail(ErrorKind kind, const std::string& message) {
   throw Error(status_error, kind, message);

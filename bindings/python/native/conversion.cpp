@@ -2,6 +2,8 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include <array>
+
 #include "interpreter.hpp"
 #include "memory.hpp"
 
@@ -27,37 +29,67 @@ Memory::Reference synchronized(const Memory* reference) {
   return reference->get();
 }
 
+// A calibration's options, which a plan and a replacement both take. It keeps the images alive.
+class References {
+ public:
+  using Path = std::optional<std::string>;
+
+  References(const Memory* dark, const Memory* white, const Memory* white_dark, Path dark_path,
+             Path white_path, Path white_dark_path, std::vector<double> white_reflectance,
+             Path white_reflectance_path, std::vector<double> exposure_ratio)
+      : images_{synchronized(dark), synchronized(white), synchronized(white_dark)},
+        options_{.dark = images_[0].get(),
+                 .white = images_[1].get(),
+                 .dark_path = std::move(dark_path),
+                 .white_path = std::move(white_path),
+                 .white_dark = images_[2].get(),
+                 .white_dark_path = std::move(white_dark_path),
+                 .white_reflectance = std::move(white_reflectance),
+                 .white_reflectance_path = std::move(white_reflectance_path),
+                 .exposure_ratio = std::move(exposure_ratio)} {}
+
+  const ConversionOptions& options() const { return options_; }
+
+ private:
+  std::array<Memory::Reference, 3> images_;
+  ConversionOptions options_;
+};
+
 ClosablePlan plan(int device, const Description& source, std::optional<int> format,
                   std::optional<int> layout, Span lines, Span columns, Bands bands,
-                  const Memory* dark, const Memory* white, bool average_references,
-                  std::vector<double> scale, std::vector<double> offset, Interval clamp,
-                  int backend, std::optional<std::string> dark_path,
-                  std::optional<std::string> white_path) {
-  const auto dark_image = synchronized(dark);
-  const auto white_image = synchronized(white);
-  ConversionOptions options{.crop = {columns.first, lines.first, columns.second, lines.second},
-                            .bands = std::move(bands),
-                            .dark = dark_image.get(),
-                            .white = white_image.get(),
-                            .average_references = average_references,
-                            .scale = std::move(scale),
-                            .offset = std::move(offset),
-                            .minimum = clamp.first,
-                            .maximum = clamp.second,
-                            .backend = Backend{backend},
-                            .progress = relay_progress(Py_None),
-                            .dark_path = std::move(dark_path),
-                            .white_path = std::move(white_path)};
+                  const References& references, bool average_references, double saturation,
+                  const Steps& steps, std::vector<double> scale, std::vector<double> offset,
+                  Interval clamp, int backend) {
+  ConversionOptions options = references.options();
+  options.crop = {columns.first, lines.first, columns.second, lines.second};
+  options.bands = std::move(bands);
+  options.average_references = average_references;
+  options.saturation = saturation;
+  options.steps = &steps;
+  options.scale = std::move(scale);
+  options.offset = std::move(offset);
+  std::tie(options.minimum, options.maximum) = clamp;
+  options.backend = Backend{backend};
+  options.progress = relay_progress(Py_None);
   if (format) options.format = Format{*format};
   if (layout) options.layout = Layout{*layout};
   return {"conversion",
           file_call([&] { return Plan{Conversion(device, source, options), Stream(device)}; })};
 }
 
+void set_references(const ClosablePlan& self, const References& references) {
+  const auto planned = self.get();
+  file_call([&] {
+    planned->conversion.set_references(references.options());
+    return true;
+  });
+}
+
 // Without a named stream it waits for the result, since no framework would wait for the
 // conversion's own stream before reading the target or reusing the source. Returns nullopt if there
 // is a target.
-std::optional<Memory> run(const ClosablePlan& self, Memory& source, Memory* target, nb::handle on) {
+std::optional<Memory> run(const ClosablePlan& self, Memory& source, Memory* target, nb::handle on,
+                          bool gives_flags) {
   const auto planned = self.get();
   const auto named = stream_of(on);
   if (target != nullptr) target->require_writable();
@@ -73,6 +105,8 @@ std::optional<Memory> run(const ClosablePlan& self, Memory& source, Memory* targ
   std::optional<Memory> result;
   if (into) {
     planned->conversion.run_into(*from, *into, stream);
+  } else if (gives_flags) {
+    result.emplace(planned->conversion.run_flags(*from, stream));
   } else {
     result.emplace(planned->conversion.run(*from, stream));
   }
@@ -109,6 +143,13 @@ void bind_conversion(nb::module_& module) {
   nb::class_<Bands>(module, "Bands")
       .def(nb::init<std::vector<uint64_t>, std::vector<double>, std::optional<Interval>>(),
            "indices"_a, "wavelengths"_a, "range"_a.none());
+  using Path = References::Path;
+  nb::class_<References>(module, "References")
+      .def(nb::init<const Memory*, const Memory*, const Memory*, Path, Path, Path,
+                    std::vector<double>, Path, std::vector<double>>(),
+           "dark"_a.none(), "white"_a.none(), "white_dark"_a.none(), "dark_path"_a.none(),
+           "white_path"_a.none(), "white_dark_path"_a.none(), "white_reflectance"_a,
+           "white_reflectance_path"_a.none(), "exposure_ratio"_a);
   ClosablePlan::bind(module, "Conversion")
       .def("description",
            [](const ClosablePlan& self) { return self.get()->conversion.description(); })
@@ -122,11 +163,16 @@ void bind_conversion(nb::module_& module) {
                  [&, planned = self.get()] { return planned->conversion.describe_file(path); });
            })
       .def("load", load_file, "path"_a, "target"_a.none())
-      .def("run", run, "source"_a, "target"_a.none(), "stream"_a.none());
+      .def("load_flags",
+           [](const ClosablePlan& self, const std::string& path) {
+             return Memory(file_call(
+                 [&, planned = self.get()] { return planned->conversion.load_flags(path); }));
+           })
+      .def("set_references", set_references)
+      .def("run", run, "source"_a, "target"_a.none(), "stream"_a.none(), "gives_flags"_a = false);
   module.def("plan_conversion", plan, "device"_a, "source"_a, "format"_a.none(), "layout"_a.none(),
-             "lines"_a, "columns"_a, "bands"_a, "dark"_a.none(), "white"_a.none(),
-             "average_references"_a, "scale"_a, "offset"_a, "clamp"_a, "backend"_a,
-             "dark_path"_a.none(), "white_path"_a.none());
+             "lines"_a, "columns"_a, "bands"_a, "references"_a, "average_references"_a,
+             "saturation"_a, "steps"_a, "scale"_a, "offset"_a, "clamp"_a, "backend"_a);
   module.def("band_indices", band_indices);
   module.def("preview", preview_of);
 }

@@ -43,6 +43,7 @@ void bind_all(nb::module_& module) {
   bind_devices(module);
   bind_memory(module);
   bind_sharing(module);
+  bind_steps(module);
   bind_conversion(module);
   bind_files(module);
   bind_channels(module);

@@ -89,6 +89,20 @@ nb::object next_frame(SubscriberEnd& self) {
   }
 }
 
+// The library's wait calls the progress callback, which lets Ctrl-C end it. So one attempt does.
+Memory mean_of_frames(const SubscriberEnd& self, uint64_t count, Seconds timeout) {
+  const Timeout limit = timeout ? Timeout(Deadline(timeout).remaining()) : std::nullopt;
+  restart_signal_timer();
+  return Memory(self.wait(std::nullopt, [&](const Subscriber& subscriber, milliseconds) {
+    try {
+      return receive_mean(subscriber, count, limit, relay_progress(Py_None));
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kTimeout) throw FinalTimeout(error);
+      throw;
+    }
+  }));
+}
+
 // Waits, interruptibly, until a publisher that is stopped (by a signal or a debugger) answers.
 // Subscribing itself cannot be split into short attempts, since the publisher would briefly count
 // each as a subscriber.
@@ -146,6 +160,7 @@ void bind_subscriber(nb::module_& module) {
            "The next frame. After the channel's last it raises ClosedError, which is a\n"
            "PublisherDiedError if the publisher was killed or crashed.")
       .def("__next__", next_frame)
+      .def("_receive_mean", mean_of_frames, "count"_a, "timeout"_a.none())
       .def(
           "fileno", [](const SubscriberEnd& self) { return self.open().fd(); },
           "A file descriptor that is readable while `receive` would not wait.");
