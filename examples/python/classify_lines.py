@@ -40,14 +40,13 @@ steps.save([preparation, steps.from_sklearn(model)], folder / "sorter.json")
 
 # The camera's side, which would be a process of its own. Its subscribers get classes.
 name = f"belt-{os.getpid()}"
-belt = cuvis_cuda.Publisher(
-    name,
-    shape=(None, cube.width, cube.channels),
-    dtype=cube.dtype,
-    wavelengths=cube.wavelengths,
-    live=True,
-    conversion={"steps": folder / "sorter.json"},
-)
+raw = {
+    "shape": (None, cube.width, cube.channels),
+    "dtype": cube.dtype,
+    "wavelengths": cube.wavelengths,
+}
+classifier = cuvis_cuda.Conversion(raw, steps=folder / "sorter.json")
+belt = cuvis_cuda.Publisher(name, **raw, live=True, conversion=classifier)
 
 
 def scan() -> None:

@@ -136,7 +136,8 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_steps_create(CUVIS_CUDA_STEPS* o_pSteps);
  * here, and leaves the chain as it was. cuvis_cuda_conversion_create() refuses one that does not
  * fit the bands before it.
  *
- * A chain has up to 64 steps and 2^22 numbers, and a step takes and gives up to 8,192 bands.
+ * A chain has up to 64 steps and 2^22 numbers, and a step takes and gives up to 4,096 bands. A GPU
+ * with less than 100 KiB of shared memory may refuse more than 1,500. A name has up to 255 bytes.
  */
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_steps_append(CUVIS_CUDA_STEPS i_steps,
                                                     const cuvis_cuda_step_t* i_pStep);

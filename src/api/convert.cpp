@@ -1,4 +1,5 @@
 #include "api/handles.hpp"
+#include "channel/subscriber/frame_info.hpp"
 #include "convert/conversion.hpp"
 #include "io/load.hpp"
 
@@ -7,7 +8,11 @@ using namespace cuvis_cuda::impl;
 namespace {
 
 GivenReference reference_of(CUVIS_CUDA_MEM image, const char* path, std::string_view role) {
-  if (path == nullptr) return {image == CUVIS_HANDLE_NULL ? nullptr : handles().get<Buffer>(image)};
+  if (path == nullptr && image == CUVIS_HANDLE_NULL) return {};
+  if (path == nullptr) {
+    const auto buffer = handles().get<Buffer>(image);
+    return {.image = buffer, .is_of_lines = is_window(*buffer)};
+  }
   if (image != CUVIS_HANDLE_NULL) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{0} and {0}_path are both set; give one of them", role);
   }
@@ -50,8 +55,11 @@ CUVIS_STATUS cuvis_cuda_conversion_create(int i_device,
     auto& conversion = required(o_pConversion, "o_pConversion");
     const auto source = describe_frame_or_line(read_sized(i_pSource, "i_pSource"));
     const auto options = read_options(i_pOptions);
+    const auto steps = options.steps == CUVIS_HANDLE_NULL
+                           ? std::vector<Step>()
+                           : handles().get<StepChain>(options.steps)->steps();
     conversion = handles().add(std::make_shared<Conversion>(
-        device_at(i_device), source, options, read_options(options.bands, "bands"),
+        device_at(i_device), source, options, read_options(options.bands, "bands"), steps,
         references_of(options),
         cancellable(options.progress, options.progress_user, "the conversion was cancelled at")));
   });

@@ -18,6 +18,7 @@ class Function;
 class Measurement;
 class Module;
 class Publisher;
+class StepChain;
 class Subscriber;
 struct Export;
 struct Texture;
@@ -46,6 +47,8 @@ template <>
 inline constexpr std::string_view kHandleKind<Subscriber> = "a subscriber";
 template <>
 inline constexpr std::string_view kHandleKind<Conversion> = "a conversion";
+template <>
+inline constexpr std::string_view kHandleKind<StepChain> = "a chain of steps";
 
 // The handle table, which maps the numbers that callers hold to objects. Using a freed handle, or
 // one of the wrong type, throws.

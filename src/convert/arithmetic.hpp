@@ -24,6 +24,15 @@ SHARED_WITH_GPU Element from_real(Real value, uint32_t marker) {
   }
 }
 
+// As from_real(), for a float and an element that needs double. A float cannot hold the limits of
+// such an integer, so the value is clamped again.
+template <class Element>
+SHARED_WITH_GPU Element widened(float value, const KernelParams& params) {
+  const auto [minimum, maximum] = params.wide_limits;
+  const double raised = value < minimum ? minimum : value;
+  return from_real<Element>(raised > maximum ? maximum : raised, params.marker);
+}
+
 // Reverses the byte order.
 template <class Unsigned>
 SHARED_WITH_GPU Unsigned byte_swapped(Unsigned bits) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "convert/steps/descriptions.hpp"
 #include "image/image.hpp"
 #include "image/no_data.hpp"
 #include "memory/transfer/transfer.hpp"
@@ -58,10 +59,14 @@ Arithmetic arithmetic_of(const Options& options, uint64_t bands) {
 }
 
 Geometry result_geometry(Geometry selected, const Options& options,
-                         const GivenReferences& references) {
-  const bool gives_fractions =
-      references.dark || references.white || options.scale != nullptr || options.offset != nullptr;
+                         const GivenReferences& references, const Pipeline* steps) {
+  const bool gives_fractions = steps != nullptr || references.dark || references.white ||
+                               options.scale != nullptr || options.offset != nullptr;
   if (gives_fractions) selected.format = CUVIS_CUDA_FORMAT_FLOAT32;
+  if (steps != nullptr) {
+    selected.bands = steps->result.count;
+    if (steps->gives_classes()) selected.format = CUVIS_CUDA_FORMAT_UINT8;
+  }
   if (options.format != 0) selected.format = options.format;
   if ((options.flags & CUVIS_CUDA_CONVERT_LAYOUT_SET) != 0) selected.layout = options.layout;
   selected.check();
@@ -81,6 +86,36 @@ void scale_integer_reflectance(Arithmetic& arithmetic, int32_t format) {
   }
 }
 
+// Returns null for no steps. Reflectance that the conversion computes is a fraction.
+std::shared_ptr<const Pipeline> fit_steps(const std::vector<Step>& steps,
+                                          const ImageDescription& source,
+                                          const Selection& selection, bool has_white) {
+  if (steps.empty()) return nullptr;
+  return std::make_shared<Pipeline>(steps, selected_bands_of(source, selection),
+                                    has_white ? 1 : reflectance_unit_of(source));
+}
+
+void check_result_of_steps(const Pipeline& steps, const Options& options, int32_t format) {
+  if (!steps.gives_classes()) {
+    if (!is_integer_format(format) || options.scale != nullptr) return;
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the steps give fractions, which {} would round to whole numbers; give a scale, such as "
+         "10000, or 1 if that is meant",
+         format_name(format));
+  }
+  const bool is_clamped = (options.flags & CUVIS_CUDA_CONVERT_CLAMP) != 0 &&
+                          (std::isfinite(options.minimum) || std::isfinite(options.maximum));
+  for (const auto& [is_given, option] :
+       {std::pair{format != CUVIS_CUDA_FORMAT_UINT8, "other format"},
+        {options.scale != nullptr, "scale"},
+        {options.offset != nullptr, "offset"},
+        {is_clamped, "clamp"}}) {
+    if (!is_given) continue;
+    fail(CUVIS_CUDA_ERROR_ARGUMENT,
+         "the last step gives a class map, which holds indices as uint8 and takes no {}", option);
+  }
+}
+
 std::string summary_with_layout(const Geometry& geometry) {
   return format_text("{} {}", geometry.summary(), layout_name(geometry.layout));
 }
@@ -94,8 +129,8 @@ void require_geometry(const Geometry& given, const Geometry& planned, std::strin
 }  // namespace
 
 Conversion::Conversion(Device& device, const Describer::Description& source, const Options& options,
-                       const cuvis_cuda_bands_t& bands, GivenReferences references,
-                       ProgressCallback progress)
+                       const cuvis_cuda_bands_t& bands, const std::vector<Step>& steps,
+                       GivenReferences references, ProgressCallback progress)
     : device_(device),
       source_(source->geometry()),
       backend_(options.backend),
@@ -104,12 +139,18 @@ Conversion::Conversion(Device& device, const Describer::Description& source, con
       saturation_(saturation_of(*source, options.saturation)) {
   check_flags(options);
   Selection selection(*source, {options.x, options.y, options.width, options.height}, bands);
-  const Geometry target = result_geometry(selection.geometry_in(source_), options, references);
+  const auto pipeline = fit_steps(steps, *source, selection, static_cast<bool>(references.white));
+  const Geometry target =
+      result_geometry(selection.geometry_in(source_), options, references, pipeline.get());
+  if (pipeline) check_result_of_steps(*pipeline, options, target.format);
   device.backends().choose(backend_, target.bytes());
   Arithmetic arithmetic = arithmetic_of(options, target.bands);
-  if (references.white) scale_integer_reflectance(arithmetic, target.format);
+  arithmetic.steps = pipeline;
+  if (references.white && !pipeline) scale_integer_reflectance(arithmetic, target.format);
   references.always_averages = always_averages_;
-  prepare_references(references, device, *source, selection, target, progress_, arithmetic);
+  prepare_references(references, device, *source, selection,
+                     reference_geometry(source_, selection, target, arithmetic), progress_,
+                     arithmetic);
 
   planned_ = std::make_shared<Planned>(device, source, selection, target, arithmetic);
   result_ = planned_->describer.planned_result();
@@ -175,8 +216,9 @@ Describer::Description Conversion::result_for_lines(const Describer::Description
          source_.height);
   }
   require_geometry(line->geometry(), source_, "line");
-  const auto [result, marking] = describer_->outcome_for(line, nullptr);
-  const NoDataMarking planned = describer_->outcome_for(nullptr, nullptr).marking;
+  const PlannedInUse in_use(*this);
+  const auto [result, marking] = in_use->describer.outcome_for(line, nullptr);
+  const NoDataMarking& planned = in_use->describer.planned_marking();
   if (marking.is_on != planned.is_on ||
       !is_same_no_data(marking.source_no_data, planned.source_no_data)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
@@ -187,8 +229,8 @@ Describer::Description Conversion::result_for_lines(const Describer::Description
 }
 
 void Conversion::run_lines(Address source, Address target, uint64_t lines, CUstream stream) const {
-  plan_->run(source, target, stream, describer_->outcome_for(nullptr, nullptr).marking, {}, false,
-             lines);
+  const PlannedInUse planned(*this);
+  planned->plan.run_lines(source, target, lines, stream, planned->describer.planned_marking());
 }
 
 Describer::Outcome Conversion::outcome_for(const SourceFile& file,

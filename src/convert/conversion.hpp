@@ -15,7 +15,7 @@ class Conversion : Immovable {
  public:
   Conversion(Device& device, const Describer::Description& source,
              const cuvis_cuda_conversion_options_t& options, const cuvis_cuda_bands_t& bands,
-             GivenReferences references, ProgressCallback progress);
+             const std::vector<Step>& steps, GivenReferences references, ProgressCallback progress);
 
   const ImageDescription& result() const { return *result_; }
   const Geometry& source() const { return source_; }

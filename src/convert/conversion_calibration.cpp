@@ -51,7 +51,9 @@ void Conversion::set_references(GivenReferences references) {
   Arithmetic arithmetic = former->describer.arithmetic();
   require_same_calibration(references, arithmetic);
   references.always_averages = always_averages_;
-  prepare_references(references, device_, *source, selection, target, progress_, arithmetic);
+  prepare_references(references, device_, *source, selection,
+                     reference_geometry(source_, selection, target, arithmetic), progress_,
+                     arithmetic);
 
   auto next = std::make_shared<Planned>(device_, source, selection, target, arithmetic);
   if (is_integer_format(target.format) && !no_data_of(*result_) &&

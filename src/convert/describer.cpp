@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "convert/references.hpp"
+#include "convert/steps/descriptions.hpp"
 #include "geometry/keys/values.hpp"
 #include "image/band_match.hpp"
 #include "image/header_keys.hpp"
@@ -31,7 +32,8 @@ Describer::Describer(Description planned, Selection selection, const Geometry& t
       arithmetic_(std::move(arithmetic)),
       keeps_values_(holds_every_value(target.format, planned_->geometry().format) &&
                     !arithmetic_.changes_values()),
-      planned_result_(outcome_of(*planned_).result) {}
+      planned_result_(outcome_of(*planned_).result),
+      planned_marking_(marking_of(*planned_)) {}
 
 Describer::Outcome Describer::outcome_for(const Description& source,
                                           const Description& target) const {
@@ -60,6 +62,7 @@ Describer::Outcome Describer::outcome_for(const Description& source,
     if (!states_marker) require_same_no_data(*outcome.result, *target);
     require_same_unit(*actual, *outcome.result, *target);
     require_same_georeferencing(*outcome.result, *target);
+    if (arithmetic_.steps) require_same_classes(*outcome.result, *target);
   }
   last_ = {source, target, outcome};
   return outcome;
@@ -85,15 +88,31 @@ Describer::Description Describer::with_planned_defaults(const Description& sourc
   return source;
 }
 
+// Steps make NaN of valid values too, for which an integer result always needs its marker.
+NoDataMarking Describer::marking_of(const ImageDescription& source) const {
+  if (keeps_values_) return {};
+  const auto no_data = no_data_of(source);
+  return {no_data || arithmetic_.dark.no_data || arithmetic_.white.no_data ||
+              (arithmetic_.steps && is_integer_format(target_.format)),
+          no_data.value_or(NAN)};
+}
+
+// A source that states no unit has the planned one.
+void Describer::require_planned_unit(const ImageDescription& source) const {
+  const auto planned = arithmetic_.steps->assumed_unit;
+  if (!planned || arithmetic_.white.image || source.find(kReflectanceKey) == nullptr) return;
+  if (const double own = reflectance_unit_of(source); own != planned) {
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the source's {} is {}, and the steps were planned for {}",
+         kReflectanceKey, own, *planned);
+  }
+}
+
 Describer::Outcome Describer::outcome_of(const ImageDescription& source) const {
   Metadata overrides;
-  NoDataMarking marking;
+  const NoDataMarking marking = marking_of(source);
   if (keeps_values_) {
     if (target_.format != source.geometry().format) overrides = no_data_key_when_widened(source);
   } else {
-    const auto no_data = no_data_of(source);
-    marking = {no_data || arithmetic_.dark.no_data || arithmetic_.white.no_data,
-               no_data.value_or(NAN)};
     if (marking.is_on) {
       const double marker =
           no_data_marker(target_.format, arithmetic_.minimum, arithmetic_.maximum);
@@ -103,7 +122,16 @@ Describer::Outcome Describer::outcome_of(const ImageDescription& source) const {
       overrides.push_back({std::string(kReflectanceKey), format_text("{:.15g}", *factor)});
     }
   }
-  return {describe_part(source, selection_, target_, keeps_values_, overrides), marking};
+  if (arithmetic_.steps) {
+    require_planned_unit(source);
+    const auto selected =
+        describe_part(source, selection_, selection_.geometry_in(target_), false, overrides);
+    return {describe_after_steps(*selected, *arithmetic_.steps, target_), marking};
+  }
+  const auto result = describe_part(source, selection_, target_, keeps_values_, overrides);
+  const bool keeps_classes = arithmetic_.scale.empty() && arithmetic_.offset.empty() &&
+                             !arithmetic_.dark.image && !arithmetic_.white.image;
+  return {keeps_classes ? result : without_classes(result), marking};
 }
 
 // Returns the value that means 100% in the result, or nullopt if the result is not reflectance or
@@ -111,7 +139,7 @@ Describer::Outcome Describer::outcome_of(const ImageDescription& source) const {
 std::optional<double> Describer::reflectance_factor(const ImageDescription& source) const {
   const auto& scale = arithmetic_.scale;
   const auto is_zero = [](double number) { return number == 0; };
-  if (std::ranges::adjacent_find(scale, std::not_equal_to()) != scale.end() ||
+  if (arithmetic_.steps || std::ranges::adjacent_find(scale, std::not_equal_to()) != scale.end() ||
       !std::ranges::all_of(arithmetic_.offset, is_zero)) {
     return std::nullopt;
   }

@@ -26,6 +26,7 @@ class Describer : Immovable {
   // The result for the planned source.
   const Description& planned_result() const { return planned_result_; }
 
+  const NoDataMarking& planned_marking() const { return planned_marking_; }
   const Selection& selection() const { return selection_; }
   const Arithmetic& arithmetic() const { return arithmetic_; }
 
@@ -44,7 +45,9 @@ class Describer : Immovable {
   };
 
   Description with_planned_defaults(const Description& source) const;
+  NoDataMarking marking_of(const ImageDescription& source) const;
   Outcome outcome_of(const ImageDescription& source) const;
+  void require_planned_unit(const ImageDescription& source) const;
   std::optional<double> reflectance_factor(const ImageDescription& source) const;
 
   Description planned_;
@@ -53,6 +56,7 @@ class Describer : Immovable {
   Arithmetic arithmetic_;
   bool keeps_values_;
   Description planned_result_;
+  NoDataMarking planned_marking_;
   mutable std::mutex mutex_;
   mutable LastRun last_;
 };

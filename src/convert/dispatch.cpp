@@ -1,6 +1,7 @@
 #include "convert/dispatch.hpp"
 
 #include "convert/gpu/launch.hpp"
+#include "convert/gpu/step_launch.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -44,8 +45,10 @@ KernelParams copy_params(const Geometry& source, Address from, const Geometry& t
 
 void run_kernel(KernelParams params, Device& device, CUstream stream,
                 const ProgressCallback& progress) {
+  Gpu* gpu = device.gpu();
+  if (gpu != nullptr && params.steps.start != 0) return launch_step_kernel(params, *gpu, stream);
   join_lines(params);
-  if (Gpu* gpu = device.gpu()) {
+  if (gpu != nullptr) {
     launch_kernel(params, *gpu, stream);
   } else {
     run_kernel_on_host(params, progress);
@@ -53,7 +56,9 @@ void run_kernel(KernelParams params, Device& device, CUstream stream,
 }
 
 void prepare_kernel(const KernelParams& params, Device& device) {
-  if (Gpu* gpu = device.gpu()) load_kernels_for(params, *gpu);
+  Gpu* gpu = device.gpu();
+  if (gpu == nullptr) return;
+  params.steps.start == 0 ? load_kernels_for(params, *gpu) : load_step_kernel_for(params, *gpu);
 }
 
 }  // namespace cuvis_cuda::impl

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "convert/steps/operation.hpp"
 #include "geometry/elements.hpp"
 
 // The structs that the kernels share with the code that launches them. nvcc compiles this as C++17.
@@ -32,6 +33,7 @@ struct NoDataValues {
 
 // The arguments of one launch of the conversion kernel. The dark and white references have the
 // target's layout; one with a line stride of 0 has a single line, which applies to every line.
+// With steps they have the source's layout instead, and `terms` are those of the steps' results.
 struct KernelParams {
   StridedView source;
   StridedView target;
@@ -58,6 +60,10 @@ struct KernelParams {
   uint32_t marker = 0;
   NoDataValues<float> narrow_no_data{};
   NoDataValues<double> wide_no_data{};
+  bool has_uniform_terms = false;  // all bands have the same
+  StepProgram steps;
+
+  uint32_t target_bands() const { return steps.start == 0 ? bands : steps.results; }
 };
 
 // The bytes that the GPU writes to memory as a unit. Writing part of a sector has to read it first.
@@ -88,6 +94,49 @@ struct Tiling {
   uint32_t gap = 0;            // bytes in a gap: kPiece, or 0
   Divisor between_gaps{0, 0};  // pieces between two gaps; the default makes quotients 0
 };
+
+// The part of an image that a thread of gpu/columns.hpp converts.
+constexpr uint32_t kElementsPerThread = 4;
+constexpr uint32_t kLinesPerThread = 8;
+
+// An image that the steps' kernel reads.
+struct StepInput {
+  enum class Role : uint8_t { kDark, kSource, kWhite };
+
+  StridedView view;
+  uint64_t band_map = 0;
+  int32_t format = 0;
+  float no_data = 0;
+  Role role = Role::kSource;
+  uint8_t element_size = 0;
+  // Whether four neighbouring bands of uint16 or float32 lie side by side and aligned, so that one
+  // access moves them.
+  bool is_packed = false;
+};
+
+// The steps' kernel has faster loops for a camera's usual inputs: uint16 counts and both
+// references, with no number for no-data, no band map, and bands less than 4 GiB apart.
+enum class StepReader : uint8_t {
+  kGeneral,
+  kCounts,        // the references are lines of float32
+  kPackedCounts,  // likewise, and all inputs are packed
+  kPackedCubes,   // the references are uint16, and all inputs are packed
+};
+
+// How a launch with steps is cut into tiles. gpu/step_kernel.hpp explains the terms.
+struct StepTiling {
+  uint32_t column_bits = 0;  // a tile has 2^this columns
+  uint32_t slice_bits = 0;   // and each column 2^this threads
+  uint32_t row_bytes = 0;
+  uint32_t group_bytes = 0;       // from one group of rows to the next
+  bool target_is_packed = false;  // as for an input, and in float32
+  StepReader reader = StepReader::kGeneral;
+  // Those that are present, in the order of their roles. One whose view starts at 0 ends the list.
+  StepInput inputs[4];
+};
+
+// The lines that a column of such a tile spans.
+constexpr uint32_t kColumnLines = 4;
 
 // The elements that a thread writes at once: 16 bytes, unless they would take too many registers.
 constexpr uint32_t chunk_length(uint64_t element_size, bool is_wide) {

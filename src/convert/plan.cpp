@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "convert/steps/program.hpp"
 #include "image/header_keys.hpp"
 #include "image/image.hpp"
 #include "image/no_data.hpp"
@@ -40,7 +41,15 @@ std::vector<BandTerms<Real>> terms_of(const Arithmetic& arithmetic, uint64_t ban
 
 bool Arithmetic::changes_values() const {
   return !scale.empty() || !offset.empty() || dark.image || white.image || minimum != -kInfinity ||
-         maximum != kInfinity;
+         maximum != kInfinity || steps;
+}
+
+Geometry reference_geometry(const Geometry& source, const Selection& selection,
+                            const Geometry& target, const Arithmetic& arithmetic) {
+  if (!arithmetic.steps) return target;
+  Geometry geometry = selection.geometry_in(source);
+  geometry.format = CUVIS_CUDA_FORMAT_FLOAT32;
+  return geometry;
 }
 
 ConversionPlan::ConversionPlan(Device& device, const Geometry& source, const Selection& selection,
@@ -48,7 +57,9 @@ ConversionPlan::ConversionPlan(Device& device, const Geometry& source, const Sel
     : device_(device), params_(copy_params(source, 0, target, 0)) {
   params_.source.start +=
       selection.crop.y * params_.source.line + selection.crop.x * params_.source.pixel;
+  params_.bands = static_cast<uint32_t>(selection.bands.size());
   select_bands(selection.bands);
+  if (arithmetic.steps) set_steps(arithmetic);
   if (arithmetic.changes_values() || source.format != target.format) set_arithmetic(arithmetic);
   prepare_kernel(params_, device_);
 }
@@ -77,10 +88,21 @@ void ConversionPlan::select_bands(const std::vector<uint32_t>& bands) {
   params_.source_reach = (bands.size() - 1) * params_.source.band;
 }
 
+void ConversionPlan::set_steps(const Arithmetic& arithmetic) {
+  const CompiledSteps compiled =
+      compile_steps(*arithmetic.steps, arithmetic.white.image != nullptr, device_.gpu() != nullptr);
+  params_.steps = compiled.program;
+  params_.steps.start = upload_table(compiled.code);
+  // Steps always treat NaN as no-data, but no number unless a run says so.
+  params_.narrow_no_data = {NAN, NAN, NAN};
+}
+
 void ConversionPlan::set_arithmetic(const Arithmetic& arithmetic) {
-  const bool is_wide = needs_wide_arithmetic(params_.source_format, params_.target_format);
-  params_.terms = is_wide ? upload_table(terms_of<double>(arithmetic, params_.bands))
-                          : upload_table(terms_of<float>(arithmetic, params_.bands));
+  const bool is_wide =
+      !arithmetic.steps && needs_wide_arithmetic(params_.source_format, params_.target_format);
+  params_.terms = is_wide ? upload_table(terms_of<double>(arithmetic, params_.target_bands()))
+                          : upload_table(terms_of<float>(arithmetic, params_.target_bands()));
+  params_.has_uniform_terms = arithmetic.scale.size() <= 1 && arithmetic.offset.size() <= 1;
   Limits<double> range = limits_of(params_.target_format);
   set_limits(params_, clamp_within(arithmetic, range));
 
@@ -108,16 +130,12 @@ void ConversionPlan::set_arithmetic(const Arithmetic& arithmetic) {
   params_.white = use(arithmetic.white.image);
 }
 
-void ConversionPlan::run(Address source, Address target, CUstream stream,
-                         const NoDataMarking& marking, const ProgressCallback& progress,
-                         bool swaps_bytes, uint64_t repeats) const {
+KernelParams ConversionPlan::params_for(Address source, Address target,
+                                        const NoDataMarking& marking) const {
   KernelParams params = params_;
-  params.lines *= repeats;
-  params.source_end *= repeats;
   for (uint64_t* address : {&params.source.start, &params.source_begin, &params.source_end})
     *address += source;
   params.target.start += target;
-  params.swaps_bytes = swaps_bytes;
   if (marking.is_on) {
     params.marks_no_data = true;
     NoDataValues<double>& values = params.wide_no_data;
@@ -126,7 +144,24 @@ void ConversionPlan::run(Address source, Address target, CUstream stream,
                              static_cast<float>(values.white)};
     set_limits(params, limits_without_marker_);
   }
+  return params;
+}
+
+void ConversionPlan::run(Address source, Address target, CUstream stream,
+                         const NoDataMarking& marking, const ProgressCallback& progress,
+                         bool swaps_bytes) const {
+  KernelParams params = params_for(source, target, marking);
+  params.swaps_bytes = swaps_bytes;
   run_kernel(params, device_, stream, progress);
+}
+
+void ConversionPlan::run_lines(Address source, Address target, uint64_t lines, CUstream stream,
+                               const NoDataMarking& marking) const {
+  if (lines == 0) return;
+  KernelParams params = params_for(source, target, marking);
+  params.source_end = source + lines * params.source.line;
+  params.lines = lines;
+  run_kernel(params, device_, stream, {});
 }
 
 void ConversionPlan::fence_contexts() const {

@@ -6,6 +6,7 @@
 
 #include "convert/calibration/exposure.hpp"
 #include "convert/dispatch.hpp"
+#include "convert/steps/pipeline.hpp"
 #include "image/selection.hpp"
 
 namespace cuvis_cuda::impl {
@@ -13,7 +14,7 @@ namespace cuvis_cuda::impl {
 // A dark or white reference, laid out for the kernel.
 struct PreparedReference {
   std::string name;  // for messages: "the white reference white.hdr"
-  // Has the target's layout, width and bands, and the target's height or one line. Null if no
+  // Has the layout, width and bands of reference_geometry(), and its height or one line. Null if no
   // reference was given.
   std::shared_ptr<Buffer> image;
   std::optional<double> no_data;
@@ -31,13 +32,14 @@ struct WhiteTerms {
   std::vector<double> exposure_ratio;
 };
 
-// The calibration, scale, offset and clamp that a conversion applies. `scale` and `offset` each are
-// empty, or have one number for all bands, or one for each band.
+// The calibration, steps, scale, offset and clamp that a conversion applies. `scale` and `offset`
+// each are empty, or have one number for all bands, or one for each band.
 struct Arithmetic {
   std::vector<double> scale;
   std::vector<double> offset;
   double minimum = -std::numeric_limits<double>::infinity();
   double maximum = std::numeric_limits<double>::infinity();
+  std::shared_ptr<const Pipeline> steps;  // null if there are none
   // Both references have the same element format.
   PreparedReference dark;
   PreparedReference white;
@@ -45,6 +47,11 @@ struct Arithmetic {
 
   bool changes_values() const;
 };
+
+// The geometry that prepare_references() needs as its target. Without steps that is the target's.
+// With steps, the references are applied as the source is read, in its layout and in float32.
+Geometry reference_geometry(const Geometry& source, const Selection& selection,
+                            const Geometry& target, const Arithmetic& arithmetic);
 
 // How one run treats no-data. If `is_on`, no-data elements become no_data_marker(), and valid
 // values are clamped so that none equals the marker.
@@ -62,7 +69,10 @@ class ConversionPlan : Immovable {
 
   // Enqueues the kernel on a GPU, or runs it on the host. Only a plain copy can swap bytes.
   void run(Address source, Address target, CUstream stream, const NoDataMarking& marking,
-           const ProgressCallback& progress, bool swaps_bytes = false, uint64_t repeats = 1) const;
+           const ProgressCallback& progress, bool swaps_bytes = false) const;
+  // As run(), for a plan of one line on any number of them, in BIP or BIL.
+  void run_lines(Address source, Address target, uint64_t lines, CUstream stream,
+                 const NoDataMarking& marking) const;
   // Runs after the work on the default stream, and waits for the result.
   void run_now(const Buffer& source, const Buffer& target, const NoDataMarking& marking,
                const ProgressCallback& progress) const;
@@ -74,6 +84,8 @@ class ConversionPlan : Immovable {
   Address upload_table(const std::vector<Element>& table);
   void select_bands(const std::vector<uint32_t>& bands);
   void set_arithmetic(const Arithmetic& arithmetic);
+  void set_steps(const Arithmetic& arithmetic);
+  KernelParams params_for(Address source, Address target, const NoDataMarking& marking) const;
 
   Device& device_;
   KernelParams params_;  // as if the source and the target began at address 0

@@ -123,7 +123,10 @@ void set_kernel_references(Arithmetic& arithmetic, int32_t float_format,
     arithmetic.white = effective_white(arithmetic.dark, terms, float_format, progress);
     return;
   }
-  if (stored_format_of(arithmetic.dark) != stored_format_of(terms.capture)) {
+  // The steps' kernel has its fastest loops for lines of float32.
+  const bool prefers_floats = arithmetic.steps && terms.capture.image &&
+                              description_of(*terms.capture.image).geometry().height == 1;
+  if (prefers_floats || stored_format_of(arithmetic.dark) != stored_format_of(terms.capture)) {
     widen(arithmetic.dark, float_format);
     widen(terms.capture, float_format);
   }

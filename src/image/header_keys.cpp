@@ -169,6 +169,11 @@ Metadata sensor_keys_of(const ImageDescription& image) {
 
 bool is_unit_key(std::string_view key) { return rule_for(key).scope == Scope::kUnit; }
 
+bool is_band_key(std::string_view key) {
+  const KeyRule rule = rule_for(key);
+  return key == "wavelength units" || (rule.scope == Scope::kSensor && rule.update != unchanged);
+}
+
 bool is_georeferencing_key(std::string_view key) { return rule_for(key).scope == Scope::kPlace; }
 
 }  // namespace cuvis_cuda::impl

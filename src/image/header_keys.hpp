@@ -24,6 +24,8 @@ Metadata sensor_keys_of(const ImageDescription& image);
 
 // Whether the key gives the values' scale or unit, as a gain does.
 bool is_unit_key(std::string_view key);
+// Whether the key is about the bands, as `fwhm` is, and so untrue of any others.
+bool is_band_key(std::string_view key);
 // Whether the key is georeferencing, as `map info` is.
 bool is_georeferencing_key(std::string_view key);
 

@@ -62,15 +62,15 @@ TEST_CASE("convert takes the white's dark, its certificate and the exposure rati
   CHECK_REFUSED(run(studio.command(options)), 1, "the headers suggest is 0.25");
   options.insert(options.end(), {"--exposure-ratio=0.25", "--white-reflectance", "0.5"});
   CHECK(studio.converted<float>(options) == Floats{0.0625, 0.125, 0.25});
-  options.back() = studio.folder.write("panel.txt", "nm\t%\n460\t100\n550\t50\n640\t25\n");
+  options.back() = studio.folder.write("panel.dat", "nm\t%\n460\t100\n550\t50\n640\t25\n");
   CHECK(studio.converted<float>(options) == Floats{0.125, 0.125, 0.125});
-  CHECK_REFUSED(run(studio.command(options, "panel.txt")), 1, "would replace the certificate");
+  CHECK_REFUSED(run(studio.command(options, "panel.dat")), 1, "would replace the certificate");
   CHECK_REFUSED(run(studio.command({"--exposure-ratio=2"})), 2, "need --white");
 }
 
 TEST_CASE("convert runs a file's steps, and saves a class map with the flags beside it") {
   const Studio studio;
-  const std::string steps = studio.folder.write("sorter.json", R"({
+  const std::string steps = studio.folder.write("sorter.dat", R"({
     "format": "cuvis_cuda steps", "version": 1, "steps": [
       {"step": "matrix", "values": [[0, 0, 0], [1, 0, 0]], "bias": [200, 0]},
       {"step": "argmax", "names": ["dim", "bright"]}]})");
@@ -80,7 +80,7 @@ TEST_CASE("convert runs a file's steps, and saves a class map with the flags bes
   CHECK(elements_of<uint16_t>(read_file(studio.folder / "out.cube_info_layer.raw")) ==
         Counts{0, 0, 0, 0, 1, 1});
   CHECK_REFUSED(run(studio.command({"--steps", steps, "--bands=1-2"})), 1, "step 1 (matrix)");
-  CHECK_REFUSED(run(studio.command({"--steps", steps}, "sorter.json")), 1,
+  CHECK_REFUSED(run(studio.command({"--steps", steps}, "sorter.dat")), 1,
                 "would replace the steps");
 }
 

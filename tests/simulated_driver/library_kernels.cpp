@@ -3,6 +3,7 @@
 #include <map>
 
 #include "convert/gpu/kernels.hpp"
+#include "convert/gpu/step_kernel.hpp"
 #include "faults.hpp"
 #include "operand.hpp"
 
@@ -21,10 +22,11 @@ struct Window {
   }
 };
 
-Window window_of(const KernelParams& params, const StridedView& view, uint64_t element_size) {
+Window window_of(const KernelParams& params, const StridedView& view, uint64_t bands,
+                 uint64_t element_size) {
   if (view.start == 0) return {};
   return {view.start, (params.lines - 1) * view.line + (params.pixels - 1) * view.pixel +
-                          (params.bands - 1) * view.band + element_size};
+                          (bands - 1) * view.band + element_size};
 }
 
 uint64_t size_of(int32_t format) {
@@ -38,13 +40,16 @@ class Machine {
   Machine(KernelParams params, const LaunchShape& shape, bool has_lines_in_grid)
       : shape_(shape), tile_(shape.shared_bytes) {
     if (has_lines_in_grid) params.lines = shape.grid[2];
-    elements_ = params.lines * params.pixels * params.bands;
-    const uint64_t terms = params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64 ? 16 : 8;
-    target_ = window_of(params, params.target, size_of(params.target_format));
+    elements_ = params.lines * params.pixels * params.target_bands();
+    const uint64_t terms =
+        params.steps.start == 0 && params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64 ? 16 : 8;
+    target_ =
+        window_of(params, params.target, params.target_bands(), size_of(params.target_format));
     inputs_ = {Window{params.source_begin, params.source_end - params.source_begin},
-               window_of(params, params.dark, size_of(params.reference_format)),
-               window_of(params, params.white, size_of(params.reference_format)),
-               {params.terms, params.terms == 0 ? 0 : params.bands * terms},
+               window_of(params, params.dark, params.bands, size_of(params.reference_format)),
+               window_of(params, params.white, params.bands, size_of(params.reference_format)),
+               {params.terms, params.terms == 0 ? 0 : params.target_bands() * terms},
+               {params.steps.start, params.steps.bytes},
                {params.band_map, params.band_map == 0 ? 0 : params.bands * sizeof(uint32_t)}};
     operands_.emplace_back(target_.start, target_.size, kReadWrite);
     for (const Window& input : inputs_) {
@@ -54,18 +59,23 @@ class Machine {
 
   template <class Kernel>
   void run(const KernelParams& params, const Tiling& tiling) {
-    for (const Operand& operand : operands_) operand.bytes();
-    for (block_[2] = 0; block_[2] < shape_.grid[2]; ++block_[2]) {
-      for (block_[1] = 0; block_[1] < shape_.grid[1]; ++block_[1]) {
-        for (block_[0] = 0; block_[0] < shape_.grid[0]; ++block_[0]) {
-          std::ranges::fill(tile_, 0xCD);
-          for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::read(*this, params, tiling);
-          for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::write(*this, params, tiling);
-        }
+    run_blocks(params, [&] {
+      for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::read(*this, params, tiling);
+      for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::write(*this, params, tiling);
+    });
+  }
+
+  template <class Kernel>
+  void run_steps(const KernelParams& params, const StepTiling& tiling) {
+    run_blocks(params, [&] {
+      for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::read(*this, params, tiling);
+      for (uint32_t index = 0; index < params.steps.operations; ++index) {
+        const Operation operation = Kernel::operation_at(*this, params, index);
+        for (thread_ = 0; thread_ < threads(); ++thread_)
+          Kernel::interpret(*this, params, tiling, operation);
       }
-    }
-    if (written_ != elements_ * size_of(params.target_format))
-      misuse("a kernel does not write its target just once");
+      for (thread_ = 0; thread_ < threads(); ++thread_) Kernel::write(*this, params, tiling);
+    });
   }
 
   uint32_t thread() const { return thread_; }
@@ -85,6 +95,10 @@ class Machine {
   Value read_ahead(uint64_t address) const {
     return read<Value>(address);
   }
+  template <class Value>
+  Value read_table(uint64_t address) const {
+    return read<Value>(address);
+  }
 
   template <class Value>
   void write(uint64_t address, const Value& value) const {
@@ -94,7 +108,7 @@ class Machine {
   template <class Value>
   Value read_tile(uint32_t place) const {
     Value value;
-    std::memcpy(&value, tile_at(place, sizeof value), sizeof value);
+    std::memcpy(static_cast<void*>(&value), tile_at(place, sizeof value), sizeof value);
     return value;
   }
 
@@ -108,6 +122,20 @@ class Machine {
   }
 
  private:
+  void run_blocks(const KernelParams& params, const std::function<void()>& run_block) {
+    for (const Operand& operand : operands_) operand.bytes();
+    for (block_[2] = 0; block_[2] < shape_.grid[2]; ++block_[2]) {
+      for (block_[1] = 0; block_[1] < shape_.grid[1]; ++block_[1]) {
+        for (block_[0] = 0; block_[0] < shape_.grid[0]; ++block_[0]) {
+          std::ranges::fill(tile_, 0xCD);
+          run_block();
+        }
+      }
+    }
+    if (written_ != elements_ * size_of(params.target_format))
+      misuse("a kernel does not write its target just once");
+  }
+
   // Sizes and alignments are powers of two. These are kept out of line to keep the kernels small.
   [[gnu::noinline]] const char* input_at(uint64_t address, uint64_t size,
                                          uint64_t alignment) const {
@@ -136,7 +164,7 @@ class Machine {
   LaunchShape shape_;
   uint64_t elements_;
   Window target_;
-  std::array<Window, 5> inputs_;
+  std::array<Window, 6> inputs_;
   std::vector<Operand> operands_;
   std::array<uint32_t, 3> block_{};
   uint32_t thread_ = 0;
@@ -145,11 +173,27 @@ class Machine {
 };
 
 #define NAME_KERNEL(name, ...) {#name, &Machine::run<__VA_ARGS__>},
+#define NAME_STEP_KERNEL(name, ...) {#name, &Machine::run_steps<__VA_ARGS__>},
+
+std::function<void()> work_of_step_kernel(const std::string& name, const LaunchShape& shape,
+                                          void** arguments) {
+  static const auto& kernels =
+      *new std::map<std::string, void (Machine::*)(const KernelParams&, const StepTiling&)>{
+          CUVIS_CUDA_STEP_KERNELS(NAME_STEP_KERNEL)};
+  const auto found = kernels.find(name);
+  if (found == kernels.end() || is_switched_on("SIMULATED_CUDA_IDLE_KERNELS")) return nullptr;
+  const auto params = *static_cast<const KernelParams*>(arguments[0]);
+  const auto tiling = *static_cast<const StepTiling*>(arguments[1]);
+  return [params, tiling, run = found->second, machine = Machine(params, shape, false)]() mutable {
+    (machine.*run)(params, tiling);
+  };
+}
 
 }  // namespace
 
 std::function<void()> work_of_kernel(const std::string& name, const LaunchShape& shape,
                                      void** arguments) {
+  if (auto work = work_of_step_kernel(name, shape, arguments)) return work;
   static const auto& kernels =
       *new std::map<std::string, void (Machine::*)(const KernelParams&, const Tiling&)>{
           CUVIS_CUDA_KERNELS(NAME_KERNEL)};

@@ -13,6 +13,7 @@ from ._base import Backend, Closing, backend_number, choice, each_message_once
 from ._chain import Chain, native_chain
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
 from ._file_info import FileInfo, file_info_of
+from ._frames import Frame
 from ._geometry import (
     LAYOUTS,
     ElementType,
@@ -94,8 +95,9 @@ class Conversion(Closing):
 
     `dark` and `white` are images, ENVI files, arrays or tensors with all the source's bands: a
     cube, a line, a spectrum or one number. A cube of the source's size is applied pixel by pixel,
-    unless `average_references` is set; the lines of any other are averaged. They are copied. A
-    reference with other wavelengths is refused, and so is a white that hardly ever exceeds dark.
+    unless `average_references` is set or either is a line channel's window; the lines of any other
+    are averaged. They are copied. A reference with other wavelengths is refused, and so is a white
+    that hardly ever exceeds dark.
 
     `white_dark` is the dark at the white's exposure, and by default `dark`. `white_reflectance` is
     a fraction, one for each band, or the path of the target's certificate. `exposure_ratio` is the
@@ -138,6 +140,7 @@ class Conversion(Closing):
         description, suggested = _description_and_device(like)
         self._ordinal = ordinal_of(suggested if device is None else device)
         self._source = source = Geometry(*description.geometry)
+        is_window = isinstance(like, Frame) and like._is_window()
         self._plan = _core.plan_conversion(
             device=self._ordinal,
             source=description,
@@ -149,7 +152,7 @@ class Conversion(Closing):
             references=references_on(
                 self._ordinal, source, (dark, white, white_dark), white_reflectance, exposure_ratio
             ),
-            average_references=bool(average_references),
+            average_references=bool(average_references) or is_window,
             saturation=float(saturation or 0),
             steps=native_chain(steps),
             scale=numbers_in("scale", scale),

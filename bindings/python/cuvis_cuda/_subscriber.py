@@ -19,6 +19,7 @@ from ._errors import (
     TimedOutError,
 )
 from ._frames import Frame
+from ._image import Image
 
 Policy = Literal["latest", "every"]
 

@@ -129,6 +129,7 @@ nb::dict companions_of(Memory& frame) {
 void bind_frame_properties(nb::class_<Memory>& type) {
   type.def("_frame_info",
            [](const Memory& self) { return frame_info_as_tuple(frame_info(*self.get())); })
+      .def("_is_window", [](const Memory& self) { return frame_info(*self.get()).is_window; })
       .def("_line_info",
            [](const Memory& self, uint64_t line) {
              return frame_info_as_tuple(line_info(*self.get(), line));

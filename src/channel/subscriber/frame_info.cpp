@@ -14,6 +14,11 @@ Subscription::Received received(const Buffer& frame) {
 
 }  // namespace
 
+bool is_window(const Buffer& buffer) {
+  const auto found = Subscription::find(buffer);
+  return found && found->hold.info.is_window != 0;
+}
+
 cuvis_cuda_frame_info_t frame_info_of(const Buffer& frame) { return received(frame).hold.info; }
 
 cuvis_cuda_frame_info_t line_info_of(const Buffer& frame, uint64_t line) {

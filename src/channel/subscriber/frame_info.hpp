@@ -10,6 +10,8 @@
 // other memory.
 namespace cuvis_cuda::impl {
 
+// Unlike the others, this takes any memory.
+bool is_window(const Buffer& buffer);
 cuvis_cuda_frame_info_t frame_info_of(const Buffer& frame);
 cuvis_cuda_frame_info_t line_info_of(const Buffer& frame, uint64_t line);
 // Writes the timestamps of the first lines.

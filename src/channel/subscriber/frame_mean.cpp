@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "channel/protocol/waiting.hpp"
+#include "channel/subscriber/frame_info.hpp"
 #include "convert/calibration/exposure.hpp"
 #include "convert/calibration/mean.hpp"
 #include "image/band_match.hpp"
@@ -60,7 +61,7 @@ std::shared_ptr<Buffer> receive_mean(Subscriber& subscriber, uint64_t count, int
       if (!mean) {
         first = frame->parts().description;
         device = &frame->device();
-        mean.emplace(first->geometry(), false);
+        mean.emplace(first->geometry(), is_window(*frame));
       }
       require_like_first(description, *first);
       mean->add(*frame, no_data_of(description).value_or(NAN));

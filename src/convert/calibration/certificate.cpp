@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/bytes.hpp"
@@ -118,7 +119,7 @@ Certificate::Certificate(std::string text, std::string path) : path_(std::move(p
       continue;
     }
     if (!bad_row.empty() && !reflectances_.empty()) fail(CUVIS_CUDA_ERROR_DAMAGED, "{}", bad_row);
-    bad_row.clear();
+    if (!bad_row.empty()) skipped_row_ = std::exchange(bad_row, {});
     has_percent_signs = has_percent_signs || line.find('%') != envi::kNotFound;
     // Each row decides its own unit, so "1,000" and "1.000" after "999" are right too.
     const auto [wavelength, reflectance] = *row;
@@ -133,6 +134,8 @@ Certificate::Certificate(std::string text, std::string path) : path_(std::move(p
          "{}; a certificate has two columns, and at least two rows of numbers",
          bad_row.empty() ? path_ + " holds no table of wavelengths and reflectances" : bad_row);
   }
+
+  if (!bad_row.empty()) skipped_row_ += (skipped_row_.empty() ? "" : "; ") + bad_row;
 
   // The median tells the unit, since one mistyped row must not change all the others.
   std::vector<double> sorted;
@@ -158,9 +161,8 @@ double Certificate::reflectance_at(double nanometres) const {
   const double last = reflectances_.rbegin()->first;
   if (nanometres < first - kMaxExtrapolationNm || nanometres > last + kMaxExtrapolationNm) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
-         "{} covers {:g} to {:g} nm, and the scene has a band at {:g} nm; pick only the bands that "
-         "it covers",
-         path_, first, last, nanometres);
+         "{} covers {:g} to {:g} nm, and the scene has a band at {:g} nm; {}", path_, first, last,
+         nanometres, skipped_row_.empty() ? "pick only the bands that it covers" : skipped_row_);
   }
   const double inside = std::clamp(nanometres, first, last);
   const auto above =

@@ -21,6 +21,8 @@ class Certificate {
  private:
   std::string path_;
   std::map<double, double> reflectances_;  // by nanometres
+  // Tells of a line above or below the table that may have been meant as a row.
+  std::string skipped_row_;
 };
 
 }  // namespace cuvis_cuda::impl

@@ -83,7 +83,8 @@ std::shared_ptr<const ImageDescription> describe_flags(const ImageDescription& r
 
 Flagger::Flagger(Device& device, const Geometry& source, const Selection& selection,
                  const Geometry& result, const Arithmetic& arithmetic, double saturation)
-    : result_format_(result.format),
+    : device_(device),
+      result_format_(result.format),
       is_wide_(needs_wide_arithmetic(source.format, result.format)),
       params_{.source = {strided_view_of(source, 0), source.format},
               .dark = input_of(arithmetic.dark),
@@ -92,8 +93,10 @@ Flagger::Flagger(Device& device, const Geometry& source, const Selection& select
               .lines = result.height,
               .pixels = result.width,
               .bands = static_cast<uint32_t>(selection.bands.size()),
+              .has_steps = arithmetic.steps != nullptr,
               .saturation = saturation,
-              .clamp = {arithmetic.minimum, arithmetic.maximum}} {
+              .clamp = {arithmetic.minimum, arithmetic.maximum}},
+      unrounded_{result.width, result.height, result.bands, CUVIS_CUDA_FORMAT_FLOAT32} {
   StridedView& view = params_.source.view;
   view.start = selection.crop.y * view.line + selection.crop.x * view.pixel;
   // Neighbouring threads read neighbouring elements: the bands of BIP, and else the pixels.
@@ -114,6 +117,10 @@ Flagger::Flagger(Device& device, const Geometry& source, const Selection& select
   tables_.push_back(table);
   // The conversion's own plan fences the other references.
   if (const auto& capture = arithmetic.white_terms.capture.image) tables_.push_back(capture);
+  const bool is_narrow =
+      is_integer_format(result.format) || result.format == CUVIS_CUDA_FORMAT_FLOAT16;
+  if (arithmetic.steps && !arithmetic.steps->gives_classes() && is_narrow)
+    unrounded_plan_.emplace(device, source, selection, unrounded_, arithmetic);
   if (Gpu* gpu = device.gpu()) {
     kernel_.emplace(embedded_module(*gpu), is_wide_ ? "flag_float64" : "flag_float32");
   }
@@ -126,6 +133,21 @@ void Flagger::run(Address source, Address flags, CUstream stream,
   params.source.no_data = marking.source_no_data;
   params.target = flags;
   params.fitting = fitting_values(result_format_, params.clamp, marking.is_on);
+  if (!unrounded_plan_) return launch(params, stream);
+  const auto results = allocate_image(device_, unrounded_);
+  params.unrounded = {strided_view_of(unrounded_, results->start()), unrounded_.format};
+  params.unrounded_bands = static_cast<uint32_t>(unrounded_.bands);
+  try {
+    unrounded_plan_->run(source, results->start(), stream, marking, {});
+    launch(params, stream);
+    results->storage().fence_stream(stream);
+  } catch (...) {
+    results->fence_contexts();
+    throw;
+  }
+}
+
+void Flagger::launch(const FlagParams& params, CUstream stream) const {
   if (!kernel_) return run_on_host(params);
   const uint64_t blocks = divide_up(params.lines * params.pixels, kFlagThreads / params.lanes);
   const std::array<const void*, 1> arguments{&params};
@@ -150,6 +172,7 @@ void Flagger::run_on_host(const FlagParams& params) const {
 
 void Flagger::fence_contexts() const {
   for (const auto& table : tables_) table->fence_contexts();
+  if (unrounded_plan_) unrounded_plan_->fence_contexts();
 }
 
 }  // namespace cuvis_cuda::impl

@@ -26,13 +26,18 @@ class Flagger : Immovable {
   void fence_contexts() const;
 
  private:
+  void launch(const FlagParams& params, CUstream stream) const;
   void run_on_host(const FlagParams& params) const;
 
+  Device& device_;
   int32_t result_format_;
   bool is_wide_;
   FlagParams params_;  // as if the source began at address 0
   std::vector<std::shared_ptr<Buffer>> tables_;
   std::optional<Function> kernel_;  // on a GPU
+  // Gives the steps' results in float32, where the result's own format may overflow.
+  std::optional<ConversionPlan> unrounded_plan_;
+  Geometry unrounded_;
 };
 
 }  // namespace cuvis_cuda::impl

@@ -1,10 +1,10 @@
 #include "convert/cpu/cpu_kernel.hpp"
 
-#include <algorithm>
-#include <array>
+#include <utility>
+#include <vector>
 
-#include "base/bytes.hpp"
-#include "convert/arithmetic.hpp"
+#include "convert/cpu/reflectance.hpp"
+#include "convert/cpu/step_strips.hpp"
 #include "geometry/description.hpp"
 #include "os/thread_pool.hpp"
 
@@ -12,126 +12,117 @@ namespace cuvis_cuda::impl {
 namespace {
 
 // Few enough pixels that those of an interleaved image stay in the cache from one band to the next.
-constexpr uint64_t kStripPixels = 64;
+constexpr uint64_t kTransposedPixels = 64;
 constexpr uint64_t kElementsAtOnce = 256 * kKiB;
+constexpr uint64_t kRowsOnStack = 256;
+// Of a flattened line. The references of so many stay in the second-level cache from line to line.
+constexpr uint64_t kReflectanceElements = 32 * kKiB;
+// A smaller target may still be in a cache when its user reads it.
+constexpr uint64_t kMinStreamedBytes = 32 * kMiB;
 
-// A strided view of one band of a strip.
-class Row {
- public:
-  Row(const StridedView& view, uint64_t line, uint64_t pixel, uint64_t band)
-      : start_(pointer_to(view.start + line * view.line + pixel * view.pixel + band * view.band)),
-        stride_(view.pixel) {}
-
-  template <class Element>
-  Element& at(uint64_t index) const {
-    return *reinterpret_cast<Element*>(start_ + index * stride_);
-  }
-
- private:
-  std::byte* start_;
-  uint64_t stride_;
-};
-
-// The unit of work on the CPU: `count` consecutive pixels of one line, with all their bands.
-struct Strip {
-  uint64_t line;
-  uint64_t pixel;
-  uint64_t count;
-
-  Row row(const StridedView& view, uint64_t band) const { return {view, line, pixel, band}; }
-
-  Row source_row(const KernelParams& params, uint64_t band) const {
-    if (params.band_map != 0)
-      band = read_as<uint32_t>(pointer_to(params.band_map + band * sizeof(uint32_t)));
-    return row(params.source, band);
-  }
-};
+// Converts one strip. Only steps have a tile.
+using StripKernel = void (*)(const KernelParams& params, Strip strip, float* tile);
 
 template <class Unsigned>
-void copy_strip(const KernelParams& params, Strip strip) {
+void copy_strip(const KernelParams& params, Strip strip, float* /*tile*/) {
   const bool swaps = params.swaps_bytes;
-  for (uint64_t band = 0; band < params.bands; ++band) {
-    const Row from = strip.source_row(params, band);
-    const Row to = strip.row(params.target, band);
-    for (uint64_t index = 0; index < strip.count; ++index) {
-      to.at<Unsigned>(index) =
-          swaps ? byte_swapped(from.at<Unsigned>(index)) : from.at<Unsigned>(index);
-    }
-  }
-}
-
-template <class Real>
-using Values = std::array<Real, kStripPixels>;
-
-template <class Real>
-void read_row(Row row, int32_t format, uint64_t count, Values<Real>& values) {
-  with_element_of(format, [&]<class Element>(Element) {
-    for (uint64_t index = 0; index < count; ++index)
-      values[index] = to_real<Real>(row.at<Element>(index));
+  alignas(64) PatchValues<Unsigned> bits;
+  for_each_patch(strip, params.bands, is_planar(params.target), [&](const Patch& patch) {
+    for_each_element<Unsigned>(
+        patch, params.source, params.band_map,
+        [&](const Unsigned& element, uint64_t index) { bits[index] = element; });
+    if (swaps)
+      std::transform(bits.data(), bits.data() + patch.size(), bits.data(), byte_swapped<Unsigned>);
+    for_each_element<Unsigned>(patch, params.target, 0,
+                               [&](Unsigned& element, uint64_t index) { element = bits[index]; });
   });
 }
 
-// The arithmetic runs over whole arrays, which the compiler turns into vector instructions.
-template <class Real, bool kMarks>
-void compute_strip(const KernelParams& params, Strip strip) {
-  const uint32_t marker = kMarks ? params.marker : 0;
-  Values<Real> values{};
-  Values<Real> dark{};
-  Values<Real> white{};
-  for (uint64_t band = 0; band < params.bands; ++band) {
-    read_row(strip.source_row(params, band), params.source_format, strip.count, values);
-    if (params.dark.start != 0)
-      read_row(strip.row(params.dark, band), params.reference_format, strip.count, dark);
-    if (params.white.start != 0) {
-      read_row(strip.row(params.white, band), params.reference_format, strip.count, white);
-      for (uint64_t index = 0; index < kStripPixels; ++index)
-        values[index] = calibrate<kMarks>(values[index], dark[index], white[index], params);
-    } else {
-      for (uint64_t index = 0; index < kStripPixels; ++index)
-        values[index] = subtract_dark<kMarks>(values[index], dark[index], params);
-    }
-    const auto terms =
-        read_as<BandTerms<Real>>(pointer_to(params.terms + band * sizeof(BandTerms<Real>)));
-    for (Real& value : values) value = scale_and_clamp(value, terms, params);
-    with_element_of(params.target_format,
-                    [&, to = strip.row(params.target, band)]<class Element>(Element) {
-                      for (uint64_t index = 0; index < strip.count; ++index)
-                        to.at<Element>(index) = from_real<Element>(values[index], marker);
-                    });
-  }
+template <class Real>
+void compute_strip(const KernelParams& params, Strip strip, float* /*tile*/) {
+  alignas(64) PatchValues<Real> values;
+  for_each_patch(strip, params.bands, is_planar(params.target), [&](const Patch& patch) {
+    read_calibrated(params, patch, params.marks_no_data, values);
+    write_scaled(params, patch, params.marks_no_data ? params.marker : 0, values);
+  });
 }
 
-template <class Real>
-auto* computing_for(const KernelParams& params) {
-  return params.marks_no_data ? compute_strip<Real, true> : compute_strip<Real, false>;
+template <class Reference, bool kStreams>
+void reflectance_strip(const KernelParams& params, Strip strip, float* /*tile*/) {
+  with_best_vectors([&] { reflectance_of_strip<Reference, kStreams>(params, strip); });
+}
+
+template <class Reference>
+StripKernel reflectance_kernel_for(const KernelParams& params) {
+  return params.lines * params.pixels * sizeof(float) < kMinStreamedBytes
+             ? reflectance_strip<Reference, false>
+             : reflectance_strip<Reference, true>;
+}
+
+StripKernel kernel_for(const KernelParams& params, bool is_flattened) {
+  if (is_flattened) {
+    return params.reference_format == CUVIS_CUDA_FORMAT_UINT16
+               ? reflectance_kernel_for<uint16_t>(params)
+               : reflectance_kernel_for<float>(params);
+  }
+  if (params.terms == 0) {
+    StripKernel copy = nullptr;
+    with_element_of(params.target_format,
+                    [&](auto sample) { copy = copy_strip<Bits<sizeof sample>>; });
+    return copy;
+  }
+  if (params.steps.start != 0)
+    return has_wide_vectors() ? run_steps_on_strip<8> : run_steps_on_strip<4>;
+  return params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64 ? compute_strip<double>
+                                                              : compute_strip<float>;
+}
+
+// An image that is one pixel wide, such as a list of spectra, becomes one line.
+void turn_column_into_line(KernelParams& params) {
+  if (params.pixels != 1) return;
+  for (StridedView* view : {&params.source, &params.target, &params.dark, &params.white})
+    view->pixel = view->line;
+  params.pixels = std::exchange(params.lines, 1);
+}
+
+uint64_t strip_pixels(const KernelParams& params) {
+  if (params.steps.start != 0) return kStepStripPixels;
+  if (is_planar(params.source) != is_planar(params.target)) return kTransposedPixels;
+  return std::clamp<uint64_t>(kElementsAtOnce / params.bands, 1, kPatchElements);
 }
 
 }  // namespace
 
-void run_kernel_on_host(const KernelParams& params, const ProgressCallback& progress) {
-  auto* convert = params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64
-                      ? computing_for<double>(params)
-                      : computing_for<float>(params);
-  if (params.terms == 0) {
-    with_element_of(params.target_format,
-                    [&](auto sample) { convert = copy_strip<Bits<sizeof sample>>; });
-  }
-  const uint64_t per_line = divide_up(params.pixels, kStripPixels);
-  const uint64_t at_once =
-      divide_up(kElementsAtOnce, std::min(kStripPixels, params.pixels) * params.bands);
+void run_kernel_on_host(KernelParams params, const ProgressCallback& progress) {
+  turn_column_into_line(params);
+  const bool is_flattened = flatten_for_reflectance(params);
+  const StripKernel convert = kernel_for(params, is_flattened);
+  const uint64_t length =
+      std::min(is_flattened ? kReflectanceElements : strip_pixels(params), params.pixels);
+  const uint64_t per_line = divide_up(params.pixels, length);
   const auto convert_strips = [&](uint64_t first, uint64_t count) {
+    struct alignas(64) TileRow {
+      std::array<float, kStepStripPixels> lanes;
+    };
+    // A channel's lines come thousands of times a second, so the usual tile is not allocated.
+    std::array<TileRow, kRowsOnStack> small_tile;
+    std::vector<TileRow> large_tile(params.steps.rows > kRowsOnStack ? params.steps.rows : 0);
+    TileRow* tile = large_tile.empty() ? small_tile.data() : large_tile.data();
     for (uint64_t strip = first; strip < first + count; ++strip) {
-      const uint64_t pixel = strip % per_line * kStripPixels;
-      convert(params, {strip / per_line, pixel, std::min(kStripPixels, params.pixels - pixel)});
+      const uint64_t line = is_flattened ? strip % params.lines : strip / per_line;
+      const uint64_t pixel = (is_flattened ? strip / params.lines : strip % per_line) * length;
+      convert(params, {line, pixel, std::min(length, params.pixels - pixel)},
+              reinterpret_cast<float*>(tile));
     }
   };
   const uint64_t strips = params.lines * per_line;
   const uint64_t total =
-      params.lines * params.pixels * params.bands * element_size(params.target_format);
+      params.lines * params.pixels * params.target_bands() * element_size(params.target_format);
   if (progress) progress(0, total);
-  for_each_chunk(strips, at_once, convert_strips, [&](uint64_t done) {
-    if (progress && done < strips) progress(total / strips * done, total);
-  });
+  for_each_chunk(strips, divide_up(kElementsAtOnce, length * params.bands), convert_strips,
+                 [&](uint64_t done) {
+                   if (progress && done < strips) progress(total / strips * done, total);
+                 });
   if (progress) progress(total, total);
 }
 

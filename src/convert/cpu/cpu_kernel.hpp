@@ -12,6 +12,6 @@ using ProgressCallback = std::function<void(uint64_t done, uint64_t total)>;
 
 // Runs a conversion on the CPU, as the kernels do on a GPU. Progress is counted in bytes of the
 // target.
-void run_kernel_on_host(const KernelParams& params, const ProgressCallback& progress);
+void run_kernel_on_host(KernelParams params, const ProgressCallback& progress);
 
 }  // namespace cuvis_cuda::impl

@@ -1,5 +1,6 @@
 #include "convert/calibration/flag_kernel.hpp"
 #include "convert/gpu/kernels.hpp"
+#include "convert/gpu/step_kernel.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
@@ -18,6 +19,19 @@ struct CudaMachine {
   template <class Value>
   __device__ Value read(uint64_t address) const {
     return *static_cast<const Value*>(__cvta_global_to_generic(address));
+  }
+
+  // For the tables that all blocks read, and that no kernel writes.
+  template <class Value>
+  __device__ Value read_table(uint64_t address) const {
+    using Word = std::conditional_t<alignof(Value) == 16, uint4,
+                                    std::conditional_t<alignof(Value) == 8, uint2, uint32_t>>;
+    struct {
+      Word words[sizeof(Value) / sizeof(Word)];
+    } bits;
+    const auto* from = static_cast<const Word*>(__cvta_global_to_generic(address));
+    UNROLLED for (Word& word : bits.words) word = __ldg(from++);
+    return bit_cast_to<Value>(bits);
   }
 
   // Runs are short, so this and copy_piece_to_tile() also prefetch 256 bytes into L2, which a
@@ -89,6 +103,23 @@ constexpr uint32_t kThreadsToFit<ByTiles<ComputeWriter<2, float, uint16_t, kMark
 #else
 #define IN_PLACE
 #endif
+
+#define DEFINE_STEP_KERNEL(name, ...)                                            \
+  extern "C" __global__ __launch_bounds__(kMaxThreads) void name(                \
+      const IN_PLACE KernelParams params, const IN_PLACE StepTiling tiling) {    \
+    const CudaMachine gpu{};                                                     \
+                                                                                 \
+    __VA_ARGS__::read(gpu, params, tiling);                                      \
+    __syncthreads();                                                             \
+    for (uint32_t index = 0; index < params.steps.operations; ++index) {         \
+      const Operation operation = __VA_ARGS__::operation_at(gpu, params, index); \
+                                                                                 \
+      __VA_ARGS__::interpret(gpu, params, tiling, operation);                    \
+      __syncthreads();                                                           \
+    }                                                                            \
+    __VA_ARGS__::write(gpu, params, tiling);                                     \
+  }
+CUVIS_CUDA_STEP_KERNELS(DEFINE_STEP_KERNEL)
 
 #define DEFINE_KERNEL(name, ...)                                                 \
   extern "C" __global__ __launch_bounds__(kThreadsToFit<__VA_ARGS__>) void name( \

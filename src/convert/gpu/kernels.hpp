@@ -1,6 +1,7 @@
 #pragma once
 
 #include "convert/gpu/chunks.hpp"
+#include "convert/gpu/columns.hpp"
 
 // The conversion kernels. Each is a read() and a write() with a barrier between them, so that the
 // tests can also run it on a CPU.
@@ -109,6 +110,8 @@ struct ByElements {
   CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_16_float64, ComputeWriter<2, double, double, marks>) \
   CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_32_float64, ComputeWriter<4, double, double, marks>) \
   CUVIS_CUDA_KERNEL_PAIR(KERNEL, verb##_64_float64, ComputeWriter<8, double, double, marks>) \
+  KERNEL(verb##_by_columns_uint16, ByColumns<uint16_t, marks>)                               \
+  KERNEL(verb##_by_columns_float32, ByColumns<float, marks>)                                 \
   KERNEL(verb##_by_elements_float32, ByElements<float, marks>)                               \
   KERNEL(verb##_by_elements_float64, ByElements<double, marks>)
 

@@ -16,13 +16,15 @@ namespace {
 constexpr uint64_t kMaxLinesInGrid = 65535;
 // Enough to fill any GPU many times; the kernel loops over the rest.
 constexpr uint64_t kMaxElementBlocks = 1 << 16;
+constexpr uint32_t kColumnThreads = 128;
 
-// The three kernels for one combination of operation, target size and reference type. kernels.hpp
+// The kernels for one combination of operation, target size and reference type. kernels.hpp
 // lists their names.
 struct KernelFamily {
   Function by_band;
   Function by_pixel;
   Function by_elements;
+  std::optional<Function> by_columns;
 };
 
 // The embedded module of each GPU that has needed it.
@@ -50,6 +52,10 @@ class Kernels {
     KernelFamily family{{module, (name + "_by_band").c_str()},
                         {module, (name + "_by_pixel").c_str()},
                         {module, format_text("{}_by_elements_float{}", verb, real_bits).c_str()}};
+    if (bits == 32 && references != 0 && real_bits == 32) {
+      family.by_columns.emplace(
+          module, format_text("{}_by_columns_{}", verb, format_name(references)).c_str());
+    }
     return families_.emplace(key, std::move(family)).first->second;
   }
 
@@ -57,6 +63,24 @@ class Kernels {
   std::mutex mutex_;
   std::map<std::tuple<Gpu*, uint64_t, int32_t, bool>, KernelFamily> families_;
 };
+
+// Whether each line is one aligned run of elements, in the same order in the source and the target,
+// and the rest is as gpu/columns.hpp needs it.
+bool goes_by_columns(const KernelParams& params) {
+  const StridedView& source = params.source;
+  const StridedView& target = params.target;
+  const uint64_t elements = params.pixels * params.bands;
+  const uint64_t last = (params.pixels - 1) * target.pixel + (params.bands - 1) * target.band;
+  const auto is_aligned = [](const StridedView& view, uint64_t size) {
+    return (view.start | view.line) % (kElementsPerThread * size) == 0;
+  };
+  return params.source_format == CUVIS_CUDA_FORMAT_UINT16 && params.white.start != 0 &&
+         params.white.line == 0 && params.dark.line == 0 && params.band_map == 0 &&
+         source.pixel * 2 == target.pixel && source.band * 2 == target.band &&
+         last == (elements - 1) * sizeof(float) && elements % kElementsPerThread == 0 &&
+         elements <= INT32_MAX && params.lines <= kMaxLinesInGrid * kLinesPerThread &&
+         is_aligned(source, sizeof(uint16_t)) && is_aligned(target, sizeof(float));
+}
 
 void launch(const Function& kernel, const cuvis_cuda_launch_t& shape, const KernelParams& params,
             const Tiling& tiling) {
@@ -88,6 +112,17 @@ void load_kernels_for(KernelParams params, Gpu& gpu) {
 
 void launch_kernel(const KernelParams& params, Gpu& gpu, CUstream stream) {
   const KernelFamily& kernels = per_process<Kernels>().find(gpu, params);
+  if (kernels.by_columns && goes_by_columns(params)) {
+    const uint64_t blocks =
+        divide_up(params.pixels * params.bands, kColumnThreads * kElementsPerThread);
+    launch(*kernels.by_columns,
+           {.grid = {static_cast<uint32_t>(blocks),
+                     static_cast<uint32_t>(divide_up(params.lines, kLinesPerThread))},
+            .block = {kColumnThreads},
+            .stream = stream},
+           params, {});
+    return;
+  }
   const bool is_wide = params.terms != 0 && params.reference_format == CUVIS_CUDA_FORMAT_FLOAT64;
   const auto tiled = plan_tiles(params, chunk_length(element_size(params.target_format), is_wide),
                                 kernels.by_band.max_shared_bytes());

@@ -23,6 +23,8 @@ TEST_CASE("C++: a chain is saved, read back and run") {
   const cc::Buffer cube =
       cc::allocate_image(test::device(), {{3, 1, 4, cc::Format::kUint8}}, counts.data());
   std::vector<uint8_t> classes(3);
-  cc::download(cc::convert(cube, {.steps = &chain}), classes.data(), classes.size());
+  cc::ConversionOptions options;
+  options.steps = &chain;
+  cc::download(cc::convert(cube, options), classes.data(), classes.size());
   CHECK(classes == std::vector<uint8_t>{0, 1, CUVIS_CUDA_CLASS_NONE});
 }

@@ -182,7 +182,7 @@ def test_a_step_that_does_not_fit_is_refused_with_its_name_and_both_sides(step, 
         (
             lambda text: json.dumps(json.loads(text) | {"version": 2}),
             cuvis_cuda.UnsupportedError,
-            "version 2.* 1",
+            "version is 2.* 1",
         ),
     ],
 )

@@ -51,6 +51,8 @@ TEST_CASE("a certificate that is damaged or ambiguous is refused with its line o
   CHECK_SAYS(refusal(""), "panel.txt holds no table");
   CHECK_SAYS(refusal("400 0.9\n"), "at least two rows");
   CHECK_SAYS(refusal("400 0.9\n500 n/a\n600 0.9\n"), "line 2: \"500 n/a\" is not a wavelength");
+  CHECK_SAYS(refusal("400 n/a\n600 0.9\n700 0.9\n"), "line 1: \"400 n/a\" is not a wavelength");
+  CHECK_SAYS(refusal("300 0.9\n400 0.9\n600,\n"), "line 3: \"600,\" is not a wavelength");
   CHECK_SAYS(refusal("nm,a,b\n400,0.9,0.5\n600,0.9,0.5\n"), "line 2: \"400,0.9,0.5\"");
   CHECK_SAYS(refusal("400,0,9\n600,0,9\n"), "has two columns");
   CHECK_SAYS(refusal("400 0.9\n600 0.9\n400 0.5\n"), "line 3: 400 nm has a second");
