@@ -33,6 +33,10 @@ TEST_CASE("fuzz: the seeds of certificates are read, and damaged ones break no p
   check_seeds_and_their_neighbours(fuzz::kCertificate);
 }
 
+TEST_CASE("fuzz: the seeds of steps are read, and damaged ones break no promise") {
+  check_seeds_and_their_neighbours(fuzz::kSteps);
+}
+
 TEST_CASE("fuzz: the seeds of descriptors are read, and damaged ones break no promise") {
   check_seeds_and_their_neighbours(fuzz::kDescriptor);
 }

@@ -32,6 +32,7 @@ struct Target {
 
 extern const Target kHeader;
 extern const Target kCertificate;
+extern const Target kSteps;
 extern const Target kDescriptor;
 extern const Target kPayload;
 extern const Target kSocket;
