@@ -27,3 +27,11 @@ def test_the_benchmark_of_the_host_measures_its_peer_or_says_why_not():
     output = output_of(running(sys.executable, program, "--frames=3"), quiet=False)
     rows = re.findall(r"\| [0-9.]+ µs \| [0-9.]+ µs \|", output)
     assert len(rows) == (2 if "iceoryx2 is skipped" in output else 4)
+
+
+@only_on("host")
+def test_the_benchmark_of_spectral_steps_measures_every_row_of_the_host():
+    program = ROOT / "bench/python/spectral_steps.py"
+    options = "--device=host", "--sizes=9x33x20", "--spectra=50", "--runs=1"
+    output = output_of(running(sys.executable, program, *options))
+    assert len(re.findall(r"(\| [0-9,.]+ ){5}\|", output)) == 5
