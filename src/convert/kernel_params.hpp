@@ -61,6 +61,7 @@ struct KernelParams {
   NoDataValues<float> narrow_no_data{};
   NoDataValues<double> wide_no_data{};
   bool has_uniform_terms = false;  // all bands have the same
+  BandTerms<float> first_terms{};  // a copy of the first band's, for the steps' kernel
   StepProgram steps;
 
   uint32_t target_bands() const { return steps.start == 0 ? bands : steps.results; }

@@ -102,6 +102,7 @@ void ConversionPlan::set_arithmetic(const Arithmetic& arithmetic) {
       !arithmetic.steps && needs_wide_arithmetic(params_.source_format, params_.target_format);
   params_.terms = is_wide ? upload_table(terms_of<double>(arithmetic, params_.target_bands()))
                           : upload_table(terms_of<float>(arithmetic, params_.target_bands()));
+  params_.first_terms = terms_of<float>(arithmetic, 1).front();
   params_.has_uniform_terms = arithmetic.scale.size() <= 1 && arithmetic.offset.size() <= 1;
   Limits<double> range = limits_of(params_.target_format);
   set_limits(params_, clamp_within(arithmetic, range));

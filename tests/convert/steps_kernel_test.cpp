@@ -150,6 +150,19 @@ TEST_CASE("steps take spectra of a thousand bands and more, in narrower tiles") 
   }
 }
 
+TEST_CASE("kernels keep a NaN in the bins that hold it, whatever the bins' width") {
+  for (const uint64_t window : {1U, 2U, 3U, 4U, 7U, 9U, 40U}) {
+    CAPTURE(window);
+    Numbers values = StepTrials(1).numbers(83, 1, 2);
+    values[41] = NAN;
+    const StepList steps{{.kind = CUVIS_CUDA_STEP_BIN, .window = window}};
+    const Numbers bins = Cube::of(after_steps(spectrum(values).image(), steps)).values;
+    REQUIRE(bins.size() == (82 + window) / window);
+    for (size_t bin = 0; bin < bins.size(); ++bin)
+      CHECK(std::isnan(bins[bin]) == (bin == 41 / window));
+  }
+}
+
 TEST_CASE("SNV and a model keep their digits for values near 30,000 that differ by 100") {
   StepTrials trials(1);
   const Cube raw = trials.cube({9, 5, 164, Format::kUint16}, 29950, 30050);

@@ -95,6 +95,10 @@ class Machine {
   Value read_ahead(uint64_t address) const {
     return read<Value>(address);
   }
+  template <class Element>
+  uint32_t read_into_word(uint64_t address) const {
+    return read<Bits<sizeof(Element)>>(address);
+  }
   template <class Value>
   Value read_table(uint64_t address) const {
     return read<Value>(address);

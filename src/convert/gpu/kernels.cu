@@ -21,6 +21,19 @@ struct CudaMachine {
     return *static_cast<const Value*>(__cvta_global_to_generic(address));
   }
 
+  // With a plain read(), the compiler keeps 16 bits across a loop, and then spends an instruction
+  // on widening them.
+  template <class Element>
+  __device__ uint32_t read_into_word(uint64_t address) const {
+    if constexpr (sizeof(Element) == 2) {
+      uint32_t word;
+      asm("ld.global.u16 %0, [%1];" : "=r"(word) : "l"(address));
+      return word;
+    } else {
+      return read<uint32_t>(address);
+    }
+  }
+
   // For the tables that all blocks read, and that no kernel writes.
   template <class Value>
   __device__ Value read_table(uint64_t address) const {
@@ -108,12 +121,10 @@ constexpr uint32_t kThreadsToFit<ByTiles<ComputeWriter<2, float, uint16_t, kMark
   extern "C" __global__ __launch_bounds__(kMaxThreads) void name(                \
       const IN_PLACE KernelParams params, const IN_PLACE StepTiling tiling) {    \
     const CudaMachine gpu{};                                                     \
-                                                                                 \
     __VA_ARGS__::read(gpu, params, tiling);                                      \
     __syncthreads();                                                             \
     for (uint32_t index = 0; index < params.steps.operations; ++index) {         \
       const Operation operation = __VA_ARGS__::operation_at(gpu, params, index); \
-                                                                                 \
       __VA_ARGS__::interpret(gpu, params, tiling, operation);                    \
       __syncthreads();                                                           \
     }                                                                            \

@@ -56,8 +56,9 @@ class TileColumn {
   }
 
   template <class Value>
-  SHARED_WITH_GPU Value read(uint32_t offset) const {
-    return list_at<Value>(offset).next();
+  SHARED_WITH_GPU Value read(uint32_t offset, uint32_t further = 0) const {
+    // A constant `further` becomes part of the instruction.
+    return machine_.template read_table<Value>(params_.steps.start + offset + further);
   }
   template <class Value>
   SHARED_WITH_GPU List<Value> list_at(uint32_t offset) const {
@@ -82,19 +83,29 @@ class ColumnPosition {
  public:
   SHARED_WITH_GPU ColumnPosition(uint64_t number, const KernelParams& params)
       : line_(number / params.pixels * kColumnLines),
-        pixel_(number - line_ / kColumnLines * params.pixels),
-        last_line_(params.lines - 1) {}
+        pixel_(number - line_ / kColumnLines * params.pixels) {
+    if (line_ >= params.lines) {
+      line_ = params.lines - 1;
+      lines_ = 0;
+    } else if (params.lines - line_ < kColumnLines) {
+      lines_ = static_cast<uint32_t>(params.lines - line_);
+    }
+  }
 
-  SHARED_WITH_GPU bool has_line(uint32_t index) const { return line_ + index <= last_line_; }
-  SHARED_WITH_GPU uint64_t address_in(const StridedView& view, uint32_t index) const {
-    return view.start + (has_line(index) ? line_ + index : last_line_) * view.line +
-           pixel_ * view.pixel;
+  SHARED_WITH_GPU bool has_line(uint32_t index) const { return index < lines_; }
+
+  template <uint32_t kLines>
+  SHARED_WITH_GPU void find_in(const StridedView& view, uint64_t (&pixels)[kLines]) const {
+    pixels[0] = view.start + line_ * view.line + pixel_ * view.pixel;
+    UNROLLED for (uint32_t line = 1; line < kLines; ++line) {
+      pixels[line] = pixels[line - 1] + (has_line(line) ? view.line : 0);
+    }
   }
 
  private:
   uint64_t line_;
   uint64_t pixel_;
-  uint64_t last_line_;
+  uint32_t lines_ = kColumnLines;  // inside the image
 };
 
 }  // namespace cuvis_cuda::impl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "convert/gpu/step_filler.hpp"
 #include "convert/gpu/step_projection.hpp"
 #include "convert/gpu/step_results.hpp"
 #include "convert/steps/interpreter.hpp"
@@ -12,8 +13,8 @@
 // column, and each of them has a slice of its bands. Four rows are a group, and a gap after each
 // group puts the groups of one column in different banks of shared memory.
 //
-// Many chains begin with a few weighted sums of the bands. Those are taken as the source is read,
-// and only they go into the tile.
+// Many chains begin with a few weighted sums of the bands, or with many sums of a few bands. Those
+// are taken as the source is read, and only they go into the tile.
 //
 // As in tiles.hpp, a Machine provides memory access and the thread's indices, and a barrier
 // separates the phases.

@@ -75,16 +75,36 @@ uint32_t shared_bytes_for(const StepTiling& tiling, const StepProgram& program) 
   return program.rows / kRowGroup * tiling.group_bytes;
 }
 
-// The sizes are those that were fastest on an H100.
+// The binary logarithms of a block's threads, and of its columns if they fit.
+struct BlockShape {
+  uint32_t thread_bits;
+  uint32_t column_bits;
+};
+
+// These were fastest on an H200. A warp should cover long runs of memory: many columns of a planar
+// image, or many slices of an interleaved one.
+BlockShape block_shape_for(const KernelParams& params) {
+  const StepProgram& program = params.steps;
+  if (const uint32_t parts = program.projection.parts; parts != 0)
+    return {7, 7 - static_cast<uint32_t>(std::countr_zero(parts))};
+  const auto is_planar = [](const StridedView& view) { return view.pixel < view.band; };
+  const bool has_terms = program.terms.count != 0;
+  if (is_planar(params.source)) return {has_terms ? 7U : 8U, 5};
+  if (is_planar(params.target)) return {8, has_terms ? 4U : 5U};
+  // A slice computes a group of results, so more slices than groups would be idle.
+  return {7, !has_terms && program.results <= 8 * kResultGroup ? 4U : 3U};
+}
+
 StepTiling plan_step_tiles(const KernelParams& params, uint64_t max_shared_bytes) {
-  const uint64_t room = std::max(48 * kKiB, max_shared_bytes / 3 - kKiB);
-  const uint32_t parts = params.steps.projection.parts;
-  const auto part_bits = static_cast<uint32_t>(std::countr_zero(parts));
-  uint32_t column_bits = parts == 0 ? 4 : 7 - part_bits;
+  // Two blocks should fit, so that one computes while the other waits for memory.
+  const uint64_t room = max_shared_bytes / 2 - kKiB;
+  auto [thread_bits, column_bits] = block_shape_for(params);
   while (column_bits > 0 && shared_bytes_for(with_columns(column_bits), params.steps) > room)
     --column_bits;
   StepTiling tiling = with_columns(column_bits);
-  tiling.slice_bits = parts == 0 ? 8 - column_bits : part_bits;
+  const uint32_t parts = params.steps.projection.parts;
+  tiling.slice_bits =
+      parts == 0 ? thread_bits - column_bits : static_cast<uint32_t>(std::countr_zero(parts));
   list_inputs(params, tiling);
   tiling.reader = reader_for(params, std::span(tiling.inputs).first(3));
   tiling.target_is_packed = params.target_format == CUVIS_CUDA_FORMAT_FLOAT32 &&

@@ -58,8 +58,8 @@ class SourceProjector {
   template <class Column>
   SHARED_WITH_GPU void add(const Column& column, uint32_t first_band, GroupValues& rows) {
     UNROLLED for (Values& row : rows) row = row * Values::of(projection_.factor) - pivot_;
-    auto weights = column.template list_at<BandWeights>(
-        projection_.weights + (first_band - projection_.first) * uint32_t{sizeof(BandWeights)});
+    const uint32_t weights =
+        projection_.weights + weights_offset((first_band - projection_.first) / kRowGroup, 0, 0);
     if (projection_.normalizes) {
       if (first_band + kRowGroup > projection_.end) {
         UNROLLED for (uint32_t row = 1; row < kRowGroup; ++row) {
@@ -71,20 +71,22 @@ class SourceProjector {
         squares_ = squares_ + row * row;
       }
     } else if (projection_.has_zeros && !is_all_finite((rows[0] + rows[1]) + (rows[2] + rows[3]))) {
-      return weigh<kResultGroup, true>(rows, weights);
+      return weigh<kResultGroup, true>(column, rows, weights);
     }
-    projection_.results > kResultGroup / 2 ? weigh<kResultGroup, false>(rows, weights)
-                                           : weigh<kResultGroup / 2, false>(rows, weights);
+    projection_.results > kResultGroup / 2 ? weigh<kResultGroup, false>(column, rows, weights)
+                                           : weigh<kResultGroup / 2, false>(column, rows, weights);
   }
 
   // kSkipsZeros keeps a NaN from spreading through weights of 0.
-  template <uint32_t kResults, bool kSkipsZeros, class List>
-  SHARED_WITH_GPU void weigh(const GroupValues& rows, List& weights) {
-    UNROLLED for (const Values& row : rows) {
-      const BandWeights own = weights.next();
-      UNROLLED for (uint32_t index = 0; index < kResults; ++index) {
-        if (!kSkipsZeros || own.of[index] != 0)
-          weighted_[index] = weighted_[index] + row * Values::of(own.of[index]);
+  template <uint32_t kResults, bool kSkipsZeros, class Column>
+  SHARED_WITH_GPU void weigh(const Column& column, const GroupValues& rows, uint32_t weights) {
+    UNROLLED for (uint32_t row = 0; row < kRowGroup; ++row) {
+      UNROLLED for (uint32_t first = 0; first < kResults; first += 4) {
+        const auto own = column.template read<FourWeights>(weights, weights_offset(0, row, first));
+        UNROLLED for (uint32_t index = 0; index < 4; ++index) {
+          Values& sum = weighted_[first + index];
+          if (!kSkipsZeros || own.of[index] != 0) sum = sum + rows[row] * Values::of(own.of[index]);
+        }
       }
     }
   }

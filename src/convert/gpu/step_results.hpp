@@ -19,12 +19,11 @@ SHARED_WITH_GPU void write_results(const Machine& machine, const KernelParams& p
     return;
   const ColumnPosition position(column.number(), params);
   uint64_t pixels[kColumnLines];
-  UNROLLED for (uint32_t line = 0; line < kColumnLines; ++line) {
-    pixels[line] = position.address_in(params.target, line);
-  }
+  position.find_in(params.target, pixels);
   const auto scaled = [&](uint32_t band, const Values& values) {
-    const auto terms = machine.template read_table<BandTerms<float>>(
-        params.terms + band * sizeof(BandTerms<float>));
+    BandTerms<float> terms = params.first_terms;
+    if (!params.has_uniform_terms)
+      terms = machine.template read_table<BandTerms<float>>(params.terms + band * sizeof terms);
     return each_lane([&](float x) { return scale_and_clamp(x, terms, params); }, values);
   };
   const auto for_each_line = [&](auto action) {

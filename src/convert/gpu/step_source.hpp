@@ -44,9 +44,9 @@ class LoadedGroup {
             machine.template read_ahead<Words>(pixels[line] + uint64_t{group} * sizeof(Words));
       } else {
         UNROLLED for (uint32_t row = 0; row < kRowGroup; ++row) {
-          words_[line].words[row] = machine.template read<Bits<sizeof(Element)>>(
-              pixels[line] +
-              uint64_t{band_of(group, row, params)} * static_cast<uint32_t>(view.band));
+          const uint64_t offset =
+              uint64_t{band_of(group, row, params)} * static_cast<uint32_t>(view.band);
+          words_[line].words[row] = machine.template read_into_word<Element>(pixels[line] + offset);
         }
       }
     }
@@ -78,6 +78,8 @@ template <class Machine, uint32_t kReferenceLines, bool kIsPacked>
 class CountReader {
  public:
   using Reference = std::conditional_t<kReferenceLines == 1, float, uint16_t>;
+  // How many groups a thread loads together when it fills a tile.
+  static constexpr uint32_t kGroupsAtOnce = kReferenceLines == 1 && kIsPacked ? 4 : 2;
   struct Loaded {
     LoadedGroup<uint16_t, kColumnLines, kIsPacked> raw;
     LoadedGroup<Reference, kReferenceLines, kIsPacked> dark;
@@ -87,13 +89,9 @@ class CountReader {
   SHARED_WITH_GPU CountReader(const Machine& machine, const KernelParams& params,
                               const ColumnPosition& position)
       : machine_(machine), params_(params) {
-    UNROLLED for (uint32_t line = 0; line < kColumnLines; ++line) {
-      source_[line] = position.address_in(params.source, line);
-    }
-    UNROLLED for (uint32_t line = 0; line < kReferenceLines; ++line) {
-      dark_[line] = position.address_in(params.dark, line);
-      white_[line] = position.address_in(params.white, line);
-    }
+    position.find_in(params.source, source_);
+    position.find_in(params.dark, dark_);
+    position.find_in(params.white, white_);
   }
 
   SHARED_WITH_GPU Loaded load(uint32_t group) const {
@@ -123,6 +121,8 @@ class CountReader {
 template <class Machine>
 class GeneralReader {
  public:
+  static constexpr uint32_t kGroupsAtOnce = 1;
+
   SHARED_WITH_GPU GeneralReader(const Machine& machine, const KernelParams& params,
                                 const StepTiling& tiling, const ColumnPosition& position)
       : machine_(machine), params_(params), tiling_(tiling), position_(position) {}
@@ -154,9 +154,7 @@ class GeneralReader {
 
   SHARED_WITH_GPU void read(const Input& input, uint32_t group, GroupValues& values) const {
     uint64_t pixels[kColumnLines];
-    UNROLLED for (uint32_t line = 0; line < kColumnLines; ++line) {
-      pixels[line] = position_.address_in(input.view, line);
-    }
+    position_.find_in(input.view, pixels);
     if (input.is_packed) {
       input.format == CUVIS_CUDA_FORMAT_UINT16 ? read_packed<uint16_t>(pixels, group, values)
                                                : read_packed<float>(pixels, group, values);
@@ -262,28 +260,5 @@ SHARED_WITH_GPU ColumnValues quick_logarithm_of(const ColumnValues& reflectance)
   return each_lane([](float x) { return std::log2(x); }, reflectance);
 #endif
 }
-
-// Fills one thread's share of a tile with the spectra.
-struct TileFiller {
-  template <class Machine, class Reader>
-  SHARED_WITH_GPU static void read(const TileColumn<Machine>& column, const Reader& reader,
-                                   const KernelParams& params) {
-    const uint32_t last = (params.bands - 1) / kRowGroup;
-    if (column.slice() > last) return;
-    ROLLED for (uint32_t group = column.slice(); group <= last; group += column.slices()) {
-      GroupValues rows;
-      reader.calibrate(reader.load(group), rows);
-      if (params.steps.starts_with_absorbance) {
-        UNROLLED for (ColumnValues& row : rows) {
-          row = quick_logarithm_of(row) * ColumnValues::of(kAbsorbancePerOctave);
-          row = row + nan_unless_finite(row);
-        }
-      }
-      UNROLLED for (uint32_t row = 0; row < kRowGroup; ++row) {
-        column.set(kFirstBandRow / kRowGroup + group, row, rows[row]);
-      }
-    }
-  }
-};
 
 }  // namespace cuvis_cuda::impl

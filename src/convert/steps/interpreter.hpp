@@ -65,6 +65,10 @@ class Interpreter {
     return op_.mode == Mode::kSnv || op_.mode == Mode::kL2;
   }
 
+  SHARED_WITH_GPU Values pivot_of_mode() const {
+    return op_.mode == Mode::kPlain ? all(0) : column_.get(kPivotRow);
+  }
+
   SHARED_WITH_GPU void run_unsliced() const {
     switch (op_.kind) {
       case Kind::kPivot:
@@ -209,17 +213,19 @@ class Interpreter {
     }
   }
 
+  SHARED_WITH_GPU WeightGroup weight_group(uint32_t index) const {
+    return column_.template read<WeightGroup>(op_.table + index * kWeightGroupBytes);
+  }
+
   // Sums the inputs from `first` up to `end`, as far as the group has weights for them. With
   // kMeasures it also takes the sum and the sum of squares.
   template <bool kMeasures>
-  SHARED_WITH_GPU Sums weigh(uint32_t group_index, uint32_t first, uint32_t end) const {
-    const auto group =
-        column_.template read<WeightGroup>(op_.table + group_index * kWeightGroupBytes);
+  SHARED_WITH_GPU Sums weigh(const WeightGroup& group, uint32_t first, uint32_t end) const {
     if (first < group.first) first = group.first;
     end = least(end, group.end);
     const uint32_t start =
         op_.table + group.weights + (first - group.first) * uint32_t{sizeof(BandWeights)};
-    const Values pivot = op_.mode == Mode::kPlain ? all(0) : column_.get(kPivotRow);
+    const Values pivot = pivot_of_mode();
 
     Sums sums;
     sums.plain = sums.squares = all(0);
@@ -257,13 +263,13 @@ class Interpreter {
     }
   }
 
-  // Turns a weighted sum of the differences from the pivot into the result.
-  SHARED_WITH_GPU Values result_of(const Values& sum, uint32_t group, uint32_t index) const {
+  // The result for a spectrum that is the pivot in all bands. The weighted sum of the differences
+  // from the pivot adds to it.
+  SHARED_WITH_GPU Values result_at(const Values& pivot, uint32_t group, uint32_t index) const {
     const auto terms = column_.template read<ResultTerms>(op_.table + group * kWeightGroupBytes +
                                                           uint32_t{sizeof(WeightGroup)} +
                                                           index * uint32_t{sizeof(ResultTerms)});
-    if (op_.mode == Mode::kPlain) return sum + all(terms.bias);
-    return sum + (column_.get(kPivotRow) * all(terms.weight_sum) + all(terms.bias));
+    return pivot * all(terms.weight_sum) + all(terms.bias);
   }
 
   SHARED_WITH_GPU Values normalized_result_of(const Values& sum, uint32_t index) const {
@@ -277,12 +283,24 @@ class Interpreter {
   SHARED_WITH_GPU void apply_linear_map() const {
     ROLLED for (uint32_t group = column_.slice(); group * kResultGroup < op_.outputs;
                 group += column_.slices()) {
-      const Sums sums = weigh<false>(group, 0, op_.inputs);
       const uint32_t first = group * kResultGroup;
-      UNROLLED for (uint32_t index = 0; index < kResultGroup; ++index) {
-        if (first + index / kRowGroup * kRowGroup >= op_.outputs) break;
-        column_.set((op_.to + first) / kRowGroup + index / kRowGroup, index % kRowGroup,
-                    result_of(sums.weighted[index], group, index));
+      // Calls the action with each result's index, and its group of rows and row in that.
+      const auto for_each_result = [&](auto action) {
+        UNROLLED for (uint32_t index = 0; index < kResultGroup; ++index) {
+          if (index == kRowGroup && first + index >= op_.outputs) break;
+          action(index, (op_.to + first) / kRowGroup + index / kRowGroup, index % kRowGroup);
+        }
+      };
+      const WeightGroup weights = weight_group(group);
+      const Values pivot = pivot_of_mode();
+      for_each_result([&](uint32_t index, uint32_t rows, uint32_t row) {
+        column_.set(rows, row, result_at(pivot, group, index));
+      });
+      ROLLED for (uint32_t band = weights.first; band < weights.end; band += kMaxSummedBands) {
+        const Sums sums = weigh<false>(weights, band, band + kMaxSummedBands);
+        for_each_result([&](uint32_t index, uint32_t rows, uint32_t row) {
+          column_.set(rows, row, column_.get(rows, row) + sums.weighted[index]);
+        });
       }
     }
   }
@@ -295,8 +313,8 @@ class Interpreter {
           column_.set(group + index / kRowGroup, index % kRowGroup, sums.weighted[index]);
         }
       };
-      if (!normalizes()) return store(weigh<false>(0, first, end));
-      const Sums sums = weigh<true>(0, first, end);
+      if (!normalizes()) return store(weigh<false>(weight_group(0), first, end));
+      const Sums sums = weigh<true>(weight_group(0), first, end);
       store(sums);
       column_.set(group + kResultGroup / kRowGroup, 0, sums.plain);
       column_.set(group + kResultGroup / kRowGroup, 1, sums.squares);
@@ -308,8 +326,8 @@ class Interpreter {
       Values sum = input(index);
       for (uint32_t part = 1; part < op_.inputs; ++part)
         sum = sum + input(part * op_.stride + index);
-      column_.set(op_.from + index,
-                  normalizes() ? normalized_result_of(sum, index) : result_of(sum, 0, index));
+      column_.set(op_.from + index, normalizes() ? normalized_result_of(sum, index)
+                                                 : sum + result_at(pivot_of_mode(), 0, index));
     }
   }
 

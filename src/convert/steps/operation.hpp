@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "geometry/elements.hpp"
+
 // The instructions that the kernels of spectral steps interpret. nvcc compiles this as C++17.
 //
 // A kernel keeps the spectra of a few pixels in a tile, with a row for each band. Each operation
@@ -20,6 +22,8 @@ constexpr uint32_t kFirstBandRow = 4;
 constexpr uint32_t kRowGroup = 4;
 // The results of a linear map that one thread computes together, from one pass over the bands.
 constexpr uint32_t kResultGroup = 8;
+// A longer sum of bands would lose more digits, so it is cut into several.
+constexpr uint32_t kMaxSummedBands = 64;
 // The rows that Operation::Kind::kProject writes for each part: those results, and two sums.
 constexpr uint32_t kMinPartRows = kResultGroup + kRowGroup;
 
@@ -92,16 +96,37 @@ constexpr float kAbsorbancePerOctave = -0.30102999566F;
 // part has every `parts`th group of bands, and leaves its sums in kMinPartRows rows.
 struct SourceProjection {
   uint32_t parts = 0;  // a power of two, or 0 if the whole spectrum goes into the tile
-  // As in a WeightGroup, but `weights` counts from the first operation.
-  uint32_t first = 0;
+  uint32_t first = 0;  // as in a WeightGroup
   uint32_t end = 0;
-  uint32_t weights = 0;
+  uint32_t weights = 0;  // an offset from the first operation, to which weights_offset() adds
   uint32_t results = 0;
   // For each calibrated value, or with a first absorbance for its binary logarithm.
   float factor = 1;
   Operation::Mode mode = Operation::Mode::kPlain;
   bool normalizes = false;
   bool has_zeros = false;  // among the results' weights for those bands
+};
+
+struct alignas(16) FourWeights {
+  float of[4];
+};
+
+// Where a SourceProjection has the weights of four results, from `result`, for one band. `group`
+// counts from its first band. Four parts read four neighbouring groups at once, so their weights
+// lie side by side: in separate cache lines the loads take four times as long.
+SHARED_WITH_GPU constexpr uint32_t weights_offset(uint32_t group, uint32_t row, uint32_t result) {
+  constexpr uint32_t kSideBySide = 4;
+  const uint32_t list = (group / kSideBySide * kRowGroup + row) * (kResultGroup / 4) + result / 4;
+  return (list * kSideBySide + group % kSideBySide) * uint32_t{sizeof(FourWeights)};
+}
+
+// A first linear map whose results each depend on a few bands, as bins do, which a GPU applies as
+// it reads the source. A term is the weighted sum of one group of bands, and has a row of the tile.
+struct SourceTerms {
+  uint32_t count = 0;  // 0 if the whole spectrum goes into the tile
+  // Offsets from the first operation: to each term's FourWeights, and to its group's uint32_t.
+  uint32_t weights = 0;
+  uint32_t groups = 0;
 };
 
 // The steps of one launch: a list of operations in device memory, followed by their tables.
@@ -115,6 +140,7 @@ struct StepProgram {
   // The first step is the absorbance of calibrated values, which is taken as the tile is filled.
   bool starts_with_absorbance = false;
   SourceProjection projection;
+  SourceTerms terms;
 };
 
 }  // namespace cuvis_cuda::impl

@@ -12,7 +12,7 @@ struct CompiledSteps {
 };
 
 // `has_white` says that the values are divided by a white reference before the steps, and
-// `can_project_source` that the kernel carries out a SourceProjection.
-CompiledSteps compile_steps(const Pipeline& pipeline, bool has_white, bool can_project_source);
+// `can_weigh_source` that the kernel carries out a SourceProjection and SourceTerms.
+CompiledSteps compile_steps(const Pipeline& pipeline, bool has_white, bool can_weigh_source);
 
 }  // namespace cuvis_cuda::impl

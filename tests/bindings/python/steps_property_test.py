@@ -84,6 +84,16 @@ def test_snv_of_large_counts_that_differ_little_is_as_precise_as_numpy(bands, th
     model.assert_as_precise_as_numpy(found, exact, single)
 
 
+@pytest.mark.parametrize("results", [1, 8, 40])
+def test_a_long_weighted_sum_loses_few_digits(results):
+    """Added in one run, a sum of this many like terms is off by over ten roundings."""
+    random = np.random.default_rng(results)
+    x = random.uniform(1, 2, (2, 33, 1000)).astype("float32")
+    weights = random.uniform(1, 2, (results, 1000)).astype("float32")
+    found = cuvis_cuda.convert(x, DEVICE, steps=steps.matrix(weights)).numpy()
+    np.testing.assert_allclose(found, x.astype("f8") @ weights.T.astype("f8"), rtol=4e-7)
+
+
 def test_a_matrix_uses_all_of_float32s_digits():
     """TF32 and half precision would round each of these values and weights to 1."""
     values = np.full((4, 64, 128), 1 + 2.0**-13, "float32")
