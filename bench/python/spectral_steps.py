@@ -10,6 +10,7 @@ import multiprocessing
 import os
 import statistics
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import lru_cache, partial
@@ -210,6 +211,8 @@ def main() -> None:
     if options.device != "host":
         import torch
 
+        # The library never computes in TF32 either.
+        warnings.filterwarnings("ignore", "TensorFloat32")
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         # This process has not started CUDA yet, so it may fork, which spares importing again.
         jobs = min(len(os.sched_getaffinity(0)), 16)
