@@ -1,9 +1,56 @@
+#include "api/file_options.hpp"
 #include "api/handles.hpp"
 #include "convert/conversion.hpp"
 #include "io/file_summary.hpp"
 #include "io/save.hpp"
 
 using namespace cuvis_cuda::impl;
+
+namespace {
+
+cuvis_cuda_load_options_t read_window_options(const cuvis_cuda_load_options_t* given) {
+  const auto options = read_options(given);
+  if (options.axes != nullptr)
+    fail(CUVIS_CUDA_ERROR_ARGUMENT, "the axes are given when the file is opened, not for a window");
+  return options;
+}
+
+}  // namespace
+
+CUVIS_STATUS cuvis_cuda_file_open(const CUVIS_CHAR* i_path, const CUVIS_CHAR* i_axes,
+                                  CUVIS_CUDA_FILE* o_pFile) {
+  return guarded(__func__, [&] {
+    auto& handle = required(o_pFile, "o_pFile");
+    auto file = std::make_unique<OpenFile>(non_null(i_path, "i_path"), axes_if_given(i_axes));
+    const StoredCube& cube = file->reader()->cube();
+    handle = handles().add(std::make_shared<FileSummary>(cube, std::move(file)));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_file_read(CUVIS_CUDA_FILE i_file, int i_device,
+                                  const cuvis_cuda_load_options_t* i_pOptions,
+                                  CUVIS_CUDA_MEM* o_pImage) {
+  return guarded(__func__, [&] {
+    auto& image = required(o_pImage, "o_pImage");
+    const auto options = read_window_options(i_pOptions);
+    const auto summary = handles().get<FileSummary>(i_file);
+    const OpenFile& file = summary->open_file();
+    image = handles().add(file.read(window_of(options), device_at(i_device), options.backend,
+                                    progress_of(options, file.path())));
+  });
+}
+
+CUVIS_STATUS cuvis_cuda_file_read_into(CUVIS_CUDA_FILE i_file,
+                                       const cuvis_cuda_load_options_t* i_pOptions,
+                                       CUVIS_CUDA_MEM i_target) {
+  return guarded(__func__, [&] {
+    const auto options = read_window_options(i_pOptions);
+    const auto summary = handles().get<FileSummary>(i_file);
+    const OpenFile& file = summary->open_file();
+    file.read_into(window_of(options), *handles().get<Buffer>(i_target),
+                   progress_of(options, file.path()));
+  });
+}
 
 CUVIS_STATUS cuvis_cuda_file_describe(const CUVIS_CHAR* i_path, CUVIS_CUDA_FILE* o_pFile) {
   return guarded(__func__, [&] {

@@ -34,7 +34,7 @@ inline constexpr std::string_view kHandleKind<Export> = "an export";
 template <>
 inline constexpr std::string_view kHandleKind<Measurement> = "a measurement";
 template <>
-inline constexpr std::string_view kHandleKind<FileSummary> = "a described file";
+inline constexpr std::string_view kHandleKind<FileSummary> = "a file";
 template <>
 inline constexpr std::string_view kHandleKind<Module> = "a module";
 template <>

@@ -1,21 +1,12 @@
 #include "image/measurement.hpp"
 
+#include "api/file_options.hpp"
 #include "api/handles.hpp"
 #include "api/vendor/resolver.hpp"
 #include "io/load.hpp"
 #include "io/save.hpp"
 
 using namespace cuvis_cuda::impl;
-
-namespace {
-
-template <class Options>
-ProgressCallback progress_of(const Options& options, const char* path) {
-  return cancellable(options.progress, options.progress_user,
-                     format_text("{} was cancelled after", path), " bytes");
-}
-
-}  // namespace
 
 CUVIS_STATUS cuvis_cuda_measurement_create(CUVIS_MESU* o_pMesu) {
   return guarded(__func__, [&] {
@@ -31,10 +22,9 @@ CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
     auto& mesu = required(o_pMesu, "o_pMesu");
     const auto options = read_options(i_pOptions);
     const char* path = non_null(i_path, "i_path");
-    if (options.reserved != 0) fail(CUVIS_CUDA_ERROR_ARGUMENT, "i_pOptions->reserved is not 0");
-    const LoadRequest request{.backend = options.backend,
-                              .lines = {.y = options.first_line, .height = options.lines},
-                              .bands = read_options(options.bands, "bands"),
+    const LoadRequest request{.window = window_of(options),
+                              .axes = axes_if_given(options.axes),
+                              .backend = options.backend,
                               .cube_only = options.cube_only != 0};
     const auto progress = progress_of(options, path);
     auto measurement = std::make_shared<Measurement>();
@@ -51,16 +41,17 @@ CUVIS_STATUS cuvis_cuda_measurement_save(CUVIS_MESU i_mesu, const CUVIS_CHAR* i_
     const auto options = read_options(i_pOptions);
     const char* path = non_null(i_path, "i_path");
     const auto progress = progress_of(options, path);
+    SaveSettings settings = settings_of(options);
     // A measurement that belongs to an embedding SDK cannot list its images, so only its cube is
     // saved.
     if (options.key == nullptr && i_mesu >= CUVIS_CUDA_FIRST_HANDLE) {
-      save_images(path, handles().get<Measurement>(i_mesu)->cube_and_others(),
-                  StaleCompanions::kRemove, progress);
+      settings.stale = StaleCompanions::kRemove;
+      save_images(path, handles().get<Measurement>(i_mesu)->cube_and_others(), settings, progress);
     } else {
       const FoundImage found(i_mesu, options.key == nullptr ? kCubeKey : options.key);
       // The replaced cube's companion files are kept: the caller may never have loaded them, so
       // they may be the only copies.
-      save_images(path, {{kCubeKey, found.get()}}, StaleCompanions::kLeave, progress);
+      save_images(path, {{kCubeKey, found.get()}}, settings, progress);
     }
   });
 }

@@ -67,6 +67,9 @@ class ConversionPlan : Immovable {
   ConversionPlan(Device& device, const Geometry& source, const Selection& selection,
                  const Geometry& target, const Arithmetic& arithmetic);
 
+  // Makes the target a rectangle of a larger image. A run then gets the address of its corner.
+  void write_within(const Geometry& whole) { params_.target = strided_view_of(whole, 0); }
+
   // Enqueues the kernel on a GPU, or runs it on the host. Only a plain copy can swap bytes.
   void run(Address source, Address target, CUstream stream, const NoDataMarking& marking,
            const ProgressCallback& progress, bool swaps_bytes = false) const;

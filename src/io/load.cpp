@@ -7,43 +7,33 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// What to load of one file, and the description of the image that it becomes.
-struct FilePart {
-  const CubeReader* reader;
-  Selection selection;
-  std::shared_ptr<const ImageDescription> description;
-};
+// A companion keeps the layout that it was saved in.
+FilePart whole_companion(const CubeReader& reader) {
+  const StoredCube& cube = reader.cube();
+  return part_of_cube(reader, cube.header_path, {.layout = cube.layout});
+}
+
+}  // namespace
 
 FilePart part_of_cube(const CubeReader& reader, const std::string& path,
-                      const LoadRequest& request) try {
+                      const WindowRequest& request) try {
   auto description = reader.cube().description;
   const Geometry whole = description->geometry();
-  Selection selection(*description, request.lines, request.bands);
-  if (selection.crop.height != whole.height || !selection.has_all_bands_of(whole)) {
-    description = describe_part(*description, selection, selection.geometry_in(whole), true);
-  }
+  Selection selection(*description, request.crop, request.bands);
+  Geometry result = selection.geometry_in(whole);
+  result.layout = request.layout;
+  result.check();
+  if (result != whole || !selection.has_all_bands_of(whole))
+    description = describe_part(*description, selection, result, true);
   return {&reader, std::move(selection), std::move(description)};
 } catch (const Error& error) {
   fail(error.kind(), "{}: {}", path, error.what());
 }
 
-// A companion keeps the layout that it was saved in. A big-endian one becomes BIP, since
-// read_lines() swaps bytes only into that layout.
-FilePart whole_companion(const CubeReader& reader) {
-  const StoredCube& cube = reader.cube();
-  const ImageDescription& by_pixel = *cube.description;
-  return {&reader, Selection(by_pixel.geometry()),
-          std::make_shared<const ImageDescription>(
-              cube.big_endian ? by_pixel.geometry() : cube.geometry(), by_pixel.wavelengths(),
-              by_pixel.metadata(), by_pixel.comments())};
-}
-
-}  // namespace
-
 std::vector<KeyedImage> load_images(const std::string& path, Device& device,
                                     const LoadRequest& request, const ProgressCallback& progress) {
-  const auto reader = open_cube(path);
-  std::vector<FilePart> parts{part_of_cube(*reader, path, request)};
+  const auto reader = open_cube(path, request.axes);
+  std::vector<FilePart> parts{part_of_cube(*reader, path, request.window)};
   std::vector<std::unique_ptr<CubeReader>> companions;
   if (!request.cube_only) companions = reader->open_companions();
   for (const auto& companion : companions) {
@@ -62,7 +52,7 @@ std::vector<KeyedImage> load_images(const std::string& path, Device& device,
     const FilePart& part = parts[index];
     const Buffer& image = *images[index].image;
     total.track(image.size(), [&](const Progress& report) {
-      read_lines(*part.reader, part.selection, part.description->geometry().layout, image, report);
+      read_window(*part.reader, part.selection, part.description->geometry().layout, image, report);
     });
   }
   total.report();
@@ -81,7 +71,7 @@ SourceFile as_source_file(const std::string& path,
               if (progress) progress(done, target.size());
             };
             report(0);
-            read_lines(*reader, lines, CUVIS_CUDA_LAYOUT_BIP, target, report);
+            read_window(*reader, lines, CUVIS_CUDA_LAYOUT_BIP, target, report);
           }};
 }
 

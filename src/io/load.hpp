@@ -6,15 +6,33 @@
 
 namespace cuvis_cuda::impl {
 
-// What to load of a file. The lines and bands are the cube's; companions are loaded whole.
-struct LoadRequest {
-  int backend;
-  Crop lines;
+// A window of a cube as a caller asks for it, and the layout that it is to have.
+struct WindowRequest {
+  Crop crop;
   cuvis_cuda_bands_t bands;
+  int32_t layout;
+};
+
+// A window that has been checked against a file, and the description of the image that it becomes.
+struct FilePart {
+  const CubeReader* reader;
+  Selection selection;
+  std::shared_ptr<const ImageDescription> description;
+};
+
+// Its errors name the file as `path`.
+FilePart part_of_cube(const CubeReader& reader, const std::string& path,
+                      const WindowRequest& request);
+
+// What to load of a file. The window is the cube's; companions are loaded whole.
+struct LoadRequest {
+  WindowRequest window;
+  std::optional<Axes> axes;
+  int backend;
   bool cube_only;
 };
 
-// Loads a cube as BIP, and then its companions. No GPU work on them is pending on return.
+// Loads a cube, and then its companions. No GPU work on them is pending on return.
 std::vector<KeyedImage> load_images(const std::string& path, Device& device,
                                     const LoadRequest& request, const ProgressCallback& progress);
 

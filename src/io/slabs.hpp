@@ -3,13 +3,18 @@
 #include "io/format.hpp"
 #include "memory/buffer.hpp"
 
+// A slab is the part of a cube that is read, rearranged or written in one step. That bounds the
+// scratch memory, whatever the cube's size.
 namespace cuvis_cuda::impl {
 
-// Reads whole lines of some bands into `target`, and waits until they have arrived. The file is
-// read in slabs, so the scratch memory does not grow with the cube. `layout` is the target's: BIP,
-// or the reader's own if all bands of a little-endian file are selected. The progress counts bytes
-// of the target.
-void read_lines(const CubeReader& reader, const Selection& selection, int32_t layout,
-                const Buffer& target, const Progress& progress);
+constexpr uint64_t kSlabBytes = 64 * kMiB;
+
+// The most lines that fit into that many bytes, in whole blocks, and at least one block.
+uint64_t lines_in_slab(uint64_t line_bytes, uint64_t lines_per_block, uint64_t bytes = kSlabBytes);
+
+// Reads a window into `target` in the given layout, and waits until it has arrived. The progress
+// counts bytes of the target.
+void read_window(const CubeReader& reader, const Selection& window, int32_t layout,
+                 const Buffer& target, const Progress& progress);
 
 }  // namespace cuvis_cuda::impl

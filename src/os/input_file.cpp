@@ -1,7 +1,9 @@
 #include "os/input_file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "os/system_error.hpp"
@@ -58,6 +60,25 @@ std::string InputFile::read_all(uint64_t limit) const {
 
 void InputFile::require_unchanged() const {
   if (stat_file(descriptor_) != as_opened_) fail_as_changed(name_);
+}
+
+bool InputFile::is_cached(uint64_t offset) const {
+  char byte = 0;
+  const iovec target{&byte, 1};
+  return preadv2(descriptor_.get(), &target, 1, static_cast<off_t>(offset), RWF_NOWAIT) >= 0 ||
+         errno != EAGAIN;
+}
+
+FileMapping::FileMapping(const InputFile& file) : size_(file.size()) {
+  posix_fadvise(file.descriptor_.get(), 0, 0, POSIX_FADV_RANDOM);
+  void* start = mmap(nullptr, size_, PROT_READ, MAP_SHARED, file.descriptor_.get(), 0);
+  if (start == MAP_FAILED) return;
+  data_ = static_cast<std::byte*>(start);
+  madvise(data_, size_, MADV_RANDOM);
+}
+
+FileMapping::~FileMapping() {
+  if (data_ != nullptr) munmap(data_, size_);
 }
 
 void fail_as_changed(const std::string& path) {

@@ -62,7 +62,7 @@ TEST_CASE("a load of several slabs decodes each strip that it needs once, and no
   part.bands = {2, 0};
   const auto image = allocate_image(device_at(CUVIS_CUDA_DEVICE_HOST),
                                     part.geometry_in(reader.cube().description->geometry()));
-  read_lines(reader, part, CUVIS_CUDA_LAYOUT_BIP, *image, [](uint64_t) {});
+  read_window(reader, part, CUVIS_CUDA_LAYOUT_BIP, *image, [](uint64_t) {});
   CHECK(reader.decodings() == std::vector{0, 1, 1, 1, 1, 1, 0, 0});
   for (uint64_t line = 0; line < 70; ++line) {
     const std::byte* last_pixel = pointer_to(image->start() + ((line + 1) * kWidth - 1) * 2);

@@ -7,4 +7,7 @@ namespace cuvis_cuda::impl::envi {
 
 const FileFormat& file_format();
 
+// Whether an ENVI header beside the file describes raw data of exactly its size.
+bool is_described_data(const std::string& path);
+
 }  // namespace cuvis_cuda::impl::envi

@@ -156,8 +156,9 @@ std::unique_ptr<CubeReader> open_reader(const std::string& path) {
                   .data_path = data_path,
                   .companion_keys = std::move(header.notes.companions),
                   .warnings = std::move(warnings)};
-  return std::make_unique<Reader>(std::move(cube), header_as_read, std::move(data),
-                                  encoding.offset);
+  return std::make_unique<Reader>(
+      std::move(cube), header_as_read,
+      RawCube(std::move(data), {encoding.geometry, encoding.offset, encoding.big_endian}));
 }
 
 }  // namespace cuvis_cuda::impl::envi

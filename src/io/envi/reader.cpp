@@ -1,6 +1,5 @@
 #include "io/envi/reader.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
@@ -12,23 +11,6 @@
 
 namespace cuvis_cuda::impl::envi {
 namespace {
-
-// Fills `chunk` from byte `offset` of a sequence of runs of `run_bytes` each, where run i is at
-// file position `offset_of(i)`. Adjacent runs are read with one system call.
-template <class OffsetOf>
-void read_runs(const InputFile& file, uint64_t run_bytes, OffsetOf offset_of, uint64_t offset,
-               std::span<std::byte> chunk) {
-  while (!chunk.empty()) {
-    uint64_t run = offset / run_bytes;
-    const uint64_t start = offset_of(run) + offset % run_bytes;
-    uint64_t length = run_bytes - offset % run_bytes;
-    while (length < chunk.size() && offset_of(++run) == start + length) length += run_bytes;
-    length = std::min(length, chunk.size());
-    file.read(start, chunk.first(length));
-    offset += length;
-    chunk = chunk.subspan(length);
-  }
-}
 
 void check_companion_keys(const StoredCube& cube) {
   if (cube.companion_keys.size() > kMaxCompanions) {
@@ -46,32 +28,9 @@ void check_companion_keys(const StoredCube& cube) {
 
 }  // namespace
 
-ChunkSource Reader::read(const Selection& window) const {
-  const Geometry file = cube().geometry();
-  const Strides strides = file.strides();
-  const uint64_t start =
-      data_offset_ + window.crop.y * strides.line + window.crop.x * strides.pixel;
-  const bool has_whole_lines = window.crop.width == file.width && window.has_all_bands_of(file);
-  if (file.layout == CUVIS_CUDA_LAYOUT_BIP ||
-      (file.layout == CUVIS_CUDA_LAYOUT_BIL && has_whole_lines)) {
-    return [this, start](uint64_t offset, std::span<std::byte> chunk) {
-      data_.read(start + offset, chunk);
-    };
-  }
-  // A run is one band of one line, or in a BSQ file one band of all the window's lines.
-  const uint64_t lines_in_run = file.layout == CUVIS_CUDA_LAYOUT_BSQ ? window.crop.height : 1;
-  const uint64_t run_bytes = lines_in_run * window.crop.width * strides.pixel;
-  const auto offset_of = [start, strides, &bands = window.bands](uint64_t run) {
-    return start + run / bands.size() * strides.line + bands[run % bands.size()] * strides.band;
-  };
-  return [this, run_bytes, offset_of](uint64_t offset, std::span<std::byte> chunk) {
-    read_runs(data_, run_bytes, offset_of, offset, chunk);
-  };
-}
-
 void Reader::require_unchanged() const {
   if (cube().is_growing) return;
-  data_.require_unchanged();
+  RawReader::require_unchanged();
   const auto header = stat_file(cube().header_path);
   // Only a header that was modified in place is an error. A different file under that name comes
   // from a later save, which leaves the open data file intact.

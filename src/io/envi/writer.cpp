@@ -5,6 +5,7 @@
 #include "io/envi/file_names.hpp"
 #include "io/envi/header_writer.hpp"
 #include "io/envi/save_plan.hpp"
+#include "io/raw/raw_cube.hpp"
 
 namespace cuvis_cuda::impl::envi {
 namespace {
@@ -48,7 +49,7 @@ Writer::Writer(const std::string& path, std::span<const ImageToSave> images, Sta
   for (const ImageToSave& companion : images.subspan(1)) keys.push_back(companion.key);
   const auto add = [&](size_t index, const Destination& destination, const Notes& notes) {
     const ImageDescription& image = *images[index].description;
-    data_[index] = {&add_image(files_, destination, image, notes), image.geometry().bytes()};
+    data_[index] = {&add_image(files_, destination, image, notes), image.geometry()};
   };
 
   // Plan under the folder's lock. While another save is renaming its files, its data would seem to
@@ -71,8 +72,8 @@ Writer::Writer(const std::string& path, std::span<const ImageToSave> images, Sta
   for (const ImageFile& data : data_) data.file->reserve_space();
 }
 
-void Writer::write(size_t image, const ImageSource& source) {
-  source(0, data_[image].size, std::bind_front(&OutputFile::write, data_[image].file));
+void Writer::write(size_t image, const LineBlock& block) {
+  write_raw_lines(*data_[image].file, 0, data_[image].geometry, block);
 }
 
 void Writer::commit() {

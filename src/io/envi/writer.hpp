@@ -13,14 +13,14 @@ class Writer : public CubeWriter {
   Writer(const std::string& path, std::span<const ImageToSave> images, StaleCompanions stale,
          WhileWaiting while_waiting);
 
-  void write(size_t image, const ImageSource& source) override;
+  void write(size_t image, const LineBlock& block) override;
   void commit() override;
 
  private:
-  // An image's data file, which `files_` owns, and its size in bytes.
+  // An image's data file, which `files_` owns, and its geometry.
   struct ImageFile {
     const OutputFile* file;
-    uint64_t size;
+    Geometry geometry;
   };
 
   WhileWaiting while_waiting_;

@@ -101,7 +101,7 @@ class FrameFeed : public Feed {
 
   OpenFrame open(uint64_t index) const {
     const std::string& path = playlist_.paths[index];
-    const auto cube = reopen_cube(path);
+    const std::shared_ptr<const CubeReader> cube = open_cube_quietly(path);
     OpenFrame frame{{cube}};
     for (auto& reader : cube->open_companions()) frame.readers.push_back(std::move(reader));
     matching(playlist_.paths.front(), path, [&] {

@@ -111,7 +111,7 @@ class LineFeed : public Feed {
   // The file is checked again, since it may have been replaced.
   void begin_file(size_t index) {
     const std::string& path = playlist_.paths[index];
-    reader_ = reopen_cube(path);
+    reader_ = open_cube_quietly(path);
     describe(index, reader_->cube());
     if (reader_->cube().geometry().height < ends_[index]) fail_as_changed(path);
     table_.reset();

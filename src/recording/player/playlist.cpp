@@ -96,13 +96,9 @@ Geometry Playlist::source_geometry(const StoredCube& file) const {
 }
 
 StoredCube Playlist::describe_source() const {
-  StoredCube cube = reopen_cube(paths.front())->cube();
+  StoredCube cube = open_cube_quietly(paths.front())->cube();
   cube.description = without_frame_keys(*cube.description, source_geometry(cube));
   return cube;
-}
-
-std::shared_ptr<const CubeReader> reopen_cube(const std::string& path) {
-  return format_of_file(path).open(path);
 }
 
 void read_into(const CubeReader& reader, uint64_t first_line, const Buffer& target,
@@ -111,15 +107,13 @@ void read_into(const CubeReader& reader, uint64_t first_line, const Buffer& targ
   const Geometry& wanted = description_of(target).geometry();
   Selection lines(file.geometry());
   lines.crop = {0, first_line, wanted.width, wanted.height};
-  const bool can_read_layout =
-      wanted.layout == CUVIS_CUDA_LAYOUT_BIP || (wanted.layout == file.layout && !file.big_endian);
-  if (can_read_layout && wanted.format == file.geometry().format) {
-    read_lines(reader, lines, wanted.layout, target, progress);
+  if (wanted.format == file.geometry().format) {
+    read_window(reader, lines, wanted.layout, target, progress);
     return;
   }
   const Geometry by_pixel = lines.geometry_in(file.description->geometry());
   const auto loaded = allocate_image(target.device(), by_pixel);
-  read_lines(reader, lines, CUVIS_CUDA_LAYOUT_BIP, *loaded, progress);
+  read_window(reader, lines, CUVIS_CUDA_LAYOUT_BIP, *loaded, progress);
   convert_now(*loaded, Selection(by_pixel), target);
 }
 

@@ -27,9 +27,6 @@ struct Playlist {
   bool is_recording = false;
 };
 
-// Opens a file again without logging its warnings.
-std::shared_ptr<const CubeReader> reopen_cube(const std::string& path);
-
 // Reads whole lines from `first_line` on into an image, in that image's layout and format.
 void read_into(const CubeReader& reader, uint64_t first_line, const Buffer& target,
                const Progress& progress);

@@ -158,7 +158,7 @@ void Recorder::add_frame(const Buffer& frame, const Stamp& stamp) {
     bytes += image->size();
   }
   const std::string header = folder_->new_frame() + ".hdr";
-  save_images(header, std::move(images), StaleCompanions::kLeave, {});
+  save_images(header, images, {}, {});
   count(header, {&stamp, 1}, bytes, false);
 }
 

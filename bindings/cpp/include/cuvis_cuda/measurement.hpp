@@ -1,6 +1,6 @@
 /**
  * @file
- * Measurements, which hold images by key, and ENVI files.
+ * Measurements, which hold images by key, and files: ENVI, TIFF and `.npy`.
  */
 #pragma once
 
@@ -28,12 +28,24 @@ struct LoadOptions {
   uint64_t first_line = 0;           ///< The lines before it are not read.
   uint64_t lines = 0;                ///< 0 means up to the last.
   bool cube_only = false;            ///< Whether to leave out the cube's companion images.
+  uint64_t first_column = 0;         ///< The first pixel of each line that is read.
+  uint64_t columns = 0;              ///< 0 means up to the last.
+  Layout layout = Layout::kBip;      ///< The cube's once loaded.
+  std::string axes = {};             ///< For `.npy` only: the array's order, by default `"hwc"`.
+};
+
+/** How a saved TIFF file is compressed. */
+enum class Compression : int32_t {
+  kNone = CUVIS_CUDA_COMPRESSION_NONE,       ///< Not at all.
+  kDeflate = CUVIS_CUDA_COMPRESSION_DEFLATE  ///< With Deflate, which loses nothing.
 };
 
 /** How to save a file. */
 struct SaveOptions {
-  std::string key = {};            ///< The one image to save; by default all.
-  ProgressCallback progress = {};  ///< Optional.
+  std::string key = {};                          ///< The one image to save; by default all.
+  ProgressCallback progress = {};                ///< Optional.
+  Compression compression = Compression::kNone;  ///< For TIFF only.
+  std::string axes = {};  ///< For `.npy` only: `"hwc"`, the default, `"hcw"` or `"chw"`.
 };
 
 /** An image in the cuvis SDK's form. */
@@ -63,29 +75,34 @@ struct FileInfo {
   Layout interleave = Layout::kBip;          ///< The order of the elements in the data file.
   bool big_endian = false;                   ///< The byte order of the data file.
   std::vector<std::string> companions = {};  ///< The keys of the images saved with the cube.
+  std::string format_name = {};              ///< "ENVI", "TIFF" or "NPY".
 };
 
 /// @cond
 namespace detail {
 
-// Copies a described file's contents, and frees its handle.
-inline FileInfo take_file_info(CUVIS_CUDA_FILE handle) {
-  struct File : Owner<File, cuvis_cuda_file_free> {};
-  const File file = File::adopt(handle);
-  const auto description = output_of<cuvis_cuda_file_get_description>(file.get());
-  const auto info = output_of<cuvis_cuda_file_get_info>(file.get());
+inline FileInfo info_of_file(CUVIS_CUDA_FILE file) {
+  const auto description = output_of<cuvis_cuda_file_get_description>(file);
+  const auto info = output_of<cuvis_cuda_file_get_info>(file);
   return {from_c(description),
           info.header_path,
           info.data_path,
           static_cast<Layout>(info.interleave),
           info.big_endian != 0,
-          std::vector<std::string>(info.companions, info.companions + info.companion_count)};
+          std::vector<std::string>(info.companions, info.companions + info.companion_count),
+          info.format_name};
+}
+
+// Copies a described file's contents, and frees its handle.
+inline FileInfo take_file_info(CUVIS_CUDA_FILE handle) {
+  struct Described : Owner<Described, cuvis_cuda_file_free> {};
+  return info_of_file(Described::adopt(handle).get());
 }
 
 }  // namespace detail
 /// @endcond
 
-/** Describes an ENVI file from its header alone. It warns and fails as a load would. */
+/** Describes a file from its header alone. It warns and fails as a load would. */
 inline FileInfo file_info(const std::string& path) {
   return detail::take_file_info(
       detail::output_of<cuvis_cuda_file_describe>(detail::c_text("file_info", path)));
@@ -126,8 +143,73 @@ void with_progress(Options options, const ProgressCallback& progress, Work work)
   check(status);
 }
 
+inline const char* text_or_null(const char* operation, const std::string& text) {
+  return text.empty() ? nullptr : c_text(operation, text);
+}
+
+// Calls `work` with the C form of the options, and returns the owner of the handle that it gives.
+template <class Result, class Work>
+Result with_load_options(const char* operation, const LoadOptions& options, Work work) {
+  auto given = sized<cuvis_cuda_load_options_t>();
+  given.backend = static_cast<int32_t>(options.backend);
+  const auto bands = for_c(operation, options.bands);
+  given.bands = &bands;
+  given.first_line = options.first_line;
+  given.lines = options.lines;
+  given.cube_only = options.cube_only ? 1 : 0;
+  given.first_column = options.first_column;
+  given.columns = options.columns;
+  given.layout = static_cast<uint64_t>(options.layout);
+  given.axes = text_or_null(operation, options.axes);
+  Result result;
+  with_progress(given, options.progress, [&](const auto& reporting) {
+    CUVIS_HANDLE handle = 0;
+    const CUVIS_STATUS status = work(&reporting, &handle);
+    if (status == status_ok) result = Result::adopt(handle);
+    return status;
+  });
+  return result;
+}
+
+// Calls `work` with the C form of the options.
+template <class Work>
+void with_save_options(const char* operation, const SaveOptions& options, Work work) {
+  auto given = sized<cuvis_cuda_save_options_t>();
+  given.key = text_or_null(operation, options.key);
+  given.compression = static_cast<uint64_t>(options.compression);
+  given.axes = text_or_null(operation, options.axes);
+  with_progress(given, options.progress, work);
+}
+
 }  // namespace detail
 /// @endcond
+
+/** A file that is parsed once, and of which many threads may read windows. */
+class File : public Owner<File, cuvis_cuda_file_free> {
+ public:
+  /** Opens ENVI, TIFF or `.npy`, as cuvis_cuda_file_open() does. `axes` are for `.npy` only. */
+  static File open(const std::string& path, const std::string& axes = {}) {
+    return adopt(detail::output_of<cuvis_cuda_file_open>(detail::c_text("File::open", path),
+                                                         detail::text_or_null("File::open", axes)));
+  }
+
+  /** Describes the whole cube. */
+  FileInfo info() const { return detail::info_of_file(get()); }
+
+  /** Reads the window that the options choose into a new image. */
+  Buffer read(int device, const LoadOptions& options = {}) const {
+    return detail::with_load_options<Buffer>("File::read", options, [&](auto* given, auto* image) {
+      return cuvis_cuda_file_read(get(), device, given, image);
+    });
+  }
+
+  /** Reads it into a plain buffer of its size, or into an image in that image's layout. */
+  void read_into(const Buffer& target, const LoadOptions& options = {}) const {
+    detail::with_load_options<Buffer>("File::read_into", options, [&](auto* given, auto*) {
+      return cuvis_cuda_file_read_into(get(), given, target.get());
+    });
+  }
+};
 
 /** Images by key. Those taken from it outlive it. */
 class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
@@ -136,37 +218,25 @@ class Measurement : public Owner<Measurement, cuvis_cuda_measurement_free> {
   static Measurement create() { return adopt(detail::output_of<cuvis_cuda_measurement_create>()); }
 
   /**
-   * Loads an ENVI file onto a device. The cube is under "cube", interleaved by pixel, and the
+   * Loads an ENVI, TIFF or `.npy` file onto a device. The cube is under "cube", and the
    * images that were saved with it are under their keys.
    */
   static Measurement load(const std::string& path, int device, const LoadOptions& options = {}) {
     const char* name = detail::c_text("Measurement::load", path);
-    auto given = detail::sized<cuvis_cuda_load_options_t>();
-    given.backend = static_cast<int32_t>(options.backend);
-    const auto bands = detail::for_c("Measurement::load", options.bands);
-    given.bands = &bands;
-    given.first_line = options.first_line;
-    given.lines = options.lines;
-    given.cube_only = options.cube_only ? 1 : 0;
-    Measurement loaded;
-    detail::with_progress(given, options.progress, [&](const auto& reporting) {
-      CUVIS_MESU mesu = 0;
-      const CUVIS_STATUS status = cuvis_cuda_measurement_load(name, device, &reporting, &mesu);
-      if (status == status_ok) loaded = adopt(mesu);
-      return status;
-    });
-    return loaded;
+    return detail::with_load_options<Measurement>(
+        "Measurement::load", options, [&](auto* given, auto* mesu) {
+          return cuvis_cuda_measurement_load(name, device, given, mesu);
+        });
   }
 
   /**
-   * Saves the cube as an ENVI header and data file, and each other image beside it as
-   * `NAME.KEY.hdr`. A failure leaves the folder as it was.
+   * Saves the cube as TIFF or `.npy` if the path ends so. Otherwise it writes an ENVI header and
+   * data file, and each other image beside it as `NAME.KEY.hdr`. A failure leaves the folder as it
+   * was.
    */
   void save(const std::string& path, const SaveOptions& options = {}) const {
     const char* name = detail::c_text("Measurement::save", path);
-    auto given = detail::sized<cuvis_cuda_save_options_t>();
-    if (!options.key.empty()) given.key = detail::c_text("Measurement::save", options.key);
-    detail::with_progress(given, options.progress, [&](const auto& reporting) {
+    detail::with_save_options("Measurement::save", options, [&](const auto& reporting) {
       return cuvis_cuda_measurement_save(get(), name, &reporting);
     });
   }
