@@ -37,6 +37,10 @@ TEST_CASE("fuzz: the seeds of steps are read, and damaged ones break no promise"
   check_seeds_and_their_neighbours(fuzz::kSteps);
 }
 
+TEST_CASE("fuzz: the seeds of .npy files are read, and damaged ones break no promise") {
+  check_seeds_and_their_neighbours(fuzz::kNpy);
+}
+
 TEST_CASE("fuzz: the seeds of descriptors are read, and damaged ones break no promise") {
   check_seeds_and_their_neighbours(fuzz::kDescriptor);
 }

@@ -31,6 +31,7 @@ struct Target {
 };
 
 extern const Target kHeader;
+extern const Target kNpy;
 extern const Target kCertificate;
 extern const Target kSteps;
 extern const Target kDescriptor;

@@ -72,6 +72,7 @@ from ._making import (
     open,
     wrap,
 )
+from ._open_file import File, open_file
 from ._pickling import set_pickle_lifetime
 from ._publisher import ChannelInfo, Publisher, channel_info, channels
 from ._recording import Player, PlayerInfo, Recorder, RecorderInfo
@@ -93,6 +94,7 @@ __all__ = [
     "EndedError",
     "Error",
     "Export",
+    "File",
     "FileInfo",
     "Frame",
     "Function",
@@ -149,6 +151,7 @@ __all__ = [
     "info",
     "load",
     "open",
+    "open_file",
     "peer_attribute",
     "set_cache_limit",
     "set_pickle_lifetime",

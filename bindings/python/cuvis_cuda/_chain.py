@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from . import _core
 from ._errors import ArgumentError
-from ._image import PathLike
+from ._file_options import PathLike
 
 
 @dataclasses.dataclass(frozen=True)

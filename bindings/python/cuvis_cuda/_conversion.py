@@ -13,6 +13,7 @@ from ._base import Backend, Closing, backend_number, choice, each_message_once
 from ._chain import Chain, native_chain
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
 from ._file_info import FileInfo, file_info_of
+from ._file_options import PathLike
 from ._frames import Frame
 from ._geometry import (
     LAYOUTS,
@@ -23,7 +24,7 @@ from ._geometry import (
     format_of,
     wavelengths_of,
 )
-from ._image import Image, PathLike
+from ._image import Image
 from ._operands import path_of, references_on, source_on, target_of
 from ._selection import Indices, Interval, Numbers, bands_of, ends_of, numbers_in, span_of
 from ._sources import foreign_array_of

@@ -34,7 +34,7 @@ class Description:
     @property
     def metadata(self) -> list[tuple[str, str]]: ...
 
-_FileInfo: TypeAlias = tuple[Description, bytes, bytes, int, bool, list[str]]
+_FileInfo: TypeAlias = tuple[Description, bytes, bytes, int, bool, list[str], str]
 
 class Bands:
     def __init__(
@@ -197,7 +197,25 @@ class Measurement(_Held):
     def image(self, key: str, traits: MemoryTraits | None = None) -> Memory: ...
     def image_in_sdk_form(self, key: str, traits: MemoryTraits | None) -> Memory: ...
     def put(self, key: str, image: Memory, /) -> None: ...
-    def save(self, path: bytes, key: str, progress: object) -> None: ...
+    def save(
+        self, path: bytes, key: str, compression: int, axes: str, progress: object
+    ) -> None: ...
+
+class Window:
+    def __init__(
+        self,
+        bands: Bands,
+        lines: tuple[int, int],
+        columns: tuple[int, int],
+        layout: int,
+        backend: int,
+        /,
+    ) -> None: ...
+
+class File(_Held):
+    def info(self) -> _FileInfo: ...
+    def read(self, device: int, window: Window, progress: object) -> Memory: ...
+    def read_into(self, target: Memory, window: Window, progress: object) -> None: ...
 
 class References:
     def __init__(
@@ -297,15 +315,9 @@ def open(
 ) -> Memory: ...
 def create_measurement() -> Measurement: ...
 def load(
-    path: bytes,
-    device: int,
-    backend: int,
-    progress: object,
-    bands: Bands,
-    first_line: int,
-    lines: int,
-    cube_only: bool,
+    path: bytes, device: int, window: Window, axes: str, progress: object, cube_only: bool
 ) -> Measurement: ...
+def open_file(path: bytes, axes: str, /) -> File: ...
 def file_info(path: bytes, /) -> _FileInfo: ...
 def would_replace(save_path: bytes, cube_path: bytes, /) -> bool: ...
 def plan_conversion(

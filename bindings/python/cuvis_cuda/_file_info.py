@@ -1,5 +1,6 @@
-"""What can be known of an ENVI file without loading it."""
+"""What can be known of a file without loading it."""
 
+import contextlib
 import dataclasses
 import os
 from pathlib import Path
@@ -9,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._container_cube import ContainerCube
+from ._containers import container_format
+from ._errors import ArgumentError
+from ._file_options import Axes, PathLike, axes_text
 from ._geometry import LAYOUTS, Geometry, Layout, wavelengths_of
-from ._image import PathLike
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -19,8 +23,9 @@ class FileInfo:
 
     From `Conversion.info`, they are those of the conversion's result.
 
-    `interleave` and `big_endian` say how the data file lies. `companions` are the keys of the
-    images that were saved with the cube, which `Measurement.load` restores.
+    `format` is "ENVI", "TIFF", "NPY", "NPZ", "MAT" or "HDF5". `interleave` and `big_endian` say how
+    the data file lies. `companions` are the keys of the images that were saved with the cube, which
+    `Measurement.load` restores.
     """
 
     shape: tuple[int, ...]
@@ -38,18 +43,37 @@ class FileInfo:
     interleave: Layout
     big_endian: bool
     companions: tuple[str, ...]
+    format: str
 
 
-def info(path: PathLike) -> FileInfo:
-    """Describes an ENVI file, named by its header or its data, from the header alone.
+def open_container(path: PathLike, key: str | None, axes: Axes | None) -> ContainerCube | None:
+    """Returns None for a file that the library reads."""
+    if (format_name := container_format(path)) is not None:
+        return ContainerCube(path, format_name, key, axes_text(axes))
+    if key is not None:
+        found = _core.file_info(os.fsencode(path))[-1]
+        raise ArgumentError(
+            f"{os.fsdecode(path)} is {found}, which has no named arrays; leave out key="
+        )
+    return None
+
+
+def describe(path: PathLike, key: str | None = None, axes: Axes | None = None) -> "_core._FileInfo":
+    file = open_container(path, key, axes) or _core.open_file(os.fsencode(path), axes_text(axes))
+    with contextlib.closing(file):
+        return file.info()
+
+
+def info(path: PathLike, *, key: str | None = None, axes: Axes | None = None) -> FileInfo:
+    """Describes a file that `load` reads. Only of .npz, and .mat before 7.3, it reads the cube.
 
     It uses no device, but warns and fails as `load` would: missing or short data is an error.
     """
-    return file_info_of(_core.file_info(os.fsencode(path)))
+    return file_info_of(describe(path, key, axes))
 
 
 def file_info_of(described: "_core._FileInfo") -> FileInfo:
-    cube, header, data, interleave, big_endian, companions = described
+    cube, header, data, interleave, big_endian, companions, format_name = described
     geometry = Geometry(*cube.geometry)
     return FileInfo(
         shape=geometry.shape,
@@ -67,6 +91,7 @@ def file_info_of(described: "_core._FileInfo") -> FileInfo:
         interleave=LAYOUTS[interleave],
         big_endian=big_endian,
         companions=tuple(companions),
+        format=format_name,
     )
 
 
@@ -75,4 +100,6 @@ def would_replace(save_path: PathLike, cube_path: PathLike) -> bool:
 
     Files are compared by identity, so symbolic and hard links count.
     """
+    if container_format(cube_path) is not None:
+        return os.path.exists(save_path) and os.path.samefile(save_path, cube_path)
     return _core.would_replace(os.fsencode(save_path), os.fsencode(cube_path))

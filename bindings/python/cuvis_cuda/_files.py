@@ -1,31 +1,37 @@
-"""ENVI files, and measurements."""
+"""Loading files, and measurements."""
 
+import contextlib
 import os
 from collections.abc import Iterator, Mapping
 
 from . import _core
-from ._base import Backend, Closing, backend_number
+from ._base import Backend, Closing
 from ._devices import Device, ordinal_of
 from ._errors import ArgumentError
-from ._file_info import info
-from ._image import Image, PathLike, Progress
-from ._selection import Indices, Interval, Numbers, bands_of, span_of
+from ._file_info import describe, open_container
+from ._file_options import Axes, Compression, PathLike, Progress, axes_text, compression_number
+from ._geometry import Geometry, Layout
+from ._image import Image
+from ._selection import Indices, Interval, Numbers
+from ._windows import Window
 
 
 def _load(
     path: PathLike,
     device: Device,
-    choice: tuple[Indices | None, Numbers | None, Interval | None],
-    lines: slice | None,
-    backend: Backend,
+    window: Window,
+    key: str | None,
+    axes: Axes | None,
     progress: Progress | None,
     *,
     cube_only: bool,
 ) -> _core.Measurement:
-    bands = bands_of(*choice, lambda: info(path).channels)
-    span = span_of("lines", lines, None)
-    ordinal, number = ordinal_of(device), backend_number(backend)
-    return _core.load(os.fsencode(path), ordinal, number, progress, bands, *span, cube_only)
+    ordinal = ordinal_of(device)
+    if (container := open_container(path, key, axes)) is not None:
+        with contextlib.closing(container), container.read(ordinal, window, progress) as cube:
+            return Measurement({"cube": cube})._measurement
+    native = window.for_library(lambda: Geometry(*describe(path, None, axes)[0].geometry))
+    return _core.load(os.fsencode(path), ordinal, native, axes_text(axes), progress, cube_only)
 
 
 class Measurement(Mapping[str, Image], Closing):
@@ -47,6 +53,10 @@ class Measurement(Mapping[str, Image], Closing):
         wavelengths: Numbers | None = None,
         wavelength_range: Interval | None = None,
         lines: slice | None = None,
+        columns: slice | None = None,
+        layout: Layout = "bip",
+        key: str | None = None,
+        axes: Axes | None = None,
         backend: Backend = "auto",
         progress: Progress | None = None,
     ) -> "Measurement":
@@ -54,21 +64,30 @@ class Measurement(Mapping[str, Image], Closing):
 
         Those come back under their keys, whole and in their own layout.
         """
-        choice = bands, wavelengths, wavelength_range
+        window = Window(lines, columns, bands, wavelengths, wavelength_range, layout, backend)
         loaded = cls()
-        loaded._measurement = _load(path, device, choice, lines, backend, progress, cube_only=False)
+        loaded._measurement = _load(path, device, window, key, axes, progress, cube_only=False)
         return loaded
 
     def save(
-        self, path: PathLike, key: str | None = None, *, progress: Progress | None = None
+        self,
+        path: PathLike,
+        key: str | None = None,
+        *,
+        compression: Compression = None,
+        axes: Axes | None = None,
+        progress: Progress | None = None,
     ) -> None:
         """Writes the cube as `Image.save` does, and each other image beside it as NAME.KEY.hdr.
 
-        With a `key` it writes that image alone. A failure leaves the folder as it was.
+        With a `key` it writes that image alone; TIFF and .npy hold only one. A failure leaves
+        the folder as it was.
         """
         if key == "":
             raise ArgumentError("the key is empty; give None to save all the images")
-        self._measurement.save(os.fsencode(path), key or "", progress)
+        self._measurement.save(
+            os.fsencode(path), key or "", compression_number(compression), axes_text(axes), progress
+        )
 
     def sdk_image(self, key: str = "cube") -> Image:
         """An image as the cuvis SDK gives it: a type that it lacks becomes a float32 copy."""
@@ -103,19 +122,28 @@ def load(
     wavelengths: Numbers | None = None,
     wavelength_range: Interval | None = None,
     lines: slice | None = None,
+    columns: slice | None = None,
+    layout: Layout = "bip",
+    key: str | None = None,
+    axes: Axes | None = None,
     backend: Backend = "auto",
     progress: Progress | None = None,
 ) -> Image:
-    """Loads an ENVI file, named by its header or its data, as (height, width, channels).
+    """Loads a cube from ENVI, TIFF, .npy, .npz, .mat or HDF5. The file's contents tell which.
+
+    The result is (height, width, channels), or with `layout` "bsq" channels first, or "bil".
 
     It reads little more than what is picked: `bands` by index, slice or mask, or the nearest to
-    each of `wavelengths`, or all in `wavelength_range`, a pair of nanometres; and the slice
-    `lines`.
+    each of `wavelengths`, or all in `wavelength_range`, a pair of nanometres; and the slices
+    `lines` and `columns`.
+
+    An array in a file is taken for (height, width, channels), unless `axes` gives its order, such
+    as "chw". Of a file with several arrays, it takes the one with three axes, or the one named `key`.
 
     `progress(done, total)` hears of the bytes moved, and cancels the load by returning False.
     """
-    choice = bands, wavelengths, wavelength_range
-    loaded = _load(path, device, choice, lines, backend, progress, cube_only=True)
+    window = Window(lines, columns, bands, wavelengths, wavelength_range, layout, backend)
+    loaded = _load(path, device, window, key, axes, progress, cube_only=True)
     try:
         return Image(loaded.image("cube"))
     finally:

@@ -22,7 +22,7 @@ Metadata: TypeAlias = Mapping[str, object]
 # The names of all formats. Their numbers start at 1, and the first unused one is named "unknown".
 _FORMATS = tuple(itertools.takewhile("unknown".__ne__, map(_core.format_name, itertools.count(1))))
 _DTYPES = tuple(np.dtype(name) for name in _FORMATS)
-_AXES = {"bip": "hwc", "bil": "hcw", "bsq": "chw"}
+AXES_OF = {"bip": "hwc", "bil": "hcw", "bsq": "chw"}
 
 
 def format_of(dtype: ElementType) -> int:
@@ -87,7 +87,7 @@ class Geometry(NamedTuple):
             raise ArgumentError(
                 f"the shape {tuple(shape)} has {len(shape)} axes; an image has 3, or 2 for one band"
             )
-        axes = _AXES[layout] if len(shape) == 3 else "hw"
+        axes = AXES_OF[layout] if len(shape) == 3 else "hw"
         extent = {a: unsigned("an extent", n) for a, n in zip(axes, shape, strict=True)}
         return cls(extent["w"], extent["h"], extent.get("c", 1), format_of(dtype), layout_number)
 
@@ -114,7 +114,7 @@ class Geometry(NamedTuple):
     @property
     def shape(self) -> tuple[int, ...]:
         extent = {"w": self.width, "h": self.height, "c": self.channels}
-        return tuple(extent[axis] for axis in _AXES[self.layout_name])
+        return tuple(extent[axis] for axis in AXES_OF[self.layout_name])
 
     @property
     def channel_shape(self) -> tuple[Any, ...]:

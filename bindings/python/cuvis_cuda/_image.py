@@ -1,8 +1,7 @@
 """Buffers with a description."""
 
 import os
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +11,8 @@ from ._base import Backend, backend_number, unsigned
 from ._buffer import Buffer
 from ._devices import Device, ordinal_of
 from ._errors import ArgumentError
+from ._file_options import Axes, Compression, PathLike, Progress, axes_text, compression_number
 from ._geometry import Geometry, Layout, wavelengths_of
-
-PathLike: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
-# Called with the bytes that are done and their total. Returning False cancels the work.
-Progress: TypeAlias = Callable[[int, int], bool | None]
 
 
 class Image(Buffer):
@@ -95,12 +91,29 @@ class Image(Buffer):
         picture = Image(_core.preview(self, unsigned("max_side", max_side or 0)))
         return np.repeat(picture.numpy(), 3 // picture.channels, axis=2)
 
-    def save(self, path: PathLike, *, progress: Progress | None = None) -> None:
-        """Writes an ENVI header and data file. A failure leaves the folder as it was."""
+    def save(
+        self,
+        path: PathLike,
+        *,
+        compression: Compression = None,
+        axes: Axes | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Writes TIFF or .npy if the path ends so, and else an ENVI header and data file.
+
+        `compression` may be "deflate" for TIFF. A .npy file is (height, width, channels) unless
+        `axes` is "hcw" or "chw". A failure leaves the folder as it was.
+        """
         holder = _core.create_measurement()
         try:
             holder.put("cube", self)
-            holder.save(os.fsencode(path), "cube", progress)
+            holder.save(
+                os.fsencode(path),
+                "cube",
+                compression_number(compression),
+                axes_text(axes),
+                progress,
+            )
         finally:
             holder.close()
 

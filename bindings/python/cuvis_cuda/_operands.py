@@ -10,7 +10,7 @@ from ._buffer import Buffer
 from ._devices import HOST, name_of
 from ._errors import ArgumentError
 from ._geometry import Geometry, is_element_type
-from ._image import PathLike
+from ._file_options import PathLike
 from ._making import copy_to_image, view_of
 from ._selection import Numbers, numbers_in
 from ._sources import ForeignArray, foreign_array_of, host_array, is_jax_array, is_tensor

@@ -12,8 +12,8 @@ from ._conversion import Conversion
 from ._devices import Device, ordinal_of
 from ._errors import ArgumentError, Error, HandleError, NotFoundError
 from ._file_info import FileInfo, file_info_of
+from ._file_options import PathLike
 from ._geometry import Geometry
-from ._image import PathLike
 from ._making import empty
 from ._publisher import ChannelInfo, _as_info
 from ._selection import span_of

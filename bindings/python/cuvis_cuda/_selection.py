@@ -44,7 +44,10 @@ def _range_of(what: str, part: slice, size: int) -> range:
 
 
 def span_of(what: str, part: slice | None, size: int | None) -> tuple[int, int]:
-    """The first of some lines or columns, and their count, where 0 reaches to the edge."""
+    """The first of some lines or columns, and their count, where 0 reaches to the edge.
+
+    Without the `size`, the slice must not count from the end.
+    """
     if part is None:
         return 0, 0
     if not isinstance(part, slice) or part.step not in (None, 1):
@@ -53,8 +56,6 @@ def span_of(what: str, part: slice | None, size: int | None) -> tuple[int, int]:
     if size is not None:
         chosen = _range_of(what, part, size)
         start, stop = chosen.start, chosen.stop
-    elif min(start, stop or 0) < 0:
-        raise ArgumentError(f"{what} is {part}; those of a file are counted from its start")
     if stop is not None and stop <= start:
         raise ArgumentError(f"{what} is {part}, which is empty")
     return unsigned(what, start), 0 if stop is None else unsigned(what, stop - start)

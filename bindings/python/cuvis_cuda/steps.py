@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from ._base import unsigned
 from ._chain import Chain, Step, native_chain, steps_in
 from ._errors import ArgumentError
-from ._image import PathLike
+from ._file_options import PathLike
 from ._sklearn import steps_of_model
 from ._sources import host_array
 

@@ -91,12 +91,11 @@ def test_a_conversion_and_a_load_pick_the_same_bands(raw, tmp_path, choice, pick
         assert np.array_equal(result.wavelengths, raw.wavelengths[picked])
 
 
-def test_a_files_lines_are_counted_from_its_start(raw, tmp_path):
+def test_a_files_lines_are_counted_from_either_end(raw, tmp_path):
     raw.save(path := tmp_path / "a.hdr")
     assert same(cuvis_cuda.load(path, DEVICE, lines=slice(3, None)), RAW[3:])
     assert same(cuvis_cuda.load(path, DEVICE, lines=slice(2)), RAW[:2])
-    with pytest.raises(cuvis_cuda.ArgumentError, match="counted from its start"):
-        cuvis_cuda.load(path, DEVICE, lines=slice(-2, None))
+    assert same(cuvis_cuda.load(path, DEVICE, lines=slice(-2, None)), RAW[-2:])
 
 
 @pytest.mark.parametrize(
