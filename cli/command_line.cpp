@@ -45,6 +45,13 @@ void add_positional(App& command, const char* name, auto& target, const char* he
   command.add_option(name, target, help)->type_name("")->required();
 }
 
+constexpr const char* kCubeFile = "A TIFF or .npy file, or an ENVI header or data file";
+
+void add_axes_option(App& command, std::string& axes) {
+  command.add_option("--axes", axes, "The order of a .npy file's axes: hwc (default), chw, ...")
+      ->type_name("ORDER");
+}
+
 void add_device_option(App& command, DeviceArguments& arguments) {
   add_option(command, "--device", arguments.device, kDevice,
              "The GPU's number, or host; by default 0, or host without a GPU");
@@ -124,8 +131,9 @@ Examples:
 
 void define_info(App& command) {
   auto& arguments = bind_to(command, run_info);
-  command.description("Describe an ENVI cube from its header, without loading it");
-  add_positional(command, "FILE", arguments.file, "The ENVI header or data file");
+  command.description("Describe a cube from its header, without loading it");
+  add_positional(command, "FILE", arguments.file, kCubeFile);
+  add_axes_option(command, arguments.axes);
   command.footer(R"(Long values are cut short; --json gives them whole.
 
 Examples:
@@ -135,8 +143,9 @@ Examples:
 
 void define_share(App& command) {
   auto& arguments = bind_to(command, run_share);
-  command.description("Load an ENVI cube, print its token, and hold it until interrupted");
-  add_positional(command, "FILE", arguments.file, "The ENVI header or data file");
+  command.description("Load a cube, print its token, and hold it until interrupted");
+  add_positional(command, "FILE", arguments.file, kCubeFile);
+  add_axes_option(command, arguments.axes);
   add_device_and_backend_options(command, arguments);
   command.footer(R"(The token alone goes to standard output.
 
@@ -150,8 +159,7 @@ void define_open(App& command) {
   auto& arguments = bind_to(command, run_open);
   command.description("Map a shared cube read-only, and print its geometry and checksum");
   add_positional(command, "TOKEN", arguments.token, "What `cuvis-cuda share` printed");
-  command
-      .add_option("--save", arguments.save_path, "Write the cube as an ENVI header and data file")
+  command.add_option("--save", arguments.save_path, "Write the cube as ENVI, or as .tif or .npy")
       ->type_name("X.hdr");
   add_option(command, "--png", arguments.png_path, kPngPath, "Write a false-colour picture");
   command.footer(R"help(Examples:
@@ -162,9 +170,16 @@ void define_open(App& command) {
 
 void define_convert(App& command) {
   auto& arguments = bind_to(command, run_convert);
-  command.description("Calibrate, crop, pick bands of and reorder an ENVI cube");
-  add_positional(command, "INPUT", arguments.input, "The ENVI header or data file");
-  add_positional(command, "OUTPUT", arguments.output, "The ENVI header or data file to write");
+  command.description("Calibrate, crop, pick bands of and reorder a cube of any size");
+  add_positional(command, "INPUT", arguments.input, kCubeFile);
+  add_axes_option(command, arguments.axes);
+  add_positional(command, "OUTPUT", arguments.output,
+                 "A .tif or .npy file; any other name gives ENVI");
+  command.add_flag("--deflate", arguments.deflates, "Compress a TIFF OUTPUT");
+  command
+      .add_option("--output-axes", arguments.output_axes,
+                  "Of a .npy OUTPUT: hwc (default), hcw or chw")
+      ->type_name("ORDER");
   add_device_option(command, arguments);
   add_conversion_options(command, arguments.conversion);
   auto* flags = command.add_flag("--flags", arguments.saves_flags,
@@ -175,22 +190,23 @@ void define_convert(App& command) {
       ->needs(flags);
   command.footer(
       R"(The format is the input's, or float32 with a reference, steps, a scale or an offset.
-ENVI has no float16, so those values are written as float32.
+ENVI has no float16, so there those values are written as float32.
 
 Examples:
   cuvis-cuda convert scan.hdr out.hdr --dark dark.hdr --white white.hdr --format uint16
   cuvis-cuda convert scan.hdr out.hdr --white white.hdr --range 450-900 --clamp 0,1 --layout bsq
   cuvis-cuda convert scan.hdr out.hdr --wavelengths 640,550,460 --columns 101-300 --lines 1-200
-  cuvis-cuda convert scan.hdr classes.hdr --dark dark.hdr --white white.hdr --steps sorter.json)");
+  cuvis-cuda convert scan.hdr classes.hdr --dark dark.hdr --white white.hdr --steps sorter.json
+  cuvis-cuda convert cube.npy cube.tif --axes chw --deflate)");
 }
 
 void define_publish(App& command) {
   auto& arguments = bind_to(command, run_publish);
-  command.description("Stream ENVI cubes or a recording through a channel, as a camera would");
+  command.description("Stream cubes or a recording through a channel, as a camera would");
   add_positional(command, "NAME", arguments.name,
                  "The channel's name: letters, digits, _, . and -");
   add_positional(command, "FILE", arguments.files,
-                 "A recording's folder, or ENVI files of one shape");
+                 "A recording's folder, or ENVI, TIFF or .npy files of one shape");
   command.add_flag("--as-lines", arguments.as_lines, "Play cubes line by line, on a line channel");
   add_option(command, "--fps", arguments.rate, kRate,
              "Frames or lines a second; by default as recorded, or 10 frames, 500 lines");
@@ -282,7 +298,7 @@ void define_demo(App& command) {
       "Share and stream a cube between processes, with checks, timings and a picture");
   command
       .add_option("FILE", arguments.file,
-                  "An ENVI file; by default a generated 410 x 410 x 164 scene")
+                  "A cube's file; by default a generated 410 x 410 x 164 scene")
       ->type_name("");
   add_device_and_backend_options(command, arguments);
   add_option(command, "--png", arguments.png_path, kPngPath,

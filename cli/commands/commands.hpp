@@ -22,11 +22,13 @@ void run_doctor(const DoctorArguments& arguments);
 
 struct InfoArguments {
   std::string file;
+  std::string axes;
 };
 void run_info(const InfoArguments& arguments);
 
 struct ShareArguments : DeviceArguments {
   std::string file;
+  std::string axes;
 };
 void run_share(const ShareArguments& arguments);
 
@@ -41,6 +43,9 @@ struct ConvertArguments : DeviceArguments {
   std::string input;
   std::string output;
   ConversionArguments conversion;
+  std::string axes;
+  std::string output_axes;
+  bool deflates = false;
   bool saves_flags = false;
 };
 void run_convert(const ConvertArguments& arguments);

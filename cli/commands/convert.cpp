@@ -3,12 +3,10 @@
 #include "commands/commands.hpp"
 #include "common/json.hpp"
 #include "conversion/converter.hpp"
-#include "cuvis_cuda/memory.hpp"
+#include "cube/library.hpp"
 
 namespace cli {
 namespace {
-
-using cuvis_cuda::Format;
 
 // Protects the source files, because a conversion cannot be undone.
 void refuse_to_replace(const std::optional<std::string>& source, std::string_view role,
@@ -27,6 +25,11 @@ void refuse_to_overwrite(const std::optional<std::string>& source, std::string_v
                 format_text("writing {} would replace the {}; name another output", output, role));
 }
 
+cuvis_cuda::FileInfo describe_saved(const std::string& path, const std::string& axes) {
+  const WarningsHidden hidden;  // they would repeat the input's
+  return cuvis_cuda::File::open(path, axes).info();
+}
+
 }  // namespace
 
 void run_convert(const ConvertArguments& arguments) {
@@ -43,18 +46,29 @@ void run_convert(const ConvertArguments& arguments) {
     refuse_to_overwrite(reflectance->certificate, "certificate", output);
   }
 
-  Converter converter(conversion, input, describe_file(input), device);
-  Description saved = converter.result();
-  const Buffer result = cuvis_cuda::allocate_image(device, saved);
-  converter.load_into(input, result, true);
-  save_cube(result, output, arguments.saves_flags ? converter.load_flags(input) : Buffer());
+  const auto source = cuvis_cuda::File::open(input, arguments.axes);
+  const Converter converter(conversion, input, source.info().description, device);
+  using cuvis_cuda::Compression;
+  converter.convert_file(
+      source, output,
+      {.compression = arguments.deflates ? Compression::kDeflate : Compression::kNone,
+       .axes = arguments.output_axes},
+      arguments.saves_flags);
 
-  uint64_t bytes = result.size();
-  if (saved.geometry.format == Format::kFloat16) {
-    console::note("ENVI has no float16, so the file holds the rounded values as float32.");
-    saved.geometry.format = Format::kFloat32;
-    bytes *= 2;
+  Description saved = converter.result();
+  const cuvis_cuda::FileInfo file = describe_saved(output, arguments.output_axes);
+  if (file.description.geometry.format != saved.geometry.format) {
+    console::note(format_text("{} has no float16, so the file holds the rounded values as float32.",
+                              file.format_name));
   }
+  if (conversion.options.layout && saved.geometry.layout != file.interleave &&
+      file.format_name == "NPY") {
+    console::note(
+        "A .npy file has the order of --output-axes, by default hwc, whatever --layout says.");
+  }
+  saved.geometry.format = file.description.geometry.format;
+  saved.geometry.layout = file.interleave;
+  const uint64_t bytes = sizes_of(saved.geometry).total;
   auto lines = image_lines(saved);
   if (const auto factor = header_value(saved, "reflectance scale factor"); !factor.empty()) {
     lines.push_back(row("reflectance", factor + " is 100%"));

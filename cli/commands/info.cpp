@@ -23,14 +23,15 @@ std::string first_words(const std::string& value) {
 }  // namespace
 
 void run_info(const InfoArguments& arguments) {
-  const cuvis_cuda::FileInfo file = cuvis_cuda::file_info(arguments.file);
+  const cuvis_cuda::FileInfo file = cuvis_cuda::File::open(arguments.file, arguments.axes).info();
   const Description& cube = file.description;
   const uint64_t bytes = sizes_of(cube.geometry).total;
 
   Description as_stored = cube;
   as_stored.geometry.layout = file.interleave;
   auto lines = image_lines(as_stored);
-  lines.push_back(row("header", file.header_path));
+  lines.push_back(row("format", file.format_name));
+  if (file.header_path != file.data_path) lines.push_back(row("header", file.header_path));
   lines.push_back(row("data", format_text("{}, {}{}", file.data_path, format_size(bytes),
                                           file.big_endian ? ", big-endian" : "")));
   for (const std::string& key : file.companions) lines.push_back(row("companion", key));
@@ -40,7 +41,8 @@ void run_info(const InfoArguments& arguments) {
   }
   for (const auto& line : split_lines(cube.comments)) lines.push_back(row("comment", line));
 
-  console::report({{"header_path", file.header_path},
+  console::report({{"file_format", file.format_name},
+                   {"header_path", file.header_path},
                    {"data_path", file.data_path},
                    {"interleave", layout_name(file.interleave)},
                    {"byte_order", file.big_endian ? "big" : "little"},

@@ -9,7 +9,7 @@ namespace cli {
 
 void run_share(const ShareArguments& arguments) {
   const DeviceAndBackend location = choose_device(arguments);
-  const Buffer cube = load_cube(arguments.file, location);
+  const Buffer cube = load_cube(arguments.file, location, arguments.axes);
   const cuvis_cuda::Export shared(cube);
   const std::string token = format_token(shared);
   const std::string backend = backend_name(shared.info().backend);

@@ -52,8 +52,7 @@ auto refusing_as(const char* kind, const std::string& context, Call call) try {
 }  // namespace
 
 Converter::Converter(const ConversionArguments& arguments, const std::string& path,
-                     const Description& scene, int device)
-    : scene_path_(path) {
+                     const Description& scene, int device) {
   auto options = options_for(arguments, path, scene);
   options.progress = [this](uint64_t done, uint64_t total) {
     bar_ ? bar_->update(done, total) : interrupt::throw_if_caught();
@@ -79,21 +78,14 @@ Converter::Converter(const ConversionArguments& arguments, const std::string& pa
   bar_.reset();
 }
 
-void Converter::load_into(const std::string& path, const Buffer& target, bool shows_progress) {
-  if (shows_progress) bar_.emplace("Loading");
-  const WarningsHidden hidden;
-  // The file may have been replaced since its header was checked.
-  refusing_as("mismatch", "a file does not match " + scene_path_,
-              [&] { conversion_.load_into(path, target); });
-  bar_.reset();
-}
-
-Buffer Converter::load_flags(const std::string& path) {
-  bar_.emplace("Flagging");
-  const WarningsHidden hidden;
-  Buffer flags = conversion_.load_flags(path);
-  bar_.reset();
-  return flags;
+void Converter::convert_file(const cuvis_cuda::File& source, const std::string& path,
+                             cuvis_cuda::SaveOptions options, bool with_flags) const {
+  ProgressBar bar("Converting");
+  options.progress = [&](uint64_t done, uint64_t total) {
+    bar.update(done, total);
+    return true;
+  };
+  conversion_.convert_file(source, path, options, with_flags);
 }
 
 }  // namespace cli

@@ -10,8 +10,7 @@
 
 namespace cli {
 
-// The conversion that the command line asks for, planned for files that are like one scene. The
-// caller has printed each file's warnings already, so these calls do not.
+// The conversion that the command line asks for, planned for files that are like one scene.
 class Converter : cuvis_cuda::impl::Immovable {
  public:
   // Checks the arguments against the scene's header, and loads the references.
@@ -21,11 +20,10 @@ class Converter : cuvis_cuda::impl::Immovable {
   Description result() const { return conversion_.description(); }
   const cuvis_cuda::Conversion& plan() const { return conversion_; }
   // Throws if the user interrupts it.
-  void load_into(const std::string& path, const Buffer& target, bool shows_progress);
-  Buffer load_flags(const std::string& path);
+  void convert_file(const cuvis_cuda::File& source, const std::string& path,
+                    cuvis_cuda::SaveOptions options, bool with_flags) const;
 
  private:
-  std::string scene_path_;
   std::optional<ProgressBar> bar_;
   cuvis_cuda::Conversion conversion_;
 };

@@ -29,20 +29,21 @@ cuvis_cuda::Description describe_file(const std::string& path) {
   return cuvis_cuda::file_info(path).description;
 }
 
-Buffer load_cube(const std::string& path, DeviceAndBackend location) {
+Buffer load_cube(const std::string& path, DeviceAndBackend location, const std::string& axes) {
   ProgressBar bar("Loading");
   // No command uses companion images.
-  return Measurement::load(
-             path, location.device,
-             {.backend = location.backend, .progress = progress_callback(bar), .cube_only = true})
+  return Measurement::load(path, location.device,
+                           {.backend = location.backend,
+                            .progress = progress_callback(bar),
+                            .cube_only = true,
+                            .axes = axes})
       .image();
 }
 
-void save_cube(const Buffer& cube, const std::string& path, const Buffer& flags) {
+void save_cube(const Buffer& cube, const std::string& path) {
   ProgressBar bar("Saving");
   const auto measurement = Measurement::create();
   measurement.put("cube", cube);
-  if (flags) measurement.put(CUVIS_MESU_CUBE_INFO_KEY, flags);
   measurement.save(path, {.progress = progress_callback(bar)});
 }
 

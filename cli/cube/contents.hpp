@@ -15,9 +15,8 @@ using cuvis_cuda::Buffer;
 cuvis_cuda::Description describe_file(const std::string& path);
 
 // Each of these shows a progress bar, and throws if the user interrupts it.
-Buffer load_cube(const std::string& path, DeviceAndBackend location);
-// The flags, unless they are empty, become the cube's companion.
-void save_cube(const Buffer& cube, const std::string& path, const Buffer& flags = {});
+Buffer load_cube(const std::string& path, DeviceAndBackend location, const std::string& axes = {});
+void save_cube(const Buffer& cube, const std::string& path);
 // The SHA-256 of the bytes in memory order.
 std::string checksum(const Buffer& buffer);
 

@@ -159,7 +159,7 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_run_into(CUVIS_CUDA_CONVERSION
 
 /**
  * Loads a file through the conversion, into a new image that is complete when this returns. Only
- * the chosen lines and bands are loaded. The file has the planned size and format, in any
+ * the crop and the chosen bands are loaded. The file has the planned size and format, in any
  * interleave, and is checked and described as a source of cuvis_cuda_conversion_run() is. The
  * conversion's `progress` hears of the bytes that are loaded, and then of a run on the host device.
  */
@@ -174,6 +174,20 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_load(CUVIS_CUDA_CONVERSION i_c
 CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSION i_conversion,
                                                             const CUVIS_CHAR* i_path,
                                                             CUVIS_CUDA_MEM i_target);
+
+/**
+ * Converts a file of cuvis_cuda_file_open() into another, which it saves as
+ * cuvis_cuda_measurement_save() does. It works on a few lines at a time, so the cube may be larger
+ * than memory, and it reads, converts and writes at once. With @p i_withFlags other than 0, the
+ * flags of cuvis_cuda_conversion_run_flags() are saved too, as the companion
+ * #CUVIS_MESU_CUBE_INFO_KEY.
+ *
+ * The source is checked as in cuvis_cuda_conversion_load(), and a path that would replace it is
+ * refused. The options' `progress` hears of the result's bytes; they have no `key`.
+ */
+CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_conversion_convert_file(
+    CUVIS_CUDA_CONVERSION i_conversion, CUVIS_CUDA_FILE i_source, const CUVIS_CHAR* i_path,
+    int i_withFlags, const cuvis_cuda_save_options_t* i_pOptions);
 
 /**
  * As cuvis_cuda_file_describe(), but the description is that of the image which

@@ -1,6 +1,7 @@
 #include "api/file_options.hpp"
 #include "api/handles.hpp"
 #include "convert/conversion.hpp"
+#include "io/convert_file.hpp"
 #include "io/file_summary.hpp"
 #include "io/save.hpp"
 
@@ -77,6 +78,23 @@ CUVIS_STATUS cuvis_cuda_conversion_describe_file(CUVIS_CUDA_CONVERSION i_convers
   });
 }
 
+CUVIS_STATUS cuvis_cuda_conversion_convert_file(CUVIS_CUDA_CONVERSION i_conversion,
+                                                CUVIS_CUDA_FILE i_source, const CUVIS_CHAR* i_path,
+                                                int i_withFlags,
+                                                const cuvis_cuda_save_options_t* i_pOptions) {
+  return guarded(__func__, [&] {
+    const auto options = read_options(i_pOptions);
+    const char* path = non_null(i_path, "i_path");
+    if (options.key != nullptr) fail(CUVIS_CUDA_ERROR_ARGUMENT, "a conversion's result has no key");
+    const auto conversion = handles().get<Conversion>(i_conversion);
+    const auto source = handles().get<FileSummary>(i_source);
+    SaveSettings settings = settings_of(options);
+    settings.stale = StaleCompanions::kRemove;
+    convert_file(*conversion, source->open_file(), path, settings, i_withFlags != 0,
+                 progress_of(options, path));
+  });
+}
+
 CUVIS_STATUS cuvis_cuda_file_get_description(CUVIS_CUDA_FILE i_file,
                                              cuvis_cuda_image_description_t* o_pDescription) {
   return guarded(__func__, [&] {
@@ -100,6 +118,7 @@ CUVIS_STATUS cuvis_cuda_file_would_replace(const CUVIS_CHAR* i_savePath,
   return guarded(__func__, [&] {
     auto& replaces = required(o_pReplaces, "o_pReplaces");
     const char* save_path = non_null(i_savePath, "i_savePath");
-    replaces = would_replace(save_path, non_null(i_cubePath, "i_cubePath")) ? 1 : 0;
+    replaces =
+        would_replace(save_path, *open_cube_quietly(non_null(i_cubePath, "i_cubePath"))) ? 1 : 0;
   });
 }

@@ -252,30 +252,4 @@ Describer::Outcome Conversion::outcome_for(const Describer& describer, const Sou
   fail(error.kind(), "{}: {}", file.path, error.what());
 }
 
-std::shared_ptr<Buffer> Conversion::load(const SourceFile& file,
-                                         std::shared_ptr<Buffer> target) const {
-  const Geometry& geometry = result().geometry();
-  if (target) check_operand(*target, geometry, "target");
-  const PlannedInUse planned(*this);
-  auto [description, marking] =
-      outcome_for(planned->describer, file, target ? target->parts().description : nullptr);
-  if (!target) target = allocate_image(device_, backend_, std::move(description));
-  await_default_stream(target->writable(0, target->size()));
-  const auto pages = target->storage().hold_pages_in_place();
-
-  const Selection& selection = planned->describer.selection();
-  const Arithmetic& arithmetic = planned->describer.arithmetic();
-  // A load already gives whole lines of the selected bands as BIP, so no second pass is needed.
-  if (!arithmetic.changes_values() && geometry.format == source_.format &&
-      geometry.width == source_.width && geometry.layout == CUVIS_CUDA_LAYOUT_BIP) {
-    file.read(selection, *target, progress_);
-    return target;
-  }
-  const LoadedPart part = file.load(selection, device_, progress_);
-  ConversionPlan(device_, description_of(*part.image).geometry(), part.selection, geometry,
-                 arithmetic)
-      .run_now(*part.image, *target, marking, progress_);
-  return target;
-}
-
 }  // namespace cuvis_cuda::impl

@@ -41,6 +41,8 @@ class Conversion : Immovable {
   void fence_contexts() const;
 
  private:
+  friend class FileRun;
+
   // All that depends on the references. set_references() replaces it as a whole.
   struct Planned {
     Planned(Device& device, const Describer::Description& source, const Selection& selection,

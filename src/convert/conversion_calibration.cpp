@@ -87,24 +87,4 @@ std::shared_ptr<Buffer> Conversion::run_flags(const Buffer& source, CUstream str
   return flags;
 }
 
-std::shared_ptr<Buffer> Conversion::load_flags(const SourceFile& file) const {
-  const PlannedInUse planned(*this);
-  const Describer& describer = planned->describer;
-  const auto [result, marking] = outcome_for(describer, file, nullptr);
-  const LoadedPart part = file.load(describer.selection(), device_, progress_);
-  auto flags = allocate_image(device_, backend_, describe_flags(*result));
-  const Flagger flagger(device_, description_of(*part.image).geometry(), part.selection,
-                        result->geometry(), describer.arithmetic(), saturation_);
-  try {
-    flagger.run(part.image->start(), flags->start(), nullptr, marking);
-    await_default_stream(flags->whole());
-  } catch (...) {
-    flagger.fence_contexts();
-    part.image->fence_contexts();
-    flags->fence_contexts();
-    throw;
-  }
-  return flags;
-}
-
 }  // namespace cuvis_cuda::impl

@@ -39,6 +39,14 @@ std::vector<BandTerms<Real>> terms_of(const Arithmetic& arithmetic, uint64_t ban
 
 }  // namespace
 
+StridedView reference_view(const Buffer& reference, uint64_t first_line) {
+  const Geometry& geometry = description_of(reference).geometry();
+  StridedView view = strided_view_of(geometry, reference.start());
+  if (geometry.height == 1) view.line = 0;
+  view.start += first_line * view.line;
+  return view;
+}
+
 bool Arithmetic::changes_values() const {
   return !scale.empty() || !offset.empty() || dark.image || white.image || minimum != -kInfinity ||
          maximum != kInfinity || steps;
@@ -121,11 +129,8 @@ void ConversionPlan::set_arithmetic(const Arithmetic& arithmetic) {
   params_.reference_format = is_wide ? CUVIS_CUDA_FORMAT_FLOAT64 : CUVIS_CUDA_FORMAT_UINT16;
   const auto use = [&](const std::shared_ptr<Buffer>& reference) {
     if (!reference) return StridedView{};
-    const Geometry& geometry = tables_.emplace_back(reference)->description()->geometry();
-    params_.reference_format = geometry.format;
-    StridedView view = strided_view_of(geometry, reference->start());
-    if (geometry.height == 1) view.line = 0;
-    return view;
+    params_.reference_format = tables_.emplace_back(reference)->description()->geometry().format;
+    return reference_view(*reference, arithmetic.first_line);
   };
   params_.dark = use(arithmetic.dark.image);
   params_.white = use(arithmetic.white.image);

@@ -23,6 +23,9 @@ struct PreparedReference {
   Exposures exposures;
 };
 
+// A view of a prepared reference from one of its lines on. If it has only one, that serves for all.
+StridedView reference_view(const Buffer& reference, uint64_t first_line);
+
 // What the kernels' white is made from. Each part is kept, so that another can be replaced.
 struct WhiteTerms {
   PreparedReference capture;
@@ -44,6 +47,8 @@ struct Arithmetic {
   PreparedReference dark;
   PreparedReference white;
   WhiteTerms white_terms;
+  // Where a run is on a part of the result: the line of the references at which that part starts.
+  uint64_t first_line = 0;
 
   bool changes_values() const;
 };

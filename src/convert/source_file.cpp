@@ -4,14 +4,12 @@
 
 namespace cuvis_cuda::impl {
 
-LoadedPart SourceFile::load(Selection wanted, Device& device,
-                            const ProgressCallback& progress) const {
-  const Crop crop = wanted.crop;
-  wanted.crop = {0, crop.y, description->geometry().width, crop.height};
-  const Geometry geometry = wanted.geometry_in(description->geometry());
+LoadedPart SourceFile::load(const Selection& window, Device& device,
+                            const ProgressCallback& progress, int32_t layout) const {
+  Geometry geometry = window.geometry_in(description->geometry());
+  geometry.layout = layout;
   LoadedPart part{allocate_image(device, geometry), Selection(geometry)};
-  part.selection.crop = {crop.x, 0, crop.width, crop.height};
-  read(wanted, *part.image, progress);
+  read(window, layout, *part.image, progress);
   return part;
 }
 

@@ -20,13 +20,14 @@ struct LoadedPart {
 struct SourceFile {
   std::string path;
   std::shared_ptr<const ImageDescription> description;
-  // Loads whole lines of some bands as BIP, and waits until they have arrived in the target.
-  std::function<void(const Selection& lines, const Buffer& target,
+  // Loads a window in that layout, and waits until it has arrived in the target.
+  std::function<void(const Selection& window, int32_t layout, const Buffer& target,
                      const ProgressCallback& progress)>
       read;
 
-  // Loads the lines and bands of a selection. The progress counts the bytes that are loaded.
-  LoadedPart load(Selection wanted, Device& device, const ProgressCallback& progress) const;
+  // Loads a window into a new image. The progress counts its bytes.
+  LoadedPart load(const Selection& window, Device& device, const ProgressCallback& progress,
+                  int32_t layout = CUVIS_CUDA_LAYOUT_BIP) const;
 };
 
 }  // namespace cuvis_cuda::impl

@@ -66,12 +66,13 @@ SourceFile open_source_file(const std::string& path) {
 SourceFile as_source_file(const std::string& path,
                           const std::shared_ptr<const CubeReader>& reader) {
   return {path, reader->cube().description,
-          [reader](const Selection& lines, const Buffer& target, const ProgressCallback& progress) {
+          [reader](const Selection& window, int32_t layout, const Buffer& target,
+                   const ProgressCallback& progress) {
             const auto report = [&](uint64_t done) {
               if (progress) progress(done, target.size());
             };
             report(0);
-            read_window(*reader, lines, CUVIS_CUDA_LAYOUT_BIP, target, report);
+            read_window(*reader, window, layout, target, report);
           }};
 }
 

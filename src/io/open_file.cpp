@@ -41,11 +41,7 @@ void require_fits_target(const ImageDescription& whole, const ImageDescription& 
 }  // namespace
 
 OpenFile::OpenFile(std::string path, const std::optional<Axes>& axes)
-    : path_(std::move(path)), reader_(open_cube(path_, axes)) {
-  // The check for a changed file, which guards the mapping, is off for a scan that still grows.
-  const RawCube* raw = reader_->raw();
-  if (raw != nullptr && !reader_->cube().is_growing) mapping_.emplace(raw->file());
-}
+    : path_(std::move(path)), reader_(open_cube(path_, axes)) {}
 
 std::shared_ptr<Buffer> OpenFile::read(const WindowRequest& request, Device& device, int backend,
                                        const ProgressCallback& progress) const {
@@ -94,8 +90,12 @@ void OpenFile::fill(const FilePart& part, const Buffer& target,
 // Through a mapping, pages that are not in memory would come from the disk one at a time. The
 // window's first and last element stand for all.
 bool OpenFile::suits_mapping(const Selection& window, uint64_t bytes) const {
-  if (!mapping_ || mapping_->data() == nullptr || bytes > kMaxMappedWindow) return false;
+  // The check for a changed file, which guards the mapping, is off for a scan that still grows.
+  if (reader_->raw() == nullptr || reader_->cube().is_growing || bytes > kMaxMappedWindow)
+    return false;
   const RawCube& raw = *reader_->raw();
+  std::call_once(is_mapped_, [&] { mapping_.emplace(raw.file()); });
+  if (mapping_->data() == nullptr) return false;
   const Strides strides = raw.strides();
   const auto is_cached = [&](uint64_t y, uint64_t x, uint64_t band) {
     return raw.file().is_cached(raw.placement().offset + y * strides.line + x * strides.pixel +

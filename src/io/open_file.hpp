@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "io/load.hpp"
 #include "os/input_file.hpp"
 
@@ -29,7 +31,9 @@ class OpenFile : Immovable {
 
   std::string path_;
   std::shared_ptr<const CubeReader> reader_;
-  std::optional<FileMapping> mapping_;
+  // Made for the first window, since a file that is only streamed should be read ahead.
+  mutable std::once_flag is_mapped_;
+  mutable std::optional<FileMapping> mapping_;
 };
 
 }  // namespace cuvis_cuda::impl

@@ -105,9 +105,9 @@ void save_images(const std::string& path, const std::vector<KeyedImage>& images,
   save.commit();
 }
 
-bool would_replace(const std::string& save_path, const std::string& cube_path) {
+bool would_replace(const std::string& save_path, const CubeReader& cube) {
   std::vector<FileStatus> files;
-  for (const std::string& path : open_cube_quietly(cube_path)->paths()) {
+  for (const std::string& path : cube.paths()) {
     if (const auto facts = stat_file(path)) files.push_back(*facts);
   }
   const auto is_among_files = [&](const std::string& replaced) {

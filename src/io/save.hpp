@@ -31,8 +31,8 @@ class Save : Immovable {
 void save_images(const std::string& path, const std::vector<KeyedImage>& images,
                  const SaveSettings& settings, const ProgressCallback& progress);
 
-// Whether a save to `save_path` would replace or remove a file of the cube at `cube_path`. Files
+// Whether a save to `save_path` would replace or remove a file of the cube. Files
 // are compared by inode, so links count.
-bool would_replace(const std::string& save_path, const std::string& cube_path);
+bool would_replace(const std::string& save_path, const CubeReader& cube);
 
 }  // namespace cuvis_cuda::impl

@@ -23,7 +23,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     if (words.size() > 1 && words[1] == format_text("--{}", target->name)) chosen = target;
   }
   if (chosen == nullptr) {
-    std::fputs("the first argument is --header, --descriptor, --payload or --socket\n", stderr);
+    std::fputs("the first argument names a target, as --header does\n", stderr);
     std::exit(2);
   }
   if (!std::filesystem::is_directory(words.back())) return 0;

@@ -12,6 +12,7 @@ from . import _core, steps
 from ._base import log as _log
 from ._buffer import Buffer
 from ._conversion import Conversion, PixelFlag, band_indices, convert
+from ._convert_file import convert_file
 from ._devices import (
     Counters,
     DeviceProperties,
@@ -139,6 +140,7 @@ __all__ = [
     "channels",
     "check_backend",
     "convert",
+    "convert_file",
     "counters",
     "device_count",
     "device_properties",

@@ -1,5 +1,6 @@
 """From a raw cube to a model's input in one kernel."""
 
+import contextlib
 import enum
 import os
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ from . import _core
 from ._base import Backend, Closing, backend_number, choice, each_message_once
 from ._chain import Chain, native_chain
 from ._devices import HOST, Device, StreamLike, name_of, ordinal_of
-from ._file_info import FileInfo, file_info_of
+from ._file_info import FileInfo, describe, file_info_of, open_container
 from ._file_options import PathLike
 from ._frames import Frame
 from ._geometry import (
@@ -25,7 +26,7 @@ from ._geometry import (
     wavelengths_of,
 )
 from ._image import Image
-from ._operands import path_of, references_on, source_on, target_of
+from ._operands import loaded_if_container, path_of, references_on, source_on, target_of
 from ._selection import Indices, Interval, Numbers, bands_of, ends_of, numbers_in, span_of
 from ._sources import foreign_array_of
 
@@ -47,8 +48,11 @@ def _description_and_device(like: object) -> tuple[_core.Description, int | None
     """Returns the description of `like`, and its device unless it is a file or a host array."""
     if isinstance(like, _core.Description):
         return like, None
-    if (path := path_of(like.data_path if isinstance(like, FileInfo) else like)) is not None:
-        return _core.file_info(path)[0], None
+    if isinstance(like, FileInfo):
+        geometry = Geometry.of(like.shape, like.dtype, like.layout)
+        return geometry.described(like.wavelengths, like.metadata, like.comments), None
+    if (path := path_of(like)) is not None:
+        return describe(path)[0], None
     if isinstance(like, _core.Memory):
         return like._description(), like._device()
     if isinstance(like, Mapping):
@@ -94,7 +98,7 @@ class Conversion(Closing):
     Where the source or a reference has a `data ignore value`, no-data becomes NaN, or in an integer
     `dtype` a value that no valid element takes. The result's key says which.
 
-    `dark` and `white` are images, ENVI files, arrays or tensors with all the source's bands: a
+    `dark` and `white` are images, files, arrays or tensors with all the source's bands: a
     cube, a line, a spectrum or one number. A cube of the source's size is applied pixel by pixel,
     unless `average_references` is set or either is a line channel's window; the lines of any other
     are averaged. They are copied. A reference with other wavelengths is refused, and so is a white
@@ -178,8 +182,8 @@ class Conversion(Closing):
         """Converts an image, file, array or tensor into a new image or `out`, and returns that.
 
         `out` is an image, a publisher's slot, or a writable array or tensor without gaps, on the
-        conversion's device. A source on the host is uploaded first. Of a file, only the chosen
-        lines and bands are loaded, and the result is complete on return even with a `stream`.
+        conversion's device. A source on the host is uploaded first. Of a file, only the crop
+        and the chosen bands are loaded, and the result is complete on return even with a `stream`.
 
         The result has the source's own header keys; other wavelengths than planned are refused. An
         array or tensor has the planned wavelengths and keys about bands and values, but no place or
@@ -191,6 +195,7 @@ class Conversion(Closing):
         """
         on = self._plan.stream() if stream is None else _core.stream_address(stream)
         target = None if out is None else target_of(out, self._result, on)
+        source = loaded_if_container(source, self._ordinal, self._source.layout_name)
         if (path := path_of(source)) is not None:
             result = self._plan.load(path, target)
         else:
@@ -203,6 +208,7 @@ class Conversion(Closing):
 
         It takes a source as a call does. A flag is set if it holds in any of the picked bands.
         """
+        source = loaded_if_container(source, self._ordinal, self._source.layout_name)
         if (path := path_of(source)) is not None:
             return Image(self._plan.load_flags(path))
         on = self._plan.stream() if stream is None else _core.stream_address(stream)
@@ -231,6 +237,9 @@ class Conversion(Closing):
 
     def info(self, path: PathLike) -> FileInfo:
         """Describes the result for a file from its header alone, or refuses it as a call would."""
+        if (container := open_container(path, None, None)) is not None:
+            with contextlib.closing(container), self(path) as result:
+                return file_info_of((result._description(), *container.info()[1:]))
         return file_info_of(self._plan.describe_file(os.fsencode(path)))
 
     @property

@@ -58,9 +58,12 @@ def open_container(path: PathLike, key: str | None, axes: Axes | None) -> Contai
     return None
 
 
+def open_any(path: PathLike, key: str | None, axes: Axes | None) -> "ContainerCube | _core.File":
+    return open_container(path, key, axes) or _core.open_file(os.fsencode(path), axes_text(axes))
+
+
 def describe(path: PathLike, key: str | None = None, axes: Axes | None = None) -> "_core._FileInfo":
-    file = open_container(path, key, axes) or _core.open_file(os.fsencode(path), axes_text(axes))
-    with contextlib.closing(file):
+    with contextlib.closing(open_any(path, key, axes)) as file:
         return file.info()
 
 

@@ -1,18 +1,16 @@
 """Files that are opened once, for many windows."""
 
-import os
 from typing import Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
 from ._base import Backend, Closing
 from ._container_cube import ContainerCube
 from ._conversion import convert
 from ._devices import Device, ordinal_of
-from ._file_info import FileInfo, file_info_of, open_container
-from ._file_options import Axes, PathLike, Progress, axes_text
+from ._file_info import FileInfo, file_info_of, open_any
+from ._file_options import Axes, PathLike, Progress
 from ._geometry import Geometry, Layout
 from ._image import Image
 from ._operands import target_of
@@ -27,9 +25,7 @@ class File(Closing):
     """A file that `open_file` has parsed. Many threads may read windows of it at once."""
 
     def __init__(self, path: PathLike, device: Device, key: str | None, axes: Axes | None) -> None:
-        self._file = open_container(path, key, axes) or _core.open_file(
-            os.fsencode(path), axes_text(axes)
-        )
+        self._file = open_any(path, key, axes)
         self._device = device
         described = self._file.info()
         self._description = described[0]

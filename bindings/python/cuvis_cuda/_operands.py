@@ -7,9 +7,11 @@ import numpy as np
 from . import _core
 from ._base import backend_number
 from ._buffer import Buffer
+from ._containers import container_format
 from ._devices import HOST, name_of
 from ._errors import ArgumentError
-from ._geometry import Geometry, is_element_type
+from ._files import load
+from ._geometry import Geometry, Layout, is_element_type
 from ._file_options import PathLike
 from ._making import copy_to_image, view_of
 from ._selection import Numbers, numbers_in
@@ -75,6 +77,13 @@ def path_of(data: object) -> bytes | None:
     return os.fsencode(data) if isinstance(data, str | bytes | os.PathLike) else None
 
 
+def loaded_if_container(data: object, device: int, layout: Layout = "bip") -> object:
+    """Loads a .npz, .mat or HDF5 file, which the library cannot read. All else stays as it is."""
+    if (path := path_of(data)) is None or container_format(path) is None:
+        return data
+    return load(path, device, layout=layout)
+
+
 def _reference_on(device: int, data: object, scene: Geometry) -> _core.Memory | None:
     """Returns a dark or white reference as memory. None for a file, which the library reads."""
     if data is None or isinstance(data, _core.Memory):
@@ -99,7 +108,7 @@ def references_on(
     exposure_ratio: Numbers | None,
 ) -> _core.References:
     """Gathers a calibration's options. The `images` are the dark, the white and its dark."""
-    dark, white, white_dark = images
+    dark, white, white_dark = (loaded_if_container(each, device) for each in images)
     fractions: Numbers | None = None
     if not isinstance(white_reflectance, str | bytes | os.PathLike):
         fractions = white_reflectance

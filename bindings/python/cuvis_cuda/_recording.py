@@ -1,6 +1,8 @@
 """Recording a channel into a folder, and playing files through a channel."""
 
+import contextlib
 import os
+import tempfile
 import weakref
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,7 +10,9 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._base import Backend, Closing, backend_number, log, unsigned
+from ._containers import container_format
 from ._conversion import Conversion
+from ._convert_file import convert_file
 from ._devices import Device, ordinal_of
 from ._errors import ArgumentError, Error, HandleError, NotFoundError
 from ._file_info import FileInfo, file_info_of
@@ -144,7 +148,7 @@ def _plan_for_lines(source: FileInfo, device: Device, options: dict[str, Any]) -
 
 
 class Player(_Background):
-    """Plays a recording's folder, or ENVI files, through a new channel in the background.
+    """Plays a recording's folder, or files, through a new channel in the background.
 
     A recording has its recorded pace, layout, timestamps, user data, keys and gaps. Other files
     play at 10 frames a second, or with `as_lines` on a line channel at 500 lines a second. `rate`
@@ -177,7 +181,8 @@ class Player(_Background):
         **options: Any,
     ) -> None:
         listed = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
-        names = [os.fsencode(path) for path in listed]
+        self._copies: tempfile.TemporaryDirectory[str] | None = None
+        names = [self._readable(path, number) for number, path in enumerate(listed)]
         if rate == 0:
             raise ArgumentError("rate is 0; give at least 0.001 a second, or None")
         first_line = lines = 0
@@ -210,6 +215,20 @@ class Player(_Background):
             conversion=None if conversion is None else conversion._plan,
         )
         super().__init__(name, self._player)
+
+    def _readable(self, path: PathLike, number: int) -> bytes:
+        """A .npz, .mat or HDF5 file is played from a temporary copy that the library can read."""
+        if container_format(path) is None:
+            return os.fsencode(path)
+        self._copies = self._copies or tempfile.TemporaryDirectory(prefix="cuvis_cuda-")
+        copy = os.path.join(self._copies.name, f"{number}.hdr")
+        convert_file(path, copy, "host")
+        return os.fsencode(copy)
+
+    def close(self) -> None:
+        """Stops it, and raises a failure that `wait` has not raised. `info` stays readable."""
+        with self._copies or contextlib.nullcontext():
+            super().close()
 
     @property
     def info(self) -> PlayerInfo:

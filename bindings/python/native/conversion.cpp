@@ -127,6 +127,16 @@ std::optional<Memory> load_file(const ClosablePlan& self, const std::string& pat
   });
 }
 
+void convert_file(const ClosablePlan& self, const Closable<File>& source, const std::string& path,
+                  int compression, const std::string& axes, bool with_flags, nb::handle progress) {
+  const auto planned = self.get();
+  const auto file = source.get();
+  const SaveOptions options{{}, relay_progress(progress), Compression{compression}, axes};
+  restart_signal_timer();
+  without_gil([&] { planned->conversion.convert_file(*file, path, options, with_flags); });
+  run_deferred();
+}
+
 Memory preview_of(const Memory& memory, uint64_t max_side) {
   const auto image = synchronized(&memory);
   return Memory(without_gil([&] { return preview(*image, max_side).image; }));
@@ -168,6 +178,8 @@ void bind_conversion(nb::module_& module) {
              return Memory(file_call(
                  [&, planned = self.get()] { return planned->conversion.load_flags(path); }));
            })
+      .def("convert_file", convert_file, "source"_a, "path"_a, "compression"_a, "axes"_a,
+           "with_flags"_a, "progress"_a.none())
       .def("set_references", set_references)
       .def("run", run, "source"_a, "target"_a.none(), "stream"_a.none(), "gives_flags"_a = false);
   module.def("plan_conversion", plan, "device"_a, "source"_a, "format"_a.none(), "layout"_a.none(),

@@ -22,12 +22,10 @@ struct HostMemory {
   }
 };
 
-FlagInput input_of(const PreparedReference& reference) {
+FlagInput input_of(const PreparedReference& reference, uint64_t first_line) {
   if (!reference.image) return {};
-  const Geometry& geometry = description_of(*reference.image).geometry();
-  StridedView view = strided_view_of(geometry, reference.image->start());
-  if (geometry.height == 1) view.line = 0;
-  return {view, geometry.format, reference.no_data.value_or(NAN)};
+  return {reference_view(*reference.image, first_line),
+          description_of(*reference.image).geometry().format, reference.no_data.value_or(NAN)};
 }
 
 // A value does not fit either if it would round to the no-data marker.
@@ -87,9 +85,9 @@ Flagger::Flagger(Device& device, const Geometry& source, const Selection& select
       result_format_(result.format),
       is_wide_(needs_wide_arithmetic(source.format, result.format)),
       params_{.source = {strided_view_of(source, 0), source.format},
-              .dark = input_of(arithmetic.dark),
-              .white = input_of(arithmetic.white),
-              .captured_white = input_of(arithmetic.white_terms.capture),
+              .dark = input_of(arithmetic.dark, arithmetic.first_line),
+              .white = input_of(arithmetic.white, arithmetic.first_line),
+              .captured_white = input_of(arithmetic.white_terms.capture, arithmetic.first_line),
               .lines = result.height,
               .pixels = result.width,
               .bands = static_cast<uint32_t>(selection.bands.size()),

@@ -186,8 +186,9 @@ class FrameFeed : public Feed {
 
   // The target is passed as plain memory, since its description came from the conversion.
   void convert(SourceFile file, const Buffer& target, const Progress& progress) const {
-    file.read = [&, read = file.read](const Selection& lines, const Buffer& into, const auto&) {
-      read(lines, into, [&](uint64_t done, uint64_t /*total*/) { progress(done); });
+    file.read = [&, read = file.read](const Selection& window, int32_t layout, const Buffer& into,
+                                      const auto&) {
+      read(window, layout, into, [&](uint64_t done, uint64_t /*total*/) { progress(done); });
     };
     Buffer::Parts memory = target.parts();
     memory.description = nullptr;

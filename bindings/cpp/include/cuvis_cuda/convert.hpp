@@ -138,6 +138,19 @@ class Conversion : public Owner<Conversion, cuvis_cuda_conversion_free> {
   }
 
   /**
+   * Converts a file into another, a few lines at a time, so that it may be larger than memory; see
+   * cuvis_cuda_conversion_convert_file().
+   */
+  void convert_file(const File& source, const std::string& path, const SaveOptions& options = {},
+                    bool with_flags = false) const {
+    const char* name = detail::c_text("Conversion::convert_file", path);
+    detail::with_save_options("Conversion::convert_file", options, [&](const auto& given) {
+      return cuvis_cuda_conversion_convert_file(get(), source.get(), name, with_flags ? 1 : 0,
+                                                &given);
+    });
+  }
+
+  /**
    * Describes what load() would give, from the header alone. With a @p target, it also throws if
    * load_into() would refuse an image of that description.
    */
