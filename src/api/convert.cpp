@@ -7,7 +7,8 @@ using namespace cuvis_cuda::impl;
 
 namespace {
 
-GivenReference reference_of(CUVIS_CUDA_MEM image, const char* path, std::string_view role) {
+GivenReference reference_of(CUVIS_CUDA_MEM image, const char* path, std::string_view role,
+                            const Geometry& scene) {
   if (path == nullptr && image == CUVIS_HANDLE_NULL) return {};
   if (path == nullptr) {
     const auto buffer = handles().get<Buffer>(image);
@@ -16,7 +17,7 @@ GivenReference reference_of(CUVIS_CUDA_MEM image, const char* path, std::string_
   if (image != CUVIS_HANDLE_NULL) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT, "{0} and {0}_path are both set; give one of them", role);
   }
-  return {.file = open_source_file(path)};
+  return {.file = open_reference_file(path, scene)};
 }
 
 std::vector<double> factors_of(const double* numbers, uint64_t count, std::string_view name) {
@@ -27,11 +28,12 @@ std::vector<double> factors_of(const double* numbers, uint64_t count, std::strin
   return {numbers, numbers + count};
 }
 
-GivenReferences references_of(const cuvis_cuda_conversion_options_t& options) {
+GivenReferences references_of(const cuvis_cuda_conversion_options_t& options,
+                              const Geometry& scene) {
   GivenReferences given{
-      .dark = reference_of(options.dark, options.dark_path, "dark"),
-      .white = reference_of(options.white, options.white_path, "white"),
-      .white_dark = reference_of(options.white_dark, options.white_dark_path, "white_dark"),
+      .dark = reference_of(options.dark, options.dark_path, "dark", scene),
+      .white = reference_of(options.white, options.white_path, "white", scene),
+      .white_dark = reference_of(options.white_dark, options.white_dark_path, "white_dark", scene),
       .white_reflectance = factors_of(options.white_reflectance, options.white_reflectance_count,
                                       "white_reflectance"),
       .exposure_ratio =
@@ -60,7 +62,7 @@ CUVIS_STATUS cuvis_cuda_conversion_create(int i_device,
                            : handles().get<StepChain>(options.steps)->steps();
     conversion = handles().add(std::make_shared<Conversion>(
         device_at(i_device), source, options, read_options(options.bands, "bands"), steps,
-        references_of(options),
+        references_of(options, source->geometry()),
         cancellable(options.progress, options.progress_user, "the conversion was cancelled at")));
   });
 }
@@ -99,7 +101,8 @@ CUVIS_STATUS cuvis_cuda_conversion_load(CUVIS_CUDA_CONVERSION i_conversion,
   return guarded(__func__, [&] {
     auto& result = required(o_pResult, "o_pResult");
     const auto conversion = handles().get<Conversion>(i_conversion);
-    result = handles().add(conversion->load(open_source_file(non_null(i_path, "i_path")), nullptr));
+    result = handles().add(
+        conversion->load(open_source_file(non_null(i_path, "i_path", scene)), nullptr));
   });
 }
 
@@ -107,7 +110,8 @@ CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSION i_conversion,
                                              const CUVIS_CHAR* i_path, CUVIS_CUDA_MEM i_target) {
   return guarded(__func__, [&] {
     const auto conversion = handles().get<Conversion>(i_conversion);
-    conversion->load(open_source_file(non_null(i_path, "i_path")), handles().get<Buffer>(i_target));
+    conversion->load(open_source_file(non_null(i_path, "i_path", scene)),
+                     handles().get<Buffer>(i_target));
   });
 }
 
@@ -115,7 +119,8 @@ CUVIS_STATUS cuvis_cuda_conversion_set_references(
     CUVIS_CUDA_CONVERSION i_conversion, const cuvis_cuda_conversion_options_t* i_pOptions) {
   return guarded(__func__, [&] {
     const auto conversion = handles().get<Conversion>(i_conversion);
-    conversion->set_references(references_of(read_sized(i_pOptions, "i_pOptions")));
+    conversion->set_references(
+        references_of(read_sized(i_pOptions, "i_pOptions"), conversion->source()));
   });
 }
 
@@ -135,7 +140,8 @@ CUVIS_STATUS cuvis_cuda_conversion_load_flags(CUVIS_CUDA_CONVERSION i_conversion
   return guarded(__func__, [&] {
     auto& flags = required(o_pFlags, "o_pFlags");
     const auto conversion = handles().get<Conversion>(i_conversion);
-    flags = handles().add(conversion->load_flags(open_source_file(non_null(i_path, "i_path"))));
+    flags =
+        handles().add(conversion->load_flags(open_source_file(non_null(i_path, "i_path", scene))));
   });
 }
 

@@ -17,7 +17,7 @@ Axes::Axes(std::string_view text) : letters_(ascii_lowercase(text)) {
     return std::string_view("hwc").find(letter) == std::string_view::npos ||
            std::ranges::count(letters_, letter) != 1;
   };
-  if (letters_.size() < 2 || letters_.size() > 3 || std::ranges::any_of(letters_, is_wrong)) {
+  if (letters_.empty() || letters_.size() > 3 || std::ranges::any_of(letters_, is_wrong)) {
     fail(CUVIS_CUDA_ERROR_ARGUMENT,
          "the axes are \"{:.40}\"; give the array's own order in the letters h (height), w (width) "
          "and c (channels), such as \"chw\"",

@@ -9,7 +9,7 @@
 namespace cuvis_cuda::impl {
 
 // Which axis of an array is which, as letters from the outermost to the innermost: h for the
-// height, w for the width and c for the channels. It has two or three, each once.
+// height, w for the width and c for the channels. It has up to three, each once.
 class Axes {
  public:
   // Also takes y, x and b for those letters, either case, and the name of a layout.

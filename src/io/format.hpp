@@ -22,7 +22,8 @@ struct StoredCube {
   const char* format_name = "ENVI";
   // The layout in which the reader delivers elements.
   int32_t layout = CUVIS_CUDA_LAYOUT_BIP;
-  bool big_endian = false;  // in the file; a reader delivers the machine's order
+  bool big_endian = false;    // in the file; a reader delivers the machine's order
+  bool has_two_axes = false;  // as an array, whose file does not say which they are
   // The height of a tile or strip. Reads are split at multiples of it, so that no tile is decoded
   // twice.
   uint64_t lines_per_block = 1;

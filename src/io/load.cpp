@@ -63,6 +63,13 @@ SourceFile open_source_file(const std::string& path) {
   return as_source_file(path, open_cube(path));
 }
 
+SourceFile open_reference_file(const std::string& path, const Geometry& scene) {
+  auto reader = open_cube(path);
+  if (reader->cube().has_two_axes && scene.bands > 1)
+    reader = open_cube(path, Axes(scene.layout == CUVIS_CUDA_LAYOUT_BIP ? "wc" : "cw"));
+  return as_source_file(path, std::move(reader));
+}
+
 SourceFile as_source_file(const std::string& path,
                           const std::shared_ptr<const CubeReader>& reader) {
   return {path, reader->cube().description,

@@ -38,6 +38,9 @@ std::vector<KeyedImage> load_images(const std::string& path, Device& device,
 
 // Opens a file for a conversion, which reads the parts that it needs.
 SourceFile open_source_file(const std::string& path);
+// The same for a dark or white reference. Of a scene with several bands, an array with two axes is
+// a line in the scene's layout.
+SourceFile open_reference_file(const std::string& path, const Geometry& scene);
 SourceFile as_source_file(const std::string& path, const std::shared_ptr<const CubeReader>& reader);
 
 }  // namespace cuvis_cuda::impl

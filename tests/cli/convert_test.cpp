@@ -53,6 +53,18 @@ struct Studio {
 
 }  // namespace
 
+TEST_CASE("convert writes and reads .npy in the given axes, and TIFF") {
+  Studio studio;
+  REQUIRE(run(studio.command({"--output-axes=chw"}, "a.npy")).status == 0);
+  studio.scene = studio.folder / "a.npy";
+  CHECK_HOLDS(run(program({"info", studio.scene})).out, "3 x 3 x 2");
+  CHECK_HOLDS(run(program({"info", studio.scene, "--axes=chw"})).out, "2 x 3 x 3");
+  CHECK_REFUSED(run(studio.command({"--axes=chw", "--deflate"})), 1, "only TIFF is compressed");
+  REQUIRE(run(studio.command({"--axes=chw", "--deflate"}, "b.tif")).status == 0);
+  studio.scene = studio.folder / "b.tif";
+  CHECK(studio.converted({}) == studio.counts);
+}
+
 TEST_CASE("convert takes the white's dark, its certificate and the exposure ratio") {
   Studio studio;
   studio.scene = studio.write("lit", 1, {30, 50, 90}, "wavelength = {460, 550, 640}\ntint = 8\n");

@@ -88,7 +88,7 @@ def _wavelength_lists(arrays: dict[str, Array], cube: str) -> list[tuple[str, Ar
 def _letters_of(axes: str) -> str:
     """Takes the spellings that the library takes for a .npy file."""
     letters = AXES_OF.get(axes.lower(), axes.lower()).translate(str.maketrans("yxb", "hwc"))
-    if len(letters) < 2 or len(set(letters) & set("hwc")) != len(letters):
+    if len(set(letters) & set("hwc")) != len(letters):
         raise ArgumentError(
             f"the axes are {axes!r}; give the array's own order in the letters h (height), "
             "w (width) and c (channels), such as 'chw'"
@@ -99,9 +99,9 @@ def _letters_of(axes: str) -> str:
 def _default_axes(shape: tuple[int, ...], counts: set[int]) -> str:
     """(height, width, channels), unless just one other axis is as long as the wavelengths."""
     if len(shape) != 3:
-        return "hw"
-    fitting = [extent in counts for extent in shape]
-    return {(True, False, False): "chw", (False, True, False): "hcw"}.get(tuple(fitting), "hwc")
+        return "c" if len(shape) == 1 else "hw"
+    fitting = [axis for axis, extent in enumerate(shape) if extent in counts]
+    return ("chw", "hcw", "hwc")[fitting[0] if len(fitting) == 1 else 2]
 
 
 def _text_of(value: object) -> str:

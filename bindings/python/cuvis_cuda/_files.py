@@ -138,7 +138,7 @@ def load(
     `lines` and `columns`.
 
     An array in a file is taken for (height, width, channels), unless `axes` gives its order, such
-    as "chw". Of a file with several arrays, it takes the one with three axes, or the one named `key`.
+    as "chw". Of a file with several arrays, it takes the one with three axes, or that named `key`.
 
     `progress(done, total)` hears of the bytes moved, and cancels the load by returning False.
     """

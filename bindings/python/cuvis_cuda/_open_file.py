@@ -1,10 +1,12 @@
 """Files that are opened once, for many windows."""
 
+import os
 from typing import Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._base import Backend, Closing
 from ._container_cube import ContainerCube
 from ._conversion import convert
@@ -22,15 +24,30 @@ _Out = TypeVar("_Out")
 
 
 class File(Closing):
-    """A file that `open_file` has parsed. Many threads may read windows of it at once."""
+    """A file that `open_file` has parsed. Many threads may read windows of it at once.
+
+    A forked child, and a process that unpickles it, open the file again by its path.
+    """
 
     def __init__(self, path: PathLike, device: Device, key: str | None, axes: Axes | None) -> None:
-        self._file = open_any(path, key, axes)
+        self._opened = open_any(path, key, axes)
+        self._pid = os.getpid()
+        self._arguments = os.path.abspath(path), device, key, axes
         self._device = device
         described = self._file.info()
         self._description = described[0]
         self._geometry = Geometry(*self._description.geometry)
         self._info = file_info_of(described)
+
+    @property
+    def _file(self) -> "ContainerCube | _core.File":
+        """Handles do not survive a fork, as of a DataLoader's workers, so a child opens it anew."""
+        if self._pid != os.getpid() and not self._opened.closed:
+            vars(self).update(vars(File(*self._arguments)))
+        return self._opened
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return File, self._arguments
 
     @overload
     def read(self, device: Device = None, *, out: None = None, **window: Any) -> Image: ...
@@ -53,8 +70,8 @@ class File(Closing):
         """Reads the window that `load` would give for these arguments, and waits for it.
 
         `out` is an image, a publisher's slot, or a writable array or tensor without gaps, on any
-        device; it is returned. An image gets the window in its own layout. It keeps its description,
-        and is refused if that has other wavelengths, no-data, scale or place than the window.
+        device; it is returned. An image gets the window in its own layout. It keeps its
+        description, and is refused if that has other wavelengths, no-data, scale or place.
         """
         if layout is None:
             layout = out.layout if isinstance(out, Image) else "bip"
@@ -103,11 +120,11 @@ class File(Closing):
     @property
     def closed(self) -> bool:
         """Whether it has been closed."""
-        return self._file.closed
+        return self._opened.closed
 
     def close(self) -> None:
         """Closes the file. The windows that were read stay valid."""
-        self._file.close()
+        self._opened.close()
 
     def __repr__(self) -> str:
         state = "closed" if self.closed else self._geometry

@@ -10,9 +10,10 @@ from ._buffer import Buffer
 from ._containers import container_format
 from ._devices import HOST, name_of
 from ._errors import ArgumentError
+from ._file_options import PathLike
 from ._files import load
 from ._geometry import Geometry, Layout, is_element_type
-from ._file_options import PathLike
+from ._image import Image
 from ._making import copy_to_image, view_of
 from ._selection import Numbers, numbers_in
 from ._sources import ForeignArray, foreign_array_of, host_array, is_jax_array, is_tensor
@@ -84,6 +85,14 @@ def loaded_if_container(data: object, device: int, layout: Layout = "bip") -> ob
     return load(path, device, layout=layout)
 
 
+def _loaded_reference(data: object, scene: Geometry) -> object:
+    """A container's array with two axes is a line, as it would be if it were given as an array."""
+    loaded = loaded_if_container(data, HOST)
+    if loaded is not data and isinstance(loaded, Image) and loaded.channels == 1 < scene.channels:
+        return loaded.numpy()[:, :, 0]
+    return loaded
+
+
 def _reference_on(device: int, data: object, scene: Geometry) -> _core.Memory | None:
     """Returns a dark or white reference as memory. None for a file, which the library reads."""
     if data is None or isinstance(data, _core.Memory):
@@ -108,7 +117,7 @@ def references_on(
     exposure_ratio: Numbers | None,
 ) -> _core.References:
     """Gathers a calibration's options. The `images` are the dark, the white and its dark."""
-    dark, white, white_dark = (loaded_if_container(each, device) for each in images)
+    dark, white, white_dark = (_loaded_reference(each, scene) for each in images)
     fractions: Numbers | None = None
     if not isinstance(white_reflectance, str | bytes | os.PathLike):
         fractions = white_reflectance

@@ -67,7 +67,8 @@ Reading reading_of(const Header& header) {
 
 RawCube::Placement placement_of(Header header, const std::optional<Axes>& given, int32_t format,
                                 const std::string& path) {
-  Axes axes = given.value_or(Axes(header.shape.size() == 2 ? "hw" : "hwc"));
+  const char* usual = header.shape.size() == 2 ? "hw" : "hwc";
+  Axes axes = given.value_or(Axes(header.shape.size() == 1 ? "c" : usual));
   const std::string shape = format_shape(header.shape);
   if (header.shape.size() != axes.letters().size()) {
     if (given) {
@@ -119,6 +120,7 @@ std::unique_ptr<CubeReader> open_reader(const std::string& path, const std::opti
                        .format_name = "NPY",
                        .layout = placement.geometry.layout,
                        .big_endian = placement.big_endian,
+                       .has_two_axes = header.shape.size() == 2,
                        .header_path = path,
                        .data_path = path},
                       std::move(elements));

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <utility>
 
+#include "base/scope_exit.hpp"
 #include "os/thread_pool.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
 
-// A window of up to twice this is copied by one thread, in less time than it takes to wake others.
-constexpr uint64_t kBytesAtOnce = 2 * kMiB;
+// What one thread copies at a time. While a caller's other threads copy too, waking more costs them
+// more than it saves, unless the window is large.
+constexpr uint64_t kBytesAtOnce = 256 * kKiB;
+constexpr uint64_t kBytesAtOnceInCompany = 2 * kMiB;
 constexpr uint64_t kVectorBytes = 16;
-constexpr uint64_t kPrefetchedLine = 64;
+constexpr uint64_t kLineBytes = 64;
 // A window's rows are short and far apart, so the CPU's own prefetcher does not find them.
 constexpr uint64_t kRowsAhead = 16;
 constexpr uint64_t kMaxPrefetchedBytes = 512;
@@ -35,7 +39,7 @@ void prefetch_rows(const std::byte* from, const CopyAxis& rows, uint64_t first, 
   const uint64_t bytes = std::min(row_bytes, kMaxPrefetchedBytes);
   for (uint64_t row = first; row < std::min(first + count, rows.count); ++row) {
     const std::byte* start = from + rows.source_offset(row);
-    for (uint64_t offset = 0; offset < bytes; offset += kPrefetchedLine)
+    for (uint64_t offset = 0; offset < bytes; offset += kLineBytes)
       __builtin_prefetch(start + offset);
     __builtin_prefetch(start + bytes - 1);
   }
@@ -82,6 +86,18 @@ struct Square {
     }
     return rows;
   }
+
+  static void copy(const std::byte* from, const CopyAxis& rows, uint64_t top, std::byte* to,
+                   uint64_t target_stride) {
+    Rows square;
+#pragma GCC unroll 16
+    for (size_t row = 0; row < kSide; ++row)
+      std::memcpy(&square[row], from + rows.source_offset(top + row), kVectorBytes);
+    square = transposed(square);
+#pragma GCC unroll 16
+    for (size_t row = 0; row < kSide; ++row)
+      std::memcpy(to + row * target_stride, &square[row], kVectorBytes);
+  }
 };
 
 // In the target, neighbours along `rows` are next to each other.
@@ -99,24 +115,20 @@ void transpose(const std::byte* from, CopyAxis rows, CopyAxis columns, std::byte
     }
     return;
   }
-  // The last squares overlap those before them.
-  for (uint64_t next_row = 0; next_row < rows.count; next_row += kSide) {
-    const uint64_t row = std::min(next_row, rows.count - kSide);
-    prefetch_rows(from, rows, row + kRowsAhead, kSide, columns.count * kSize);
-    std::array<const std::byte*, kSide> starts{};
-    for (uint64_t lane = 0; lane < kSide; ++lane)
-      starts[lane] = from + rows.source_offset(row + lane);
-    for (uint64_t next_column = 0; next_column < columns.count; next_column += kSide) {
-      const uint64_t column = std::min(next_column, columns.count - kSide);
-      typename Square<Unsigned>::Rows square;
-#pragma GCC unroll 16
-      for (uint64_t lane = 0; lane < kSide; ++lane)
-        std::memcpy(&square[lane], starts[lane] + column * kSize, kVectorBytes);
-      square = Square<Unsigned>::transposed(square);
-#pragma GCC unroll 16
-      for (uint64_t lane = 0; lane < kSide; ++lane) {
-        std::memcpy(to + (column + lane) * columns.target_stride + row * kSize, &square[lane],
-                    kVectorBytes);
+  // Target rows whose distance is a multiple of this evict each other from the first-level cache.
+  // So each gets a whole cache line at a time.
+  constexpr uint64_t kCriticalStride = 512;
+  const uint64_t group = columns.target_stride % kCriticalStride == 0 ? kLineBytes / kSize : kSide;
+  for (uint64_t first = 0; first < rows.count; first += group) {
+    prefetch_rows(from, rows, first + std::max(kRowsAhead, group), group, columns.count * kSize);
+    for (uint64_t column = 0; column < columns.count; column += kSide) {
+      // The last squares overlap those before them.
+      const uint64_t left = std::min(column, columns.count - kSide);
+      for (uint64_t row = first; row < std::min(first + group, rows.count); row += kSide) {
+        const uint64_t top = std::min(row, rows.count - kSide);
+        Square<Unsigned>::copy(from + left * kSize, rows, top,
+                               to + left * columns.target_stride + top * kSize,
+                               columns.target_stride);
       }
     }
   }
@@ -168,8 +180,10 @@ void gather(const std::byte* cube, const Strides& strides, const Selection& wind
       }
     }
   };
-  for_each_chunk(outer.count, divide_up(kBytesAtOnce, middle.count * inner.count * size),
-                 copy_planes);
+  static std::atomic<unsigned> callers = 0;
+  const uint64_t at_once = callers++ == 0 ? kBytesAtOnce : kBytesAtOnceInCompany;
+  const ScopeExit done([] { --callers; });
+  for_each_chunk(outer.count, divide_up(at_once, middle.count * inner.count * size), copy_planes);
 }
 
 void swap_bytes(std::span<std::byte> elements, uint64_t element_bytes) {

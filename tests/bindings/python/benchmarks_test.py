@@ -3,6 +3,8 @@
 import re
 import sys
 
+import pytest
+
 from support import PATIENCE, ROOT, only_on, output_of, running
 
 
@@ -35,3 +37,11 @@ def test_the_benchmark_of_spectral_steps_measures_every_row_of_the_host():
     options = "--device=host", "--sizes=9x33x20", "--spectra=50", "--runs=1"
     output = output_of(running(sys.executable, program, *options))
     assert len(re.findall(r"(\| [0-9,.]+ ){5}\|", output)) == 5
+
+
+@only_on("host")
+def test_the_benchmark_of_files_measures_every_row():
+    pytest.importorskip("imagecodecs", reason="needs tifffile and imagecodecs")
+    options = "--device=host", "--runs=1", "--cube-lines=4", "--scan-lines=64"
+    output = output_of(running(sys.executable, ROOT / "bench/python/files.py", *options))
+    assert len(re.findall(r"(?m)\| [0-9.]+ \|$", output)) == 15

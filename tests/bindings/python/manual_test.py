@@ -107,14 +107,24 @@ def test_each_command_that_installs_has_its_counterpart_in_ci():
 
 
 @only_on("host")
-@pytest.mark.parametrize(
-    "page", ["conversion", "files", "formats", "recording", "sharing", "steps"]
-)
+@pytest.mark.parametrize("page", ["conversion", "formats", "recording", "sharing", "steps"])
 def test_a_pages_opening_python_runs_on_the_tutorials_files(page, tmp_path):
     output_of(running(sys.executable, ROOT / "examples/python/make_sample.py", tmp_path))
     code = blocks(f"docs/{page}.md", "python")[0]
     place = {"cwd": tmp_path, "environment": {"CUDA_VISIBLE_DEVICES": ""}}
     assert output_of(running(sys.executable, "-c", code, **place), quiet=False)
+
+
+@only_on("host")
+def test_all_python_of_the_page_on_files_runs_on_the_tutorials_files(tmp_path):
+    output_of(running(sys.executable, ROOT / "examples/python/make_sample.py", tmp_path))
+    code = (
+        "".join(blocks("docs/files.md", "python")) + "print(patch.shape, half.shape == cube.shape)"
+    )
+    place = {"cwd": tmp_path, "environment": {"CUDA_VISIBLE_DEVICES": ""}}
+    assert output_of(running(sys.executable, "-c", code, **place), quiet=False).endswith(
+        "(4, 4, 2) True"
+    )
 
 
 @only_on("host")

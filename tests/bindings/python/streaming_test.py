@@ -156,3 +156,13 @@ def test_a_player_takes_every_format(as_lines, name, tmp_path):
         cuvis_cuda.Subscriber(name, "every", **window) as frames,
     ):
         assert [same(frame, sample(index)) for index, frame in enumerate(frames)] == [True] * 3
+
+
+@pytest.mark.parametrize("shape", [(7, 3), (3,)])
+def test_a_line_or_a_spectrum_in_a_file_serves_as_a_reference(shape, tmp_path):
+    white = sample(1, shape=shape)
+    np.save(tmp_path / "white.npy", white)
+    np.savez(tmp_path / "white.npz", white=white)
+    for name in ["white.npy", "white.npz"][: len(shape)]:
+        result = cuvis_cuda.convert(sample(), DEVICE, white=tmp_path / name)
+        assert np.allclose(result.numpy(), sample() / white)

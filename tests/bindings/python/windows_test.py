@@ -146,3 +146,18 @@ def test_windows_are_read_where_the_file_is_too_large_to_be_mapped(tmp_path):
         print(file.read(lines=slice(-1, None), columns=slice(-3, None)).numpy().ravel())
     """
     assert output_of(python(code, tmp_path / "a.hdr")) == "[0 1 2]"
+
+
+@only_on("host")
+def test_an_open_file_reads_in_a_forked_child_and_after_pickling(tmp_path):
+    code = """
+        import os, pickle
+        file = cuvis_cuda.open_file(sys.argv[1], DEVICE)
+        file.read()
+        if os.fork() == 0:
+            print(file.read(lines=slice(4, 5)).numpy().max())
+            os._exit(0)
+        os.wait()
+        print(pickle.loads(pickle.dumps(file)).read().numpy().max())
+    """
+    assert output_of(python(code, write_envi(tmp_path / "a.hdr", sample()))) == "104\n104"
