@@ -101,8 +101,7 @@ CUVIS_STATUS cuvis_cuda_conversion_load(CUVIS_CUDA_CONVERSION i_conversion,
   return guarded(__func__, [&] {
     auto& result = required(o_pResult, "o_pResult");
     const auto conversion = handles().get<Conversion>(i_conversion);
-    result = handles().add(
-        conversion->load(open_source_file(non_null(i_path, "i_path", scene)), nullptr));
+    result = handles().add(conversion->load(open_source_file(non_null(i_path, "i_path")), nullptr));
   });
 }
 
@@ -110,8 +109,7 @@ CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSION i_conversion,
                                              const CUVIS_CHAR* i_path, CUVIS_CUDA_MEM i_target) {
   return guarded(__func__, [&] {
     const auto conversion = handles().get<Conversion>(i_conversion);
-    conversion->load(open_source_file(non_null(i_path, "i_path", scene)),
-                     handles().get<Buffer>(i_target));
+    conversion->load(open_source_file(non_null(i_path, "i_path")), handles().get<Buffer>(i_target));
   });
 }
 
@@ -140,8 +138,7 @@ CUVIS_STATUS cuvis_cuda_conversion_load_flags(CUVIS_CUDA_CONVERSION i_conversion
   return guarded(__func__, [&] {
     auto& flags = required(o_pFlags, "o_pFlags");
     const auto conversion = handles().get<Conversion>(i_conversion);
-    flags =
-        handles().add(conversion->load_flags(open_source_file(non_null(i_path, "i_path", scene))));
+    flags = handles().add(conversion->load_flags(open_source_file(non_null(i_path, "i_path"))));
   });
 }
 
