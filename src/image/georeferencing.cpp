@@ -8,24 +8,6 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// The indices of the items of `map info`; item 0 is the projection's name. The key ties one pixel
-// (the tie point) to map coordinates.
-enum MapItem : uint8_t { kTieX = 1, kTieY, kEasting, kNorthing, kPixelWidth, kPixelHeight };
-
-// Returns the map's rotation in degrees, anticlockwise. Only GDAL's spelling is recognized. For any
-// other spelling the caller moves the tie pixel, which is right both for GDAL, which sees no
-// rotation, and for a reader that rotates about that pixel.
-double rotation_in(const Items& items) {
-  constexpr std::string_view kName = "rotation=";
-  double degrees = 0;
-  for (std::string_view item : items) {
-    if (!item.starts_with(kName)) continue;
-    item.remove_prefix(kName.size());
-    degrees = envi::parse_number(envi::take_word(item)).value_or(0);
-  }
-  return degrees;
-}
-
 bool move_tie_pixel(Items& items, double x, double y) {
   return items.size() > kTieY && add_to(items[kTieX], -x) && add_to(items[kTieY], -y);
 }
@@ -47,6 +29,20 @@ bool move_tie_coordinates(Items& items, double degrees, double x, double y) {
 }
 
 }  // namespace
+
+// Only GDAL's spelling is recognized. For any
+// other spelling a crop moves the tie pixel, which is right both for GDAL, which sees no
+// rotation, and for a reader that rotates about that pixel.
+double rotation_in(const Items& items) {
+  constexpr std::string_view kName = "rotation=";
+  double degrees = 0;
+  for (std::string_view item : items) {
+    if (!item.starts_with(kName)) continue;
+    item.remove_prefix(kName.size());
+    degrees = envi::parse_number(envi::take_word(item)).value_or(0);
+  }
+  return degrees;
+}
 
 KeyValue map_info_from(std::string_view value, double x, double y) {
   Items items = phrases_in(value);
@@ -74,6 +70,14 @@ KeyValue rpc_info_from(std::string_view value, double x, double y) {
     return std::nullopt;
   }
   return as_list(items);
+}
+
+std::string georeferencing_that_envi_lacks(const ImageDescription& image) {
+  if (image.find(kTiePointsKey) != nullptr) return "control points or sheared grid";
+  if (image.find(kGeoTiffKeysKey) == nullptr || image.find(kWktKey) != nullptr) return "";
+  const std::string* map_info = image.find(kMapInfoKey);
+  const bool is_named = map_info != nullptr && !map_info->starts_with("{Arbitrary");
+  return is_named ? "vertical coordinate system" : "coordinate system";
 }
 
 }  // namespace cuvis_cuda::impl

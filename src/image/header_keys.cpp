@@ -124,6 +124,7 @@ constexpr auto kKeyRules = std::to_array<KeyRule>({
     {"y start",                        Scope::kScene,  add_crop_start<&Crop::y>},
     {"map info",                       Scope::kPlace,  move_origin<map_info_from>},
     {"geo points",                     Scope::kPlace,  move_origin<geo_points_from>},
+    {kTiePointsKey,                    Scope::kPlace,  move_origin<geo_points_from>},
     {"rpc info",                       Scope::kPlace,  move_origin<rpc_info_from>},
 });
 // clang-format on

@@ -6,13 +6,14 @@
 #include "io/envi/format.hpp"
 #include "io/format.hpp"
 #include "io/npy/format.hpp"
+#include "io/tiff/format.hpp"
 #include "os/input_file.hpp"
 
 namespace cuvis_cuda::impl {
 namespace {
 
 // ENVI is not among them: its data files have no signature, and may have any name.
-auto formats_with_signatures() { return std::array{&npy::file_format()}; }
+auto formats_with_signatures() { return std::array{&npy::file_format(), &tiff::file_format()}; }
 
 // A file that holds several arrays, which only the Python package reads.
 struct Container {

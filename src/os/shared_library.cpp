@@ -8,9 +8,13 @@
 
 namespace cuvis_cuda::impl {
 
-void* load_symbol(const char* library, const char* symbol) {
+void* find_symbol(const char* library, const char* symbol) {
   void* handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-  void* address = handle == nullptr ? nullptr : dlsym(handle, symbol);
+  return handle == nullptr ? nullptr : dlsym(handle, symbol);
+}
+
+void* load_symbol(const char* library, const char* symbol) {
+  void* address = find_symbol(library, symbol);
   if (address == nullptr) {
     const char* reason = dlerror();
     throw Error(CUVIS_CUDA_ERROR_NOT_AVAILABLE, reason == nullptr ? symbol : reason);

@@ -41,6 +41,10 @@ bool names_other_format(std::string_view value) {
   return false;
 }
 
+bool names_tiff(std::string_view value) {
+  return names_other_format(value) && ascii_lowercase(value).find("tif") != kNotFound;
+}
+
 bool is_spectral_library(const Metadata& metadata, uint64_t bands) {
   const auto type = std::ranges::find(metadata, kFileTypeKey, &MetadataEntry::key);
   return bands == 1 && type != metadata.end() &&

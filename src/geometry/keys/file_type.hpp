@@ -19,6 +19,7 @@ bool is_envi_file_type(std::string_view value);
 // Whether the value names a format such as TIFF. ENVI writes headers for those files too, but their
 // bytes are not a raw cube.
 bool names_other_format(std::string_view value);
+bool names_tiff(std::string_view value);
 
 // A spectral library has one band, and a spectrum in each line. So its `wavelength`, `fwhm` and
 // `bbl` run along the samples, and its `spectra names` along the lines.

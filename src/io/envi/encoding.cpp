@@ -76,6 +76,10 @@ class ValueParser {
   }
 
   void refuse_if_unsupported() const {
+    if (entry_.key == kFileTypeKey && names_tiff(entry_.value)) {
+      refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
+             "name the TIFF file instead, which is read with this header's keys");
+    }
     if (entry_.key == kFileTypeKey && names_other_format(entry_.value)) {
       refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
              "the data is in another format; convert it with gdal_translate -of ENVI");

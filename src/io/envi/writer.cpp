@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "image/georeferencing.hpp"
 #include "io/envi/file_names.hpp"
 #include "io/envi/header_writer.hpp"
 #include "io/envi/save_plan.hpp"
@@ -65,6 +66,10 @@ Writer::Writer(const std::string& path, std::span<const ImageToSave> images, Sta
   }
   for (size_t index = 1; index < images.size(); ++index) {
     add(index, plan.companions[index - 1], {.is_companion = true});
+  }
+  if (const auto lost = georeferencing_that_envi_lacks(*images[0].description); !lost.empty()) {
+    warnings_.push_back(format_text(
+        "{} has no ENVI keys for the image's {}; only this library reads that back", path, lost));
   }
   // The cube comes last, so its header never lists a companion that is missing or another save's.
   add(0, plan.cube, {.companions = keys});

@@ -4,47 +4,38 @@
 #include <utility>
 
 #include "io/npy/header.hpp"
+#include "io/raw/integer_cast.hpp"
 #include "io/raw/raw_cube.hpp"
 
 namespace cuvis_cuda::impl::npy {
 namespace {
 
 // A reader for an integer type that images lack. It delivers another that holds the same values.
-template <class Stored, class Delivered>
 class CastingReader : public RawReader {
  public:
-  using RawReader::RawReader;
+  CastingReader(StoredCube cube, RawCube elements, IntegerType type)
+      : RawReader(std::move(cube), std::move(elements)), type_(type) {}
 
   const RawCube* raw() const override { return nullptr; }
 
   ChunkSource read(const Selection& window) const override {
     return [this, source = elements().read(window)](uint64_t offset, std::span<std::byte> chunk) {
-      std::vector<Stored> stored(chunk.size() / sizeof(Delivered));
-      source(offset / sizeof(Delivered) * sizeof(Stored),
-             std::as_writable_bytes(std::span(stored)));
-      for (std::byte* next = chunk.data(); const Stored value : stored) {
-        if (!std::in_range<Delivered>(value)) {
-          fail(CUVIS_CUDA_ERROR_UNSUPPORTED,
-               "{} holds the value {}, and its 64-bit integers must fit {}; save it as float64",
-               cube().data_path, value, format_name(cube().geometry().format));
-        }
-        const auto delivered = static_cast<Delivered>(+value);
-        next = std::ranges::copy(std::as_bytes(std::span(&delivered, 1)), next).out;
-      }
+      const uint64_t size = element_size(format_for(type_));
+      std::vector<std::byte> stored(chunk.size() / size * type_.bytes);
+      source(offset / size * type_.bytes, stored);
+      cast_integers(type_, stored, chunk.data(), cube().data_path);
     };
   }
-};
 
-template <class Reader>
-std::unique_ptr<CubeReader> make_reader(StoredCube cube, RawCube elements) {
-  return std::make_unique<Reader>(std::move(cube), std::move(elements));
-}
+ private:
+  IntegerType type_;
+};
 
 // How one of NumPy's types is read.
 struct Reading {
   int32_t format;
   int32_t stored_format;  // any of the stored size
-  std::unique_ptr<CubeReader> (*make)(StoredCube, RawCube) = make_reader<RawReader>;
+  std::optional<IntegerType> cast_from;
 };
 
 Reading reading_of(const Header& header) {
@@ -53,16 +44,9 @@ Reading reading_of(const Header& header) {
       return {format, format};
   }
   if (header.kind == 'b') return {CUVIS_CUDA_FORMAT_UINT8, CUVIS_CUDA_FORMAT_UINT8};
-  if (header.item_bytes == 1) {
-    return {CUVIS_CUDA_FORMAT_INT16, CUVIS_CUDA_FORMAT_UINT8,
-            make_reader<CastingReader<int8_t, int16_t>>};
-  }
-  if (header.kind == 'i') {
-    return {CUVIS_CUDA_FORMAT_INT32, CUVIS_CUDA_FORMAT_FLOAT64,
-            make_reader<CastingReader<int64_t, int32_t>>};
-  }
-  return {CUVIS_CUDA_FORMAT_UINT32, CUVIS_CUDA_FORMAT_FLOAT64,
-          make_reader<CastingReader<uint64_t, uint32_t>>};
+  const IntegerType type{header.item_bytes, header.kind == 'i'};
+  return {format_for(type), type.bytes == 1 ? CUVIS_CUDA_FORMAT_UINT8 : CUVIS_CUDA_FORMAT_FLOAT64,
+          type};
 }
 
 RawCube::Placement placement_of(Header header, const std::optional<Axes>& given, int32_t format,
@@ -115,15 +99,16 @@ std::unique_ptr<CubeReader> open_reader(const std::string& path, const std::opti
   Geometry by_pixel = elements.geometry();
   by_pixel.format = reading.format;
   by_pixel.layout = CUVIS_CUDA_LAYOUT_BIP;
-  return reading.make({.description = std::make_shared<const ImageDescription>(
-                           by_pixel, std::vector<double>{}, Metadata{}),
-                       .format_name = "NPY",
-                       .layout = placement.geometry.layout,
-                       .big_endian = placement.big_endian,
-                       .has_two_axes = header.shape.size() == 2,
-                       .header_path = path,
-                       .data_path = path},
-                      std::move(elements));
+  StoredCube cube{.description = std::make_shared<const ImageDescription>(
+                      by_pixel, std::vector<double>{}, Metadata{}),
+                  .format_name = "NPY",
+                  .layout = placement.geometry.layout,
+                  .big_endian = placement.big_endian,
+                  .has_two_axes = header.shape.size() == 2,
+                  .header_path = path,
+                  .data_path = path};
+  if (!reading.cast_from) return std::make_unique<RawReader>(std::move(cube), std::move(elements));
+  return std::make_unique<CastingReader>(std::move(cube), std::move(elements), *reading.cast_from);
 }
 
 }  // namespace cuvis_cuda::impl::npy
