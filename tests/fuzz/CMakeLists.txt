@@ -1,5 +1,6 @@
 add_library(fuzz_targets STATIC
-  certificate.cpp descriptor.cpp header.cpp npy.cpp payload.cpp script.cpp socket.cpp steps.cpp)
+  certificate.cpp descriptor.cpp header.cpp npy.cpp payload.cpp script.cpp socket.cpp steps.cpp
+  tiff.cpp)
 cuvis_cuda_compile_by_folder(fuzz_targets)
 target_include_directories(fuzz_targets PUBLIC .. ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzz_targets PUBLIC

@@ -41,6 +41,11 @@ TEST_CASE("fuzz: the seeds of .npy files are read, and damaged ones break no pro
   check_seeds_and_their_neighbours(fuzz::kNpy);
 }
 
+TEST_CASE("fuzz: the seeds of TIFF files and texts are read, and damaged ones break no promise") {
+  check_seeds_and_their_neighbours(fuzz::kTiff);
+  check_seeds_and_their_neighbours(fuzz::kTiffText);
+}
+
 TEST_CASE("fuzz: the seeds of descriptors are read, and damaged ones break no promise") {
   check_seeds_and_their_neighbours(fuzz::kDescriptor);
 }

@@ -34,6 +34,8 @@ extern const Target kHeader;
 extern const Target kNpy;
 extern const Target kCertificate;
 extern const Target kSteps;
+extern const Target kTiff;
+extern const Target kTiffText;
 extern const Target kDescriptor;
 extern const Target kPayload;
 extern const Target kSocket;

@@ -4,3 +4,4 @@ target_link_libraries(reader_tests PRIVATE
   cuvis_cuda::cuvis_cuda_static cuvis_cuda_toolkit_headers fmt::fmt-header-only)
 
 add_subdirectory(envi)
+add_subdirectory(tiff)
