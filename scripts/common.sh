@@ -62,6 +62,15 @@ need_build_tools() {
   need nlohmann-json3-dev has_header nlohmann/json.hpp
 }
 
+has_libtiff() { [[ $(PATH=$PATH:/sbin ldconfig -p) == *libtiff.so.[56]* ]]; }
+
+# The library opens libtiff only for a compressed TIFF file, so a build goes on without it.
+install_libtiff() {
+  need libtiff6 has_libtiff
+  try_install || say "going on without libtiff6, which compressed TIFF files need"
+  missing=()
+}
+
 need_test_tools() {
   need doctest-dev has_header doctest/doctest.h
   need python3 has python3
