@@ -53,6 +53,13 @@ std::string_view Directory::all_values_of(const Field& field) const {
   return values_of(field, field.count);
 }
 
+void Directory::require_whole_numbers(const Field& field) const {
+  if (!is_whole_number(field.type)) {
+    fail(CUVIS_CUDA_ERROR_DAMAGED, "{}: tag {} has the type {}, and must hold whole numbers",
+         chain_->file().name(), field.tag, field.type);
+  }
+}
+
 uint64_t Directory::count(Tag tag) const {
   const Field* field = find(tag);
   return field == nullptr ? 0 : field->count;
@@ -61,21 +68,22 @@ uint64_t Directory::count(Tag tag) const {
 uint64_t Directory::number(Tag tag, uint64_t if_absent) const {
   const Field* field = find(tag);
   if (field == nullptr) return if_absent;
-  if (!is_whole_number(field->type)) {
-    fail(CUVIS_CUDA_ERROR_DAMAGED, "{}: tag {} has the type {}, and must hold whole numbers",
-         chain_->file().name(), field->tag, field->type);
-  }
+  require_whole_numbers(*field);
   return chain_->number_in(values_of(*field, 1).data(), value_bytes(field->type));
 }
 
 void Directory::append_numbers(Tag tag, uint64_t most, std::vector<uint64_t>& to) const {
   const Field* field = find(tag);
   if (field == nullptr) return;
-  to.push_back(number(tag, 0));
+  require_whole_numbers(*field);
+  const uint64_t count = std::min(most, field->count);
+  const char* values = values_of(*field, count).data();
+  to.resize(to.size() + count);
   const uint64_t size = value_bytes(field->type);
-  const std::string_view values = values_of(*field, std::min(most, field->count));
-  for (uint64_t at = size; at < values.size(); at += size)
-    to.push_back(chain_->number_in(&values[at], size));
+  for (uint64_t& number : std::span(to).last(count)) {
+    number = chain_->number_in(values, size);
+    values += size;
+  }
 }
 
 std::vector<uint64_t> Directory::numbers(Tag tag, uint64_t most) const {

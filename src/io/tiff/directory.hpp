@@ -46,6 +46,7 @@ class Directory {
   };
 
   const Field* find(Tag tag) const;
+  void require_whole_numbers(const Field& field) const;
   // Valid until the chain's next read.
   std::string_view values_of(const Field& field, uint64_t count) const;
   std::string_view all_values_of(const Field& field) const;

@@ -93,15 +93,16 @@ void check_blocks(Raster& raster, const InputFile& file) {
   const uint64_t in_plane = page.blocks_in_plane();
   const uint64_t full_bytes = page.rows_in(0) * page.row_bytes();
   const uint64_t last_bytes = page.rows_in(in_plane - 1) * page.row_bytes();
-  const std::string name = format_text("a {}", page.block_name());
   for (uint64_t first = 0; first < raster.offsets.size(); first += in_plane) {
     for (uint64_t block = first; block < first + in_plane; ++block) {
       uint64_t& size = raster.sizes[block];
       if (raster.offsets[block] == 0 && size == 0) continue;
       const uint64_t bytes = block + 1 == first + in_plane ? last_bytes : full_bytes;
       if (page.is_uncompressed() && (size == 0 || size > bytes)) size = bytes;
-      require_within(file, raster.offsets[block], size, name);
-      if (raster.offsets[block] != 0 && size > 0 && (ratio == 0 || size * ratio >= bytes)) continue;
+      const bool can_hold = size > 0 && (ratio == 0 || size * ratio >= bytes);
+      if (can_hold && raster.offsets[block] != 0 && fits(raster.offsets[block], size, file.size()))
+        continue;
+      require_within(file, raster.offsets[block], size, format_text("a {}", page.block_name()));
       fail(CUVIS_CUDA_ERROR_DAMAGED, "{}: {} {} has {} bytes at byte {}, which cannot hold its {}",
            file.name(), page.block_name(), block, grouped(size), grouped(raster.offsets[block]),
            grouped(bytes));

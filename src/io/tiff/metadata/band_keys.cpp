@@ -36,16 +36,33 @@ Items wavelengths_as_names(const BandFields& fields) {
 
 // A list cannot hold its own punctuation.
 std::string as_list_item(std::string text) {
-  std::ranges::replace_if(
-      text, [](char letter) { return letter == ',' || letter == '\n' || letter == '\r'; }, ' ');
-  std::ranges::replace(text, '{', '(');
-  std::ranges::replace(text, '}', ')');
-  return std::string(envi::trimmed(text));
+  for (char& letter : text) {
+    if (letter == ',' || letter == '\n' || letter == '\r') letter = ' ';
+    if (letter == '{') letter = '(';
+    if (letter == '}') letter = ')';
+  }
+  const std::string_view inner = envi::trimmed(text);
+  return inner.size() == text.size() ? std::move(text) : std::string(inner);
+}
+
+bool names_repeat_wavelengths(const BandFields& fields) {
+  const Items& names = fields[kBandName];
+  const Items& numbers = fields[kWavelength];
+  const Items& units = fields[kWavelengthUnit];
+  if (numbers.size() != names.size() || units.size() != names.size()) return false;
+  for (size_t band = 0; band < names.size(); ++band) {
+    const std::string& name = names[band];
+    if (name.size() != numbers[band].size() + 1 + units[band].size() ||
+        !name.starts_with(numbers[band]) || !name.ends_with(units[band])) {
+      return false;
+    }
+  }
+  return true;
 }
 
 void complete_band_names(BandFields& fields, uint64_t bands) {
   Items& names = fields[kBandName];
-  if (names == wavelengths_as_names(fields) || std::ranges::all_of(names, &std::string::empty)) {
+  if (names_repeat_wavelengths(fields) || std::ranges::all_of(names, &std::string::empty)) {
     names.clear();
     return;
   }
@@ -114,6 +131,7 @@ bool are_wavelengths(const Items& band_names) {
     const double number = envi::parse_number(name).value_or(0);
     can_be_nanometres = can_be_nanometres && number >= 200 && number < 20'000;
     can_be_micrometres = can_be_micrometres && number >= 0.2 && number < 20;
+    if (!can_be_nanometres && !can_be_micrometres) return false;
     has_fraction = has_fraction || number != std::floor(number);
   }
   return !band_names.empty() && (can_be_nanometres || (can_be_micrometres && has_fraction));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "base/digits.hpp"
 #include "base/text.hpp"
 #include "geometry/keys/file_type.hpp"
 #include "geometry/keys/names.hpp"
@@ -46,11 +45,10 @@ class KeySet {
   std::unordered_map<std::string, size_t> positions_;
 };
 
-// Whether GDAL made the item up, or it would be false of some bands or of a copy of the file.
+// Whether GDAL made the item up, or it would be false of a copy of the file.
 bool is_about_file(std::string_view key) {
-  const bool repeats_band = key.starts_with("band_") && parse_number<uint64_t>(key.substr(5));
-  return repeats_band || key == "area_or_point" || key == "ovr_resampling_alg" ||
-         key.starts_with("tifftag_") || is_place_key(key);
+  return key == "area_or_point" || key == "ovr_resampling_alg" || key.starts_with("tifftag_") ||
+         is_place_key(key);
 }
 
 // Gives any text a form that an ENVI header can hold: one line, or a list in braces.
@@ -85,7 +83,8 @@ void restore_saved_keys(const Geometry& geometry, const Annotations& file, Metad
   for (auto& [key, value] : saved) {
     const std::string* now = keys.find(key);
     bool is_current = now == nullptr || *now == value || words_in(*now) == words_in(value) ||
-                      keys_of(band_fields_of({{key, value}}, geometry.bands), geometry.bands) == Metadata{{key, *now}};
+                      keys_of(band_fields_of({{key, value}}, geometry.bands), geometry.bands) ==
+                          Metadata{{key, *now}};
     if (is_place_key(key)) is_current = has_same_place;
     if (key == kNoDataKey)
       is_current = no_data_tag_for(geometry, value) == no_data_tag_for(geometry, file.no_data);

@@ -46,17 +46,21 @@ class ItemSorter {
     });
     if (known == kBandItems.end() || band >= bands_) return;
     Items& list = metadata_.bands[static_cast<size_t>(known - kBandItems.begin())];
-    if (list.size() <= band) list.resize(band + 1);
+    list.resize(std::max(list.size(), band + 1));
     list[band] = std::move(value);
   }
 
   void add_to_file(std::string_view domain, std::string name, std::string value) {
+    // GDAL repeats each band's name so, which would be false after a choice of bands.
+    if (domain.empty() && name.starts_with("Band_") &&
+        parse_number<uint64_t>(std::string_view(name).substr(5))) {
+      return;
+    }
     if (domain == kOwnDomain && name == kCommentsItem) {
       metadata_.comments = std::move(value);
     } else if (domain.empty() || domain == kEnviDomain) {
       Metadata& items = domain.empty() ? metadata_.items : metadata_.envi_items;
-      // GDAL adds an item for each band.
-      if (items.size() == kMaxMetadataEntries + bands_) {
+      if (items.size() == kMaxMetadataEntries) {
         fail(CUVIS_CUDA_ERROR_LIMIT, "the metadata is past the limit of {} keys",
              grouped(kMaxMetadataEntries));
       }
@@ -82,12 +86,14 @@ bool parse_gdal_tag(std::string_view xml, uint64_t bands, GdalMetadata& metadata
   ItemSorter sorter(bands, metadata);
   return for_each_element(xml, [&](const XmlElement& element) {
     if (element.name != "Item" || element.depth != 1) return;
-    std::string name = element.attribute("name");
-    std::string value = xml_unescaped(element.text());
-    if (const auto band = parse_number<uint64_t>(element.attribute("sample"))) {
-      sorter.add_to_band(*band, {name, element.attribute("role")}, std::move(value));
+    const std::string_view name = element.escaped_attribute("name");
+    std::string value = element.text();
+    if (element.escaped_text.find('&') != std::string_view::npos) value = xml_unescaped(value);
+    if (const auto band = parse_number<uint64_t>(element.escaped_attribute("sample"))) {
+      sorter.add_to_band(*band, {name, element.escaped_attribute("role")}, std::move(value));
     } else {
-      sorter.add_to_file(element.attribute("domain"), std::move(name), std::move(value));
+      sorter.add_to_file(element.escaped_attribute("domain"), xml_unescaped(name),
+                         std::move(value));
     }
   });
 }

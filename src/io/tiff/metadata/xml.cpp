@@ -14,6 +14,7 @@ using envi::kNotFound;
 
 constexpr auto kEntities = std::to_array<std::pair<char, std::string_view>>(
     {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\'', "&apos;"}});
+constexpr size_t kMaxAttributes = 64;
 constexpr std::string_view kDataStart = "<![CDATA[";
 
 // Appends what the entity at the start of `rest` stands for. Returns its length, or 0 for none.
@@ -33,45 +34,58 @@ size_t append_entity(std::string_view rest, std::string& text) {
   return static_cast<size_t>(end + 1 - rest.data());
 }
 
-// Returns the position of the ">" that ends the tag at the start of `rest`.
-size_t end_of_tag(std::string_view rest) {
-  char quote = 0;
-  for (size_t at = 0; at < rest.size(); ++at) {
-    const char letter = rest[at];
-    if (quote != 0) {
-      if (letter == quote) quote = 0;
-    } else if (letter == '>') {
-      return at;
-    } else if (letter == '"' || letter == '\'') {
-      quote = letter;
-    }
-  }
-  return kNotFound;
+// Removes a word from the start of `rest`, after any white space, and returns it.
+std::string_view take_name(std::string_view& rest) {
+  const auto is_blank = [](uint8_t code) { return code <= ' '; };
+  const auto* start = std::find_if_not(rest.begin(), rest.end(), is_blank);
+  const auto* end = std::find_if(start, rest.end(), [&](char letter) {
+    return is_blank(static_cast<uint8_t>(letter)) || letter == '=' || letter == '>' ||
+           letter == '/';
+  });
+  rest = {end, rest.end()};
+  return {start, end};
 }
 
+// Reads a start tag's name and attributes, and leaves `rest` at its ">" or "/>".
+bool take_start_tag(std::string_view& rest, XmlElement& element) {
+  const std::string_view name = take_name(rest);
+  element.name = name.substr(name.find(':') + 1);
+  element.attributes.clear();
+  for (auto key = take_name(rest); !key.empty(); key = take_name(rest)) {
+    const auto* opening = std::ranges::find_if(
+        rest, [](char letter) { return letter != '=' && static_cast<uint8_t>(letter) > ' '; });
+    if (opening == rest.end() || (*opening != '"' && *opening != '\'')) return false;
+    const auto* closing = std::find(opening + 1, rest.end(), *opening);
+    if (closing == rest.end()) return false;
+    if (element.attributes.size() < kMaxAttributes)
+      element.attributes.emplace_back(key, std::string_view(opening + 1, closing));
+    rest = {closing + 1, rest.end()};
+  }
+  return !name.empty() && (rest.starts_with('>') || rest.starts_with("/>"));
+}
+
+// Returns the position of the end of a comment, a declaration or character data.
 size_t end_of_markup(std::string_view rest) {
   if (rest.starts_with("<!--")) return rest.find("-->");
-  return rest.starts_with(kDataStart) ? rest.find("]]>") : end_of_tag(rest);
+  return rest.starts_with(kDataStart) ? rest.find("]]>") : rest.find('>');
 }
 
 std::string_view text_at_start_of(std::string_view rest) {
-  return rest.substr(0, rest.starts_with(kDataStart) ? rest.find("]]>") : rest.find('<'));
+  const size_t end = rest.find('<');
+  return rest.substr(0, end == 0 && rest.starts_with(kDataStart) ? rest.find("]]>") : end);
 }
 
 }  // namespace
 
-std::string XmlElement::attribute(std::string_view wanted) const {
-  for (std::string_view rest = attributes;;) {
-    const size_t equals = rest.find('=');
-    size_t opening = equals;
-    while (opening < rest.size() && rest[opening] != '"' && rest[opening] != '\'') ++opening;
-    if (opening >= rest.size()) return "";
-    const size_t closing = rest.find(rest[opening], opening + 1);
-    if (closing == kNotFound) return "";
-    if (envi::trimmed(rest.substr(0, equals)) == wanted)
-      return xml_unescaped(rest.substr(opening + 1, closing - opening - 1));
-    rest.remove_prefix(closing + 1);
+std::string_view XmlElement::escaped_attribute(std::string_view wanted) const {
+  for (const auto& [key, value] : attributes) {
+    if (key == wanted) return value;
   }
+  return "";
+}
+
+std::string XmlElement::attribute(std::string_view wanted) const {
+  return xml_unescaped(escaped_attribute(wanted));
 }
 
 std::string XmlElement::text() const {
@@ -80,27 +94,25 @@ std::string XmlElement::text() const {
 }
 
 bool for_each_element(std::string_view xml, const std::function<void(const XmlElement&)>& visit) {
-  uint64_t depth = 0;
+  XmlElement element{};
   for (size_t start = xml.find('<'); start != kNotFound; start = xml.find('<')) {
     xml.remove_prefix(start);
-    const size_t end = end_of_markup(xml);
-    if (end == kNotFound || end == 1) return false;
-    std::string_view tag = xml.substr(1, end - 1);
-    xml.remove_prefix(end + 1);
-    if (tag.starts_with('?') || tag.starts_with('!')) continue;
-    if (tag.starts_with('/')) {
-      if (depth-- == 0) return false;
+    const char kind = xml.size() > 1 ? xml[1] : '<';
+    const bool is_end_tag = kind == '/';
+    if (is_end_tag || kind == '?' || kind == '!') {
+      const size_t end = is_end_tag ? xml.find('>') : end_of_markup(xml);
+      if (end == kNotFound || (is_end_tag && element.depth-- == 0)) return false;
+      xml.remove_prefix(end);
       continue;
     }
-    const bool is_empty = tag.ends_with('/');
-    if (is_empty) tag.remove_suffix(1);
-    const std::string_view name(
-        tag.begin(), std::ranges::find_if(tag, [](uint8_t code) { return code <= ' '; }));
-    visit({name.substr(name.find(':') + 1), depth, tag.substr(name.size()),
-           is_empty ? "" : text_at_start_of(xml)});
-    if (!is_empty) ++depth;
+    xml.remove_prefix(1);
+    if (!take_start_tag(xml, element)) return false;
+    const bool is_empty = xml.starts_with('/');
+    element.escaped_text = is_empty ? "" : text_at_start_of(xml.substr(1));
+    visit(element);
+    if (!is_empty) ++element.depth;
   }
-  return depth == 0;
+  return element.depth == 0;
 }
 
 std::string xml_escaped(std::string_view text) {
@@ -119,8 +131,10 @@ std::string xml_escaped(std::string_view text) {
 }
 
 std::string xml_unescaped(std::string_view text) {
+  size_t mark = text.find('&');
+  if (mark == kNotFound) return std::string(text);
   std::string plain;
-  for (size_t mark = text.find('&'); mark != kNotFound; mark = text.find('&')) {
+  for (; mark != kNotFound; mark = text.find('&')) {
     plain += text.substr(0, mark);
     const size_t length = append_entity(text.substr(mark), plain);
     if (length == 0) plain += '&';

@@ -3,18 +3,20 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // As much XML as GDAL and OME use: elements, attributes, text and the built-in entities.
 namespace cuvis_cuda::impl::tiff {
 
 // An element's start tag, and the text that follows it. The views point into the document.
 struct XmlElement {
-  std::string_view name;  // without its namespace
-  uint64_t depth;         // 0 for the root
-  std::string_view attributes;
+  std::string_view name;                                                  // without its namespace
+  uint64_t depth;                                                         // 0 for the root
+  std::vector<std::pair<std::string_view, std::string_view>> attributes;  // the first few
   std::string_view escaped_text;
 
-  // Both are unescaped. An attribute that is absent is empty.
+  // An attribute that is absent is empty.
+  std::string_view escaped_attribute(std::string_view wanted) const;
   std::string attribute(std::string_view wanted) const;
   std::string text() const;
 };
