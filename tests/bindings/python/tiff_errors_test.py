@@ -11,7 +11,7 @@ import cuvis_cuda
 from cuvis_cuda import DamagedError, LimitError, UnsupportedError
 from envi_files import files_in
 from support import DEVICE, only_on, output_of, python, same, sample
-from tiff_files import by_hand, by_tifffile, need_codecs, need_libtiff, tifffile
+from tiff_files import by_hand, by_tifffile, need_libtiff, need_libtiffs_messages, tifffile
 
 PIXELS = bytes(256)
 DEFLATE = {259: 8}
@@ -57,7 +57,7 @@ def path(tmp_path):
 )
 def test_a_bad_page_gives_an_error_that_names_the_cause(blocks, changes, error, words, path, capfd):
     if 259 in changes:
-        need_libtiff()
+        need_libtiffs_messages()
     with pytest.raises(error, match=f"a.tif.*{words}"):
         cuvis_cuda.load(by_hand(path, blocks, changes), DEVICE)
     assert capfd.readouterr().err == ""
@@ -65,8 +65,10 @@ def test_a_bad_page_gives_an_error_that_names_the_cause(blocks, changes, error, 
 
 @pytest.mark.parametrize("name, code", [("zlib", 8), ("lzw", 5), ("zstd", 50000), ("lzma", 34925)])
 def test_a_tile_that_is_one_byte_too_long_or_too_short_is_refused(name, code, path):
-    need_codecs()
-    encode = getattr(pytest.importorskip("imagecodecs"), f"{name}_encode")
+    need_libtiffs_messages()
+    encode = getattr(
+        pytest.importorskip("imagecodecs", reason="needs imagecodecs"), f"{name}_encode"
+    )
     for size, words in [(257, "inflates past its size"), (255, "is damaged")]:
         by_hand(path, [encode(PIXELS), encode(bytes(size))], TILES | {257: 32, 259: code})
         with pytest.raises(DamagedError, match=f"tile 1 {words}"):
@@ -138,6 +140,7 @@ def test_a_file_that_is_cut_anywhere_gives_an_error_or_the_whole_cube(form, opti
 
 
 def test_one_damaged_tile_fails_a_large_load_and_leaves_the_file_usable(path, caplog):
+    need_libtiffs_messages()
     cube = np.zeros((512, 512, 40), "uint16")
     by_tifffile(path, cube, compression="zlib", tile=(128, 128))
     offset = tifffile().TiffFile(path).pages[0].dataoffsets[9]

@@ -1,5 +1,6 @@
 """TIFF files as GDAL and tifffile write them, and with tags that neither would write."""
 
+import contextlib
 import ctypes
 import functools
 import shutil
@@ -13,18 +14,21 @@ from windows import write_envi
 
 
 @functools.cache
-def has_libtiff():
+def libtiff():
     for name in ("libtiff.so.6", "libtiff.so.5"):
-        try:
-            return bool(ctypes.CDLL(name))
-        except OSError:
-            continue
-    return False
+        with contextlib.suppress(OSError):
+            return ctypes.CDLL(name)
+    return None
 
 
 def need_libtiff():
-    if not has_libtiff():
+    if libtiff() is None:
         pytest.skip("needs libtiff")
+
+
+def need_libtiffs_messages():
+    if not hasattr(libtiff(), "TIFFClientOpenExt"):
+        pytest.skip("needs libtiff 4.5, which gives its messages to their caller")
 
 
 def tifffile():

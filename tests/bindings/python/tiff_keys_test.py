@@ -8,7 +8,7 @@ import pytest
 import cuvis_cuda
 from envi_files import files_in
 from support import DEVICE, only_on, same, sample
-from tiff_files import by_gdal, by_tifffile, gdal, tifffile
+from tiff_files import by_gdal, by_tifffile, gdal, need_libtiff, tifffile
 from windows import write_envi
 
 pytestmark = only_on("host")
@@ -130,6 +130,7 @@ def test_what_gdal_carries_over_from_envi_is_read_also_from_its_aux_xml(options,
 
 @pytest.mark.parametrize("layout, compression", [("bip", None), ("bsq", "deflate")])
 def test_gdal_reads_the_values_wavelengths_no_data_and_scales_of_a_save(layout, compression, path):
+    need_libtiff()
     keys = "wavelength = {450.2, 550, 640.125}\ndata ignore value = -9999.9\nfwhm = {5, 6, 7}\n"
     keys += "band names = {a & b, <c>, ü}\ndata gain values = {1, 0.5, 2}\n"
     cube = CUBE.astype("float32")

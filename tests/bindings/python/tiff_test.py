@@ -9,7 +9,16 @@ import pytest
 
 import cuvis_cuda
 from support import DEVICE, DTYPES, only_on, same, sample
-from tiff_files import by_gdal, by_hand, by_tifffile, gdal, need_codecs, need_libtiff, tifffile
+from tiff_files import (
+    by_gdal,
+    by_hand,
+    by_tifffile,
+    gdal,
+    need_codecs,
+    need_libtiff,
+    need_libtiffs_messages,
+    tifffile,
+)
 from windows import ENVI_CODES, ORDERS, check_windows, random_cube, random_window, sliced
 
 FORMS = ["contig", "separate", "pages"]
@@ -97,6 +106,7 @@ def test_many_threads_read_windows_of_one_open_file(path):
 
 
 def test_a_window_decodes_only_its_own_tiles(path):
+    need_libtiffs_messages()
     cube = sample(shape=(48, 48, 3))
     by_tifffile(path, cube, "separate", compression="zlib", tile=(16, 16))
     with tifffile().TiffFile(path) as file:
