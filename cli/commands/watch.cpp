@@ -3,6 +3,7 @@
 
 #include "commands/commands.hpp"
 #include "common/json.hpp"
+#include "cube/description.hpp"
 #include "live/frame_receiver.hpp"
 #include "live/frame_statistics.hpp"
 #include "live/live_picture.hpp"

@@ -18,9 +18,11 @@ namespace {
 
 Playlist playlist_of(const CUVIS_CHAR* const* paths, uint64_t count, uint32_t flags) {
   std::vector<std::string> given;
+  // NOLINTBEGIN(performance-inefficient-vector-operation): a wild count must not be reserved
   for (uint64_t index = 0; index < count; ++index) {
     given.emplace_back(non_null(non_null(paths, "i_pPaths")[index], "a path"));
   }
+  // NOLINTEND(performance-inefficient-vector-operation)
   return {given, flags};
 }
 

@@ -34,6 +34,11 @@ std::string_view take_cell(std::string_view& row) {
   return cell.substr(0, cell.find_last_not_of(kPadding) + 1);
 }
 
+std::optional<std::string> parse_user_data_cell(std::string_view cell) {
+  if (cell.empty()) return std::string();
+  return cell.starts_with("0x") ? from_hex(cell.substr(2)) : std::nullopt;
+}
+
 }  // namespace
 
 std::string line_table_path(std::string_view scan) {
@@ -122,9 +127,7 @@ Stamp LineTableReader::next() {
     numbers[column] = number.value_or(0);
   }
   const std::string_view cell = take_cell(row);
-  const auto user_data = cell.empty()             ? std::optional(std::string())
-                         : cell.starts_with("0x") ? from_hex(cell.substr(2))
-                                                  : std::nullopt;
+  const auto user_data = parse_user_data_cell(cell);
   if (!user_data || user_data->size() > CUVIS_CUDA_FRAME_MAX_USER_DATA) {
     refuse(kColumns.back(), cell,
            format_text("empty, or 0x and up to {} bytes in hexadecimal",

@@ -196,8 +196,8 @@ TEST_CASE(
   for (const bool captures_own : {false, true}) {
     CUstream own = nullptr;
     CUstream other = nullptr;
-    for (CUstream* stream : {&own, &other})
-      REQUIRE(DRIVER(cuStreamCreate, 2000)(stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS);
+    REQUIRE(DRIVER(cuStreamCreate, 2000)(&own, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS);
+    REQUIRE(DRIVER(cuStreamCreate, 2000)(&other, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS);
     const Pub publisher = make_publisher();
     Sub subscriber = subscribe_with({.policy = kEvery, .stream = own});
     send(publisher, 4);

@@ -9,6 +9,7 @@
 #include <span>
 #include <thread>
 
+#include "cuvis_cuda.h"
 #include "support/driver.hpp"
 #include "support/target.hpp"
 

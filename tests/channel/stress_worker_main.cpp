@@ -205,7 +205,7 @@ class Worker {
            "mislabelled", number);
   }
 
-  void verify_measurement(const Received& received) const {
+  static void verify_measurement(const Received& received) {
     const char* key = nullptr;
     check(cuvis_cuda_image_get_metadata(received.frame, "number", &key));
     expect(key == std::to_string(received.first), "without its own key", received.first);

@@ -212,7 +212,7 @@ class Receiver : public Reader {
             {CUVIS_CUDA_ERROR_LIMIT})) {
       return false;
     }
-    ledger_.emplace(subscriber_, options_);
+    ledger_ = std::make_unique<stress::Ledger>(subscriber_, options_);
     restarts_ = 0;
     return true;
   }
@@ -243,7 +243,7 @@ class Receiver : public Reader {
 
   Subscriber subscriber_;
   cuvis_cuda_subscriber_options_t options_{};
-  std::optional<stress::Ledger> ledger_;
+  std::unique_ptr<stress::Ledger> ledger_;
   uint32_t restarts_ = 0;  // before the last frame
 };
 

@@ -198,7 +198,7 @@ void follow_successor(const Calls& ok) {
 // The recorder and the player work on threads of their own.
 void record_and_play(const Calls& ok) {
   const TemporaryFolder folder;
-  const std::string path = folder.path();
+  const std::string& path = folder.path();
   const std::string name = name_for_thread();
   {
     const Publisher publisher = open_channel(ok, kLine, {.slots = 8});

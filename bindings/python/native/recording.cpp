@@ -1,6 +1,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
+#include "channel_end.hpp"
 #include "interpreter.hpp"
 
 namespace cuvis_cuda::python {

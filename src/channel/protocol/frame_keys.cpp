@@ -79,12 +79,12 @@ std::string_view take_text(std::string_view& bytes) {
   return text;
 }
 
-FrameFormat::Description with_keys(const ImageDescription& image, Metadata own) {
+FrameFormat::Description with_keys(const ImageDescription& image, const Metadata& own) {
   std::unordered_set<std::string> replaced;
   for (const MetadataEntry& entry : own) replaced.insert(canonical_key(entry.key));
   Metadata all = image.metadata();
   std::erase_if(all, [&](const MetadataEntry& entry) { return replaced.contains(entry.key); });
-  std::ranges::move(own, std::back_inserter(all));
+  all.insert(all.end(), own.begin(), own.end());
   return std::make_shared<const ImageDescription>(image.geometry(), image.wavelengths(),
                                                   std::move(all), image.comments());
 }
@@ -122,7 +122,7 @@ std::vector<FrameFormat::Description> describe_with_keys(const FrameFormat& form
   std::vector<FrameFormat::Description> descriptions;
   for (size_t image = 0; image < own.size(); ++image) {
     const auto& common = format.images()[image].description;
-    descriptions.push_back(own[image].empty() ? common : with_keys(*common, std::move(own[image])));
+    descriptions.push_back(own[image].empty() ? common : with_keys(*common, own[image]));
   }
   return descriptions;
 }

@@ -72,7 +72,6 @@ class ChannelState : Immovable {
 
   [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
   // All of the following need the lock.
-  virtual uint64_t newest_complete() = 0;
   SubscriberList& subscribers() { return subscribers_; }
   uint64_t published() const { return published_; }
   uint64_t reclaim_before() const { return reclaim_before_; }
@@ -86,6 +85,8 @@ class ChannelState : Immovable {
   void wake_subscribers();
 
  private:
+  // These need the lock too.
+  virtual uint64_t newest_complete() = 0;
   void read_subscribers();
 
   const std::string name_;

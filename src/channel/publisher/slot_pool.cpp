@@ -42,7 +42,7 @@ uint64_t SlotPool::newest_complete() {
 SlotPool::Slot* SlotPool::choose_slot(uint64_t limit) {
   for (;;) {
     const HeldFrames& held = subscribers().read_holds(published());
-    Slot* oldest = nullptr;
+    const Slot* oldest = nullptr;
     for (Slot& slot : slots_) {
       const bool is_given_up = slot.index == 0 || slot.index < reclaim_before();
       if ((!is_given_up && slot.index >= limit) || held.contains(slot.index) ||

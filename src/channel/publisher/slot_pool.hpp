@@ -9,6 +9,7 @@
 namespace cuvis_cuda::impl {
 
 // The slots of a channel of frames: which frame is in which, and which can be used again.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base only lets loans own the pool
 class SlotPool : public ChannelState, public std::enable_shared_from_this<SlotPool> {
  public:
   explicit SlotPool(const ChannelSetup& setup);

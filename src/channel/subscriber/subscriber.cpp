@@ -146,41 +146,46 @@ void Subscriber::run() {
   waiter_.reset();
 }
 
+Subscriber::Watch Subscriber::choose_watch() {
+  std::unique_lock lock(mutex_);
+  auto newest = successor_ ? successor_ : current_;
+  const bool has_room = !successor_;
+  lock.unlock();
+  if (!newest) return {.is_searching = true};
+  read_messages(*newest);
+  const End end = newest->end();
+  if (end == End::kNotYet) return {.attached = std::move(newest)};
+  return {.is_searching = has_room, .is_over = end == End::kDropped || !options_.receiving.follows};
+}
+
+void Subscriber::await_event(const Watch& watch, Deadline give_up_at) const {
+  const std::array sources{signals_.wake_thread.fd(),
+                           watch.attached ? watch.attached->socket().fd() : -1,
+                           watch.is_searching && waiter_ ? waiter_->fd() : -1};
+  const Deadline next_look = std::min(give_up_at, Clock::now() + kReconnectInterval);
+  wait_for_input(sources, watch.is_searching ? std::optional(next_look) : std::nullopt);
+}
+
 void Subscriber::monitor() {
   std::optional<Search> search;
   for (Backoff backoff;;) {
     signals_.wake_thread.lower();
     if (is_closing_) return;
-    std::unique_lock lock(mutex_);
-    auto newest = successor_ ? successor_ : current_;
-    const bool has_room = !successor_;
-    lock.unlock();
-    if (newest) read_messages(*newest);
-    const End end = newest ? newest->end() : End::kLeft;
-    if (end == End::kDropped || (newest && end != End::kNotYet && !options_.receiving.follows))
-      return;
-    if (end != End::kNotYet) newest.reset();
-
-    const bool is_searching = !newest && has_room;
-    if (is_searching) {
-      if (!search) search = {deadline_after(options_.wait_ms), Clock::now() + kSilentWait};
-      if (look_for_publisher(*search)) {
-        search.reset();
-        if (!options_.receiving.follows) waiter_.reset();
-        continue;
-      }
+    const Watch watch = choose_watch();
+    if (watch.is_over) return;
+    if (watch.is_searching && !search)
+      search = {deadline_after(options_.wait_ms), Clock::now() + kSilentWait};
+    if (search && look_for_publisher(*search)) {
+      search.reset();
+      if (!options_.receiving.follows) waiter_.reset();
+      continue;
     }
     if (const auto receiving = current(); receiving && receiving->refresh_signal()) {
       backoff.pause();
       continue;
     }
     backoff = {};
-    const std::array sources{signals_.wake_thread.fd(), newest ? newest->socket().fd() : -1,
-                             is_searching && waiter_ ? waiter_->fd() : -1};
-    wait_for_input(sources, is_searching
-                                ? std::optional(std::min(search->give_up_at,
-                                                         Clock::now() + kReconnectInterval))
-                                : std::nullopt);
+    await_event(watch, search ? search->give_up_at : kNever);
   }
 }
 

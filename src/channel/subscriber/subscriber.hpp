@@ -33,6 +33,13 @@ class Subscriber : Immovable {
     Deadline warn_at;
   };
 
+  // What the thread attends to next.
+  struct Watch {
+    std::shared_ptr<Subscription> attached;  // null unless its publisher is still there
+    bool is_searching = false;
+    bool is_over = false;
+  };
+
   bool try_to_attach(WaitLimit wait_limit, bool has_waited);
   // Needs the lock.
   void promote_successor();
@@ -44,6 +51,8 @@ class Subscriber : Immovable {
   std::shared_ptr<Buffer> receive_from(Subscription& subscription, Deadline deadline) const;
   void run();
   void monitor();
+  Watch choose_watch();
+  void await_event(const Watch& watch, Deadline give_up_at) const;
   // For the frames of publishers that came and closed before the thread could attach.
   void count_as_passed_by(uint64_t frames);
   bool look_for_publisher(Search& search);

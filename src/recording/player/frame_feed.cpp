@@ -25,7 +25,7 @@ SourceFile conversion_source(const std::string& path,
 
 // Plays each file as a frame, with its companion images. The first few frames are cached on the
 // device, converted. Each of the others is loaded again whenever its turn comes.
-class FrameFeed : public Feed {
+class FrameFeed final : public Feed {
  public:
   FrameFeed(Playlist playlist, Device& device, const PlayerRequest& request)
       : playlist_(std::move(playlist)),

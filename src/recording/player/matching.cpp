@@ -8,13 +8,13 @@
 namespace cuvis_cuda::impl {
 namespace {
 
-// The keys of `image` that `other` has with the same value, or those that it does not.
-Metadata keys_by_agreement(const ImageDescription& image, const ImageDescription& other,
+// The keys of `one` that `other` has with the same value, or those that it does not.
+Metadata keys_by_agreement(const ImageDescription& one, const ImageDescription& other,
                            bool agrees) {
   std::unordered_map<std::string_view, std::string_view> others;
   for (const auto& [key, value] : other.metadata()) others.emplace(key, value);
   Metadata keys;
-  for (const MetadataEntry& entry : image.metadata()) {
+  for (const MetadataEntry& entry : one.metadata()) {
     const auto found = others.find(entry.key);
     if ((found != others.end() && found->second == entry.value) == agrees) keys.push_back(entry);
   }

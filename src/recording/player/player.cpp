@@ -107,8 +107,8 @@ void Player::await_subscribers() {
 
 void Player::play() {
   const uint64_t length = feed_->length();
-  const bool loops = (options_.flags & CUVIS_CUDA_PLAY_LOOP) != 0;
-  const uint64_t count = options_.count != 0 ? options_.count : loops ? UINT64_MAX : length;
+  const uint64_t uncounted = (options_.flags & CUVIS_CUDA_PLAY_LOOP) != 0 ? UINT64_MAX : length;
+  const uint64_t count = options_.count != 0 ? options_.count : uncounted;
   constexpr std::string_view kLaggard = "a subscriber that takes every frame and is behind";
   const Progress cancel = [&](uint64_t /*bytes*/) { throw_if_stopping(); };
   Schedule schedule;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/format.hpp"
+#include "memory/buffer.hpp"
 
 namespace cuvis_cuda::impl {
 

@@ -115,34 +115,34 @@ void Recorder::record_until_end() {
   if (scan_) scan_->write_all();
 }
 
+// Returns null at the channel's end, and nullopt at the deadline. If nothing comes, it writes the
+// lines that it has.
+std::optional<std::shared_ptr<Buffer>> Recorder::receive_by(Deadline deadline) try {
+  return subscriber_->receive(deadline);
+} catch (const Error& error) {
+  if (scan_) scan_->write_all();
+  const auto state = subscriber_->state();
+  if (error.kind() == CUVIS_CUDA_ERROR_CLOSED && state == CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED)
+    return nullptr;
+  if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT || state == CUVIS_CUDA_SUBSCRIBER_FAILED) throw;
+  return std::nullopt;
+}
+
 // Returns null at the end of the recording. It never waits while lines are unwritten.
 std::shared_ptr<Buffer> Recorder::receive() {
   const Deadline start = Clock::now();
   const std::chrono::milliseconds limit(options_.timeout_ms);
+  if (scan_ && scan_->has_unwritten_lines()) {
+    if (auto frame = receive_by(start)) return std::move(*frame);
+  }
   while (true) {
-    const bool has_work = scan_ && scan_->has_unwritten_lines();
     const bool is_stopping = job_.is_stopping();
-    const Deadline deadline = has_work      ? start
-                              : is_stopping ? Clock::now() + kWaitAfterStop
-                                            : Clock::now() + Job::kPollInterval;
-    try {
-      return subscriber_->receive(deadline);
-    } catch (const Error& error) {
-      if (has_work) scan_->write_all();
-      const auto state = subscriber_->state();
-      if (error.kind() == CUVIS_CUDA_ERROR_CLOSED &&
-          state == CUVIS_CUDA_SUBSCRIBER_PUBLISHER_CLOSED) {
-        return nullptr;
-      }
-      if (error.kind() != CUVIS_CUDA_ERROR_TIMEOUT || state == CUVIS_CUDA_SUBSCRIBER_FAILED) throw;
-    }
-    if (has_work) continue;
+    const Deadline deadline = Clock::now() + (is_stopping ? kWaitAfterStop : Job::kPollInterval);
+    if (auto frame = receive_by(deadline)) return std::move(*frame);
     if (is_stopping) {
       const Deadline give_up_at = std::max(start, job_.stop_time()) + kMaxWaitForLastFrames;
-      if (Clock::now() < give_up_at && subscriber_->expects_frames()) continue;
-      return nullptr;
-    }
-    if (limit.count() != 0 && Clock::now() - start >= limit) {
+      if (Clock::now() >= give_up_at || !subscriber_->expects_frames()) return nullptr;
+    } else if (limit.count() != 0 && Clock::now() - start >= limit) {
       fail(CUVIS_CUDA_ERROR_TIMEOUT, "no frame came from {} for {} s", name_,
            std::chrono::duration<double>(limit).count());
     }

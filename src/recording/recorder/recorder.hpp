@@ -24,6 +24,7 @@ class Recorder : Immovable {
   void run();
   void record_until_end();
   std::shared_ptr<Buffer> receive();
+  std::optional<std::shared_ptr<Buffer>> receive_by(Deadline deadline);
   void add_frame(const Buffer& frame, const Stamp& stamp);
   void add_line(std::shared_ptr<Buffer> line, Stamp stamp);
   void finish_scan();
