@@ -33,19 +33,6 @@ SHARED_WITH_GPU Element widened(float value, const KernelParams& params) {
   return from_real<Element>(raised > maximum ? maximum : raised, params.marker);
 }
 
-// Reverses the byte order.
-template <class Unsigned>
-SHARED_WITH_GPU Unsigned byte_swapped(Unsigned bits) {
-  if constexpr (sizeof bits == 1) {
-    return bits;
-  } else {
-    using Part = Bits<sizeof bits / 2>;
-    constexpr unsigned kShift = 4 * sizeof bits;
-    const Unsigned low = byte_swapped(static_cast<Part>(bits));
-    return static_cast<Unsigned>(low << kShift | byte_swapped(static_cast<Part>(bits >> kShift)));
-  }
-}
-
 template <class Real>
 SHARED_WITH_GPU Real quotient(Real dividend, Real divisor) {
 #ifdef __CUDACC__

@@ -53,7 +53,6 @@ struct KernelParams {
   uint64_t terms = 0;             // address of each band's BandTerms, or 0 to copy the bits
   Limits<float> narrow_limits{};  // the clamp within the target's range, for float arithmetic
   Limits<double> wide_limits{};   // the same for double arithmetic
-  bool swaps_bytes = false;       // only when copying
   // Only when computing: an element that is no-data or NaN in any input becomes NaN in a float
   // target, and `marker` in an integer one.
   bool marks_no_data = false;

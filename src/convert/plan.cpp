@@ -154,11 +154,8 @@ KernelParams ConversionPlan::params_for(Address source, Address target,
 }
 
 void ConversionPlan::run(Address source, Address target, CUstream stream,
-                         const NoDataMarking& marking, const ProgressCallback& progress,
-                         bool swaps_bytes) const {
-  KernelParams params = params_for(source, target, marking);
-  params.swaps_bytes = swaps_bytes;
-  run_kernel(params, device_, stream, progress);
+                         const NoDataMarking& marking, const ProgressCallback& progress) const {
+  run_kernel(params_for(source, target, marking), device_, stream, progress);
 }
 
 void ConversionPlan::run_lines(Address source, Address target, uint64_t lines, CUstream stream,

@@ -75,9 +75,9 @@ class ConversionPlan : Immovable {
   // Makes the target a rectangle of a larger image. A run then gets the address of its corner.
   void write_within(const Geometry& whole) { params_.target = strided_view_of(whole, 0); }
 
-  // Enqueues the kernel on a GPU, or runs it on the host. Only a plain copy can swap bytes.
+  // Enqueues the kernel on a GPU, or runs it on the host.
   void run(Address source, Address target, CUstream stream, const NoDataMarking& marking,
-           const ProgressCallback& progress, bool swaps_bytes = false) const;
+           const ProgressCallback& progress) const;
   // As run(), for a plan of one line on any number of them, in BIP or BIL.
   void run_lines(Address source, Address target, uint64_t lines, CUstream stream,
                  const NoDataMarking& marking) const;

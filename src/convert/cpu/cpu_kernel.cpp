@@ -25,14 +25,11 @@ using StripKernel = void (*)(const KernelParams& params, Strip strip, float* til
 
 template <class Unsigned>
 void copy_strip(const KernelParams& params, Strip strip, float* /*tile*/) {
-  const bool swaps = params.swaps_bytes;
   alignas(64) PatchValues<Unsigned> bits;
   for_each_patch(strip, params.bands, is_planar(params.target), [&](const Patch& patch) {
     for_each_element<Unsigned>(
         patch, params.source, params.band_map,
         [&](const Unsigned& element, uint64_t index) { bits[index] = element; });
-    if (swaps)
-      std::transform(bits.data(), bits.data() + patch.size(), bits.data(), byte_swapped<Unsigned>);
     for_each_element<Unsigned>(patch, params.target, 0,
                                [&](Unsigned& element, uint64_t index) { element = bits[index]; });
   });

@@ -110,20 +110,8 @@ struct CopyWriter {
       UNROLLED for (uint32_t index = 0; index < kLength; ++index) {
         chunk.set(index, tile.machine.template read_tile<Element>(strand.places[index] + moved));
       }
-      write_chunk(tile.machine, strand, position,
-                  tile.params.swaps_bytes ? with_bytes_swapped(chunk) : chunk);
+      write_chunk(tile.machine, strand, position, chunk);
     }
-  }
-
-  SHARED_WITH_GPU static Chunk<Element, kLength> with_bytes_swapped(
-      const Chunk<Element, kLength>& chunk) {
-    Chunk<Element, kLength> result = chunk;
-    UNROLLED for (uint32_t word = 0; word < sizeof chunk / 4; ++word) {
-      const uint32_t reversed = byte_swapped(chunk.words[kSize == 8 ? word ^ 1U : word]);
-      if constexpr (kSize == 2) result.words[word] = reversed << 16U | reversed >> 16U;
-      if constexpr (kSize >= 4) result.words[word] = reversed;
-    }
-    return result;
   }
 };
 

@@ -64,7 +64,7 @@ struct ByElements {
     if (params.terms == 0) {
       return with_element_of(params.target_format, [&](auto sample) {
         const auto bits = machine.template read<Bits<sizeof sample>>(source);
-        machine.write(target, params.swaps_bytes ? byte_swapped(bits) : bits);
+        machine.write(target, bits);
       });
     }
     const auto reference = [&](const StridedView& view) -> Real {
