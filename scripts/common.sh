@@ -80,6 +80,7 @@ need_test_tools() {
 need_optional_test_tools() {
   need abigail-tools has abidiff
   need gdal-bin has gdal_translate
+  need iproute2 has ip
   need pkg-config has pkg-config
 }
 
