@@ -5,6 +5,8 @@ find_package(nanobind 3.1 CONFIG REQUIRED)
 
 # In a domain of its own it shares no state with other modules, such as JAX's.
 nanobind_add_module(cuvis_cuda_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN cuvis_cuda
+  native/batch_memory.cpp
+  native/batches.cpp
   native/bound_stream.cpp
   native/channels.cpp
   native/conversion.cpp

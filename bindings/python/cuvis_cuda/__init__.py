@@ -5,11 +5,12 @@
     same = cuvis_cuda.open(cube.export())  # here, or in any other process
 
 `Publisher` and `Subscriber` stream frames by name, and a `Conversion` makes a model's input of
-them. Without a GPU all of it runs on the host.
+them. A `Loader` feeds a training run from files. Without a GPU all of it runs on the host.
 """
 
 from . import _core, steps
 from ._base import log as _log
+from ._batch import Batch, BatchArray
 from ._buffer import Buffer
 from ._conversion import Conversion, PixelFlag, band_indices, convert
 from ._convert_file import convert_file
@@ -62,6 +63,7 @@ from ._files import Measurement, load
 from ._frames import Frame, LineInfo, Slot
 from ._image import Image
 from ._kernels import Function, FunctionAttributes, Module, Texture
+from ._loader import Loader
 from ._making import (
     allocate,
     allocate_from,
@@ -82,6 +84,8 @@ from ._subscriber import Subscriber, SubscriberCounters
 __all__ = [
     "AccessError",
     "ArgumentError",
+    "Batch",
+    "BatchArray",
     "Buffer",
     "CancelledError",
     "ChannelInfo",
@@ -106,6 +110,7 @@ __all__ = [
     "InternalError",
     "LimitError",
     "LineInfo",
+    "Loader",
     "Measurement",
     "MissingFileError",
     "Module",

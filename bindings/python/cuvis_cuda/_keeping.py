@@ -12,7 +12,7 @@ from ._errors import ArgumentError
 
 
 @functools.cache
-def _pinned_byte(device: int) -> _core.Memory:
+def pinned_byte(device: int) -> _core.Memory:
     return _core.allocate_pinned(device, 1)
 
 
@@ -23,7 +23,7 @@ def keep_until_done(owner: object, device: int, stream: "StreamLike | None") -> 
     # The library keeps the owner of wrapped memory until the GPU work before its free has finished.
     # So this wraps a dummy byte, and frees it on the stream. The byte is pinned host memory, which
     # is fenced as GPU memory is, but can be wrapped without a call that could wait for the GPU.
-    holder = _core.wrap(HOST, _pinned_byte(device).address, 1, owner)
+    holder = _core.wrap(HOST, pinned_byte(device).address, 1, owner)
     try:
         holder._close(stream)
     except ArgumentError:

@@ -85,7 +85,7 @@ def loaded_if_container(data: object, device: int, layout: Layout = "bip") -> ob
     return load(path, device, layout=layout)
 
 
-def _loaded_reference(data: object, scene: Geometry) -> object:
+def loaded_reference(data: object, scene: Geometry) -> object:
     """A container's array with two axes is a line, as it would be if it were given as an array."""
     loaded = loaded_if_container(data, HOST)
     if loaded is not data and isinstance(loaded, Image) and loaded.channels == 1 < scene.channels:
@@ -93,7 +93,7 @@ def _loaded_reference(data: object, scene: Geometry) -> object:
     return loaded
 
 
-def _reference_on(device: int, data: object, scene: Geometry) -> _core.Memory | None:
+def reference_on(device: int, data: object, scene: Geometry) -> _core.Memory | None:
     """Returns a dark or white reference as memory. None for a file, which the library reads."""
     if data is None or isinstance(data, _core.Memory):
         return data
@@ -117,7 +117,7 @@ def references_on(
     exposure_ratio: Numbers | None,
 ) -> _core.References:
     """Gathers a calibration's options. The `images` are the dark, the white and its dark."""
-    dark, white, white_dark = (_loaded_reference(each, scene) for each in images)
+    dark, white, white_dark = (loaded_reference(each, scene) for each in images)
     fractions: Numbers | None = None
     if not isinstance(white_reflectance, str | bytes | os.PathLike):
         fractions = white_reflectance
@@ -125,9 +125,9 @@ def references_on(
         if numbers is not None and sum(n > 1 for n in host_array(numbers).shape) > 1:
             raise ArgumentError(f"{name} is a table; give one number, or one for each band")
     return _core.References(
-        dark=_reference_on(device, dark, scene),
-        white=_reference_on(device, white, scene),
-        white_dark=_reference_on(device, white_dark, scene),
+        dark=reference_on(device, dark, scene),
+        white=reference_on(device, white, scene),
+        white_dark=reference_on(device, white_dark, scene),
         dark_path=path_of(dark),
         white_path=path_of(white),
         white_dark_path=path_of(white_dark),

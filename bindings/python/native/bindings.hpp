@@ -16,6 +16,7 @@ namespace cuvis_cuda::python {
 
 namespace nb = nanobind;
 
+void bind_batches(nb::module_& module);
 void bind_channels(nb::module_& module);
 void bind_conversion(nb::module_& module);
 void bind_devices(nb::module_& module);

@@ -64,16 +64,6 @@ bool is_versioned(std::optional<Pair> max_version) {
   return max_version && max_version->first >= 1;
 }
 
-// DLPack before 1.0 has no read-only flag. It is offered for read-only memory all the same, since
-// refusing it would shut out JAX.
-nb::object export_as(Memory::Reference buffer, const ArrayLayout& layout,
-                     std::optional<Pair> max_version, uint64_t flags) {
-  const void* address = buffer->data();
-  if (!is_versioned(max_version)) return legacy_capsule(address, layout, std::move(buffer));
-  return capsule_of<dlpack::Versioned>(address,
-                                       {std::move(buffer), layout, {.major = 1, .flags = flags}});
-}
-
 int ordinal_of(Pair device) {
   if (device == dlpack_device(kHostDevice)) return kHostDevice;
   if (device.first != dlpack::kCuda) {
@@ -94,13 +84,6 @@ nb::object export_copy(nb::handle self, Pair device, std::optional<Pair> max_ver
   const nb::object copy = in_python([&] { return self.attr("copy")(ordinal); });
   auto& memory = nb::cast<Memory&>(copy);
   return export_as(memory.lend(), array_layout_of(memory), max_version, dlpack::kIsCopy);
-}
-
-// Returns nullopt for -1, by which a consumer names no stream and asks for no synchronization.
-std::optional<void*> consumers_stream(nb::handle stream) {
-  int64_t number = 0;
-  if (nb::try_cast(stream, number) && number == -1) return std::nullopt;
-  return stream_of(stream).value_or(kDefaultStream);
 }
 
 nb::object to_dlpack(nb::pointer_and_handle<Memory> self, nb::handle stream,
@@ -159,6 +142,22 @@ nb::tuple describe(nb::handle capsule) {
 }
 
 }  // namespace
+
+// DLPack before 1.0 has no read-only flag. It is offered for read-only memory all the same, since
+// refusing it would shut out JAX.
+nb::object export_as(Memory::Reference buffer, const ArrayLayout& layout,
+                     std::optional<Pair> max_version, uint64_t flags) {
+  const void* address = buffer->data();
+  if (!is_versioned(max_version)) return legacy_capsule(address, layout, std::move(buffer));
+  return capsule_of<dlpack::Versioned>(address,
+                                       {std::move(buffer), layout, {.major = 1, .flags = flags}});
+}
+
+std::optional<void*> consumers_stream(nb::handle stream) {
+  int64_t number = 0;
+  if (nb::try_cast(stream, number) && number == -1) return std::nullopt;
+  return stream_of(stream).value_or(kDefaultStream);
+}
 
 nb::object legacy_capsule(const void* address, const ArrayLayout& layout,
                           std::shared_ptr<void> owner) {

@@ -46,6 +46,7 @@ void bind_all(nb::module_& module) {
   bind_steps(module);
   bind_conversion(module);
   bind_files(module);
+  bind_batches(module);
   bind_channels(module);
   bind_recording(module);
   bind_kernels(module);

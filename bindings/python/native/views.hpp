@@ -17,8 +17,8 @@ struct ArrayLayout {
   int device;
   BufferInfo info;
   int32_t dimensions = 1;
-  std::array<int64_t, 3> shape{};
-  std::array<int64_t, 3> strides{1};  // in elements
+  std::array<int64_t, 4> shape{};     // a batch has a fourth axis
+  std::array<int64_t, 4> strides{1};  // in elements
   uint8_t dlpack_code = 1;
   uint8_t bits = 8;
   const char* struct_code = "B";
@@ -34,6 +34,15 @@ inline ArrayLayout array_layout_of(const Memory& memory) {
 // hold no Python object, since it may be destroyed without the GIL.
 nb::object legacy_capsule(const void* address, const ArrayLayout& layout,
                           std::shared_ptr<void> owner);
+
+// Returns a capsule that keeps `buffer` alive, in the newest form of DLPack that the consumer
+// takes.
+nb::object export_as(Memory::Reference buffer, const ArrayLayout& layout,
+                     std::optional<std::pair<int32_t, int32_t>> max_version, uint64_t flags);
+
+// Reads the `stream` of a __dlpack__ call. Returns nullopt for -1, by which a consumer names no
+// stream and asks for no synchronization.
+std::optional<void*> consumers_stream(nb::handle stream);
 
 nb::tuple as_tuple(const Geometry& geometry);
 

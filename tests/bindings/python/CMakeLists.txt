@@ -9,10 +9,10 @@ file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.p
 list(TRANSFORM topics REPLACE _test.py "")
 # Where there is a driver these share a process. They neither fork nor count memory.
 set(batch benchmarks calibration comments companions containers conversion conversion_gdal files
-  header_keys image kernels line_channel measurement_channel npy picture steps steps_lines
+  header_keys image kernels line_channel loader measurement_channel npy picture steps steps_lines
   steps_property steps_sklearn streaming tiff tiff_errors tiff_keys windows)
 # These start first, since they spend most of their time starting other Pythons.
-set(slow benchmarks distributed ending frameworks manual protection torch tutorial vendor)
+set(slow benchmarks ending frameworks manual protection relay torch tutorial vendor)
 
 # Runs the files of the topics in one process. Tests with a higher COST start earlier.
 function(add_python_test target name)

@@ -9,12 +9,8 @@ import numpy as np
 import pytest
 
 import cuvis_cuda
-from held_stream import driver
+from held_stream import calls_on_the_whole_context, driver
 from support import BACKENDS, DEVICE, PATIENCE, SHAPE, eventually, lines, only_on, same, sample
-
-
-def calls_on_the_whole_context():
-    return sum(map(driver().simulated_cuda_calls, [b"cuCtxRecordEvent", b"cuCtxSynchronize"]))
 
 
 def is_slot_reused(publisher, subscriber, address, idle):

@@ -37,13 +37,19 @@ def run_with(framework, code, *arguments):
 
 
 @pytest.mark.parametrize("framework", FRAMEWORKS)
-def test_a_framework_reads_shared_real_cubes(real_files, framework):
+def test_a_framework_reads_shared_real_cubes_and_a_loaders_batches(real_files, framework):
     # JAX would narrow float64.
     files = {header: row for header, row in real_files.items() if row["dtype"] != "float64"}
     cubes = [cuvis_cuda.load(header, DEVICE) for header in files]
     code = """
         import hashlib
-        for payload in sys.argv[1:]:
+        whole = cuvis_cuda.load(sys.argv[1], "host").numpy()
+        for batch in cuvis_cuda.Loader(sys.argv[1], 3, DEVICE, patch=(8, 9), labels=[7]):
+            array = take(batch.data)
+            assert address is None or address(array) == batch.data.address
+            assert to_host(take(batch.labels)).tolist() == [7] * len(batch)
+            assert np.array_equal(to_host(array), [whole[y:, x:][:8, :9] for y, x in batch.origins])
+        for payload in sys.argv[2:]:
             with cuvis_cuda.open(bytes.fromhex(payload)) as cube:
                 array = take(cube)
                 assert address is None or address(array) == cube.address
@@ -51,7 +57,8 @@ def test_a_framework_reads_shared_real_cubes(real_files, framework):
                 assert array.shape == cube.shape
             print(hashlib.sha256(to_host(array).tobytes()).hexdigest())
     """
-    output = run_with(framework, code, *[cube.export().hex() for cube in cubes])
+    (corn,) = (header for header in files if header.stem == "corn-kernel-hyperspectral")
+    output = run_with(framework, code, corn, *[cube.export().hex() for cube in cubes])
     assert output.split() == [row["sha256"] for row in files.values()]
 
 

@@ -1,10 +1,13 @@
+import re
 import sys
 import tempfile
+import types
 
 import numpy as np
 import pytest
 
 import cuvis_cuda
+from loader_support import grid, places, references, slices, write_scenes
 from support import (
     DEVICE,
     DTYPES,
@@ -273,3 +276,86 @@ def test_a_conversion_lies_between_a_side_streams_kernels(torch, late, named):
         conversion(raw, out=out, stream=torch.cuda.current_stream() if named else None)
         raw.fill_(0)
         assert (out == 8).all()
+
+
+@only_on("gpu")
+@pytest.mark.parametrize("how", ["current", "named"])
+def test_batches_stay_right_while_a_slow_model_runs_on_a_side_stream(torch, tmp_path, how):
+    paths, cubes = write_scenes(tmp_path, [(96, 80)] * 3)
+    dark, white = references(np.random.default_rng(0), 96, 80)
+    expected = [(cube - dark) / (white - dark) for cube in cubes]
+    side, copies, addresses = torch.cuda.Stream(), [], set()
+    options = {"patch": 32, "patches_per_file": 64, "layout": "bsq", "labels": [4, 5, 6]}
+    options |= {"dark": dark, "white": white, "streams": [side] if how == "named" else []}
+    # Allocated first, since an allocation may wait for the model.
+    data = torch.empty(24, 8, 6, 32, 32, device=DEVICE)
+    labels = torch.empty(24, 8, dtype=torch.int64, device=DEVICE)
+    torch.cuda.synchronize()
+    for number, batch in enumerate(cuvis_cuda.Loader(paths, 8, DEVICE, shuffle=True, **options)):
+        with torch.cuda.stream(side if how == "current" else None):
+            inputs, targets = batch.data.torch(), batch.labels.torch()
+        with torch.cuda.stream(side):
+            torch.cuda._sleep(CYCLES // 10)
+            data[number].copy_(inputs), labels[number].copy_(targets)
+        copies.append((slices(expected, batch, (32, 32), "bsq"), batch.indices + 4))
+        addresses.add(inputs.data_ptr())
+    side.synchronize()
+    assert len(addresses) < len(copies) == 24
+    np.testing.assert_allclose(data.cpu().numpy(), [each for each, _ in copies], atol=1e-6)
+    assert np.array_equal(labels.cpu().numpy(), [each for _, each in copies])
+
+
+@only_on("host")
+def test_a_loader_takes_its_share_from_the_process_group(torch, tmp_path):
+    fake = pytest.importorskip("torch.testing._internal.distributed.fake_pg")
+    paths, cubes = write_scenes(tmp_path, [(9, 8)] * 3)
+    found = []
+    for rank in range(3):
+        loader = cuvis_cuda.Loader(paths, 2, DEVICE, patch=4, shuffle=True)
+        torch.distributed.init_process_group(
+            "fake", rank=rank, world_size=3, store=fake.FakeStore()
+        )
+        try:
+            assert len(loader) == 2
+            found += places(loader)
+        finally:
+            torch.distributed.destroy_process_group()
+    assert sorted(found) == grid(cubes, (4, 4))
+
+
+@only_on("gpu")
+@pytest.mark.parametrize("source", [DEVICE, "host"])
+@pytest.mark.parametrize("target", [DEVICE, "host"])
+def test_the_relay_hands_nccl_whole_gpu_tensors(torch, monkeypatch, name, source, target):
+    """NCCL needs a GPU for each rank, so a copy stands in for its broadcast."""
+    from cuvis_cuda import _relay_link
+
+    sent = []
+
+    def broadcast(tensor, rank, group):
+        assert (group, tensor.device.type, tensor.dtype) == ("nccl", "cuda", torch.uint8)
+        torch.cuda._sleep(CYCLES // 20)
+        tensor.copy_(sent.pop()) if sent else sent.append(tensor.clone())
+
+    group = {"get_rank": lambda: 0, "new_group": lambda ranks, limit, backend: backend}
+    monkeypatch.setattr(_relay_link, "dist", types.SimpleNamespace(broadcast=broadcast, **group))
+    link, image = _relay_link.Link(1, 0, PATIENCE), cuvis_cuda.empty(SHAPE, "uint16", target)
+    with cuvis_cuda.Publisher(name, SHAPE, "uint16", source) as publisher:
+        publisher.publish(sample(3))
+        with cuvis_cuda.Subscriber(name, stream=torch.cuda.Stream()) as subscriber:
+            link.send_pixels(subscriber.receive(PATIENCE))
+    link.receive_pixels(image)
+    assert same(image, sample(3))
+
+
+@only_on("host")
+def test_the_example_trains_on_a_real_cubes_patches_and_its_loss_falls(torch, real_files):
+    (cube,) = (path for path in real_files if path.stem == "corn-kernel-hyperspectral")
+    program = running(
+        sys.executable,
+        ROOT / "examples/python/train_patches.py",
+        cube,
+        environment={"OMP_NUM_THREADS": "1"},
+    )
+    losses = [float(x) for x in re.findall(r"loss ([0-9.]+)", output_of(program, quiet=False))]
+    assert len(losses) == 8 and losses[-1] < losses[0] / 2

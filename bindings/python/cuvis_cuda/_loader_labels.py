@@ -1,0 +1,95 @@
+"""A Loader's labels: a mask or a number for each file."""
+
+import math
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._devices import HOST
+from ._errors import ArgumentError
+from ._loader_cubes import Cube, CubeReader, Rectangle, aligned, by_pixel
+from ._making import allocate
+from ._operands import path_of
+from ._sources import host_array
+
+
+class Labels:
+    def __init__(
+        self,
+        given: Any,
+        scenes: Sequence[Cube],
+        patch: tuple[int, int],
+        key: str | None,
+        dtype: DTypeLike | None,
+    ) -> None:
+        entries = [given] if path_of(given) is not None else list(given)
+        if len(entries) != len(scenes):
+            raise ArgumentError(f"there are {len(entries)} labels for {len(scenes)} files")
+        self._scenes = scenes
+        self._masks: list[Cube] = []
+        self.shape: tuple[int, ...] = ()
+        if all(path_of(entry) is not None for entry in entries):
+            self._masks = [_mask_of(*each, key) for each in zip(entries, scenes, strict=True)]
+            self.shape = patch
+            kinds = {mask.geometry.dtype.kind for mask in self._masks}
+        else:
+            self._numbers = np.array(
+                [_number_in(*each) for each in zip(entries, scenes, strict=True)]
+            )
+            kinds = {self._numbers.dtype.kind}
+        # PyTorch's losses take classes as int64.
+        default = "float32" if "f" in kinds else "int64"
+        self.dtype: np.dtype[Any] = np.dtype(default if dtype is None else dtype)
+        if self.dtype.kind not in "iuf" or not self.dtype.isnative or self.dtype.itemsize > 8:
+            raise ArgumentError(f"label_dtype is {self.dtype}; give a type of integers or floats")
+        self.sample_bytes = math.prod(self.shape) * self.dtype.itemsize
+        if not self._masks:
+            for index, number in enumerate(self._numbers):
+                self._cast(np.asarray(number), f"the label of {scenes[index].name}")
+
+    def read(self, reader: CubeReader, samples: Sequence[tuple[int, int, int]]) -> NDArray[Any]:
+        """The labels of samples that are given as (file, line, column)."""
+        if not self._masks:
+            return self._numbers[[index for index, _, _ in samples]].astype(self.dtype)
+        parts = [(self._masks[index], Rectangle(y, x, *self.shape)) for index, y, x in samples]
+        buffer = allocate(sum(aligned(mask.bytes_of(part)) for mask, part in parts), HOST)
+        offsets, raw = reader.read_into(parts, buffer), buffer.numpy()
+        labels = np.empty((len(parts), *self.shape), self.dtype)
+        for label, (mask, part), offset in zip(labels, parts, offsets, strict=False):
+            label[...] = self._cast(
+                by_pixel(raw[offset:], mask.geometry_of(part))[..., 0], mask.name
+            )
+        return labels
+
+    def _cast(self, values: NDArray[Any], name: str) -> NDArray[Any]:
+        """Refuses values that an integer type would change."""
+        if self.dtype.kind == "f" or np.can_cast(values.dtype, self.dtype):
+            return values
+        with np.errstate(invalid="ignore"):
+            cast = values.astype(self.dtype)
+        if (changed := cast != values).any():
+            raise ArgumentError(f"{name} holds {values[changed][0]}, which is no {self.dtype}")
+        return cast
+
+
+def _mask_of(path: Any, scene: Cube, key: str | None) -> Cube:
+    mask = Cube.in_file(path, key)
+    width, height, channels = mask.geometry[:3]
+    if mask.whole != scene.whole or channels != 1:
+        raise ArgumentError(
+            f"the mask {mask.name} is {height} x {width} x {channels}, and for {scene.name} it "
+            f"must be {scene.whole.height} x {scene.whole.width} x 1 (lines, columns, bands)"
+        )
+    return mask
+
+
+def _number_in(entry: object, scene: Cube) -> Any:
+    if isinstance(entry, numbers.Real) or getattr(entry, "shape", None) == ():
+        return host_array(entry).item()
+    raise ArgumentError(
+        f"the label of {scene.name} is a {type(entry).__name__}; give a number for every file, or "
+        "the path of a mask for every file"
+    )
