@@ -45,3 +45,20 @@ def test_the_benchmark_of_files_measures_every_row():
     options = "--device=host", "--runs=1", "--cube-lines=4", "--scan-lines=64"
     output = output_of(running(sys.executable, ROOT / "bench/python/files.py", *options))
     assert len(re.findall(r"(?m)\| [0-9.]+ \|$", output)) == 15
+
+
+@only_on("host")
+def test_the_benchmark_of_the_loader_measures_every_row(torch):
+    program = ROOT / "bench/python/loader.py"
+    options = "--device=host", "--shape=20x24x5", "--patch=8", "--files=4", "--workers=1"
+    options += "--seconds=0.05", f"--limit={PATIENCE}"
+    output = output_of(running(sys.executable, program, *options), quiet=False)
+    assert len(re.findall(r"(?m)\| [0-9.]+ \|$", output)) == 5
+
+
+@only_on("host")
+def test_the_benchmark_of_the_relay_measures_its_row(torch):
+    program = ROOT / "bench/python/relay.py"
+    options = "--device=host", "--shape=20x24x5", "--frames=12", f"--limit={PATIENCE}"
+    output = output_of(running(sys.executable, program, *options), quiet=False)
+    assert len(re.findall(r"(?m)\| [0-9.]+ \|$", output)) == 1
