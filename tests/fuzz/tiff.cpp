@@ -135,21 +135,26 @@ Inputs tiff_file_seeds() {
 }
 
 Inputs tiff_text_seeds() {
-  return {
-      R"(<GDALMetadata><Item name="a">&amp;lt;&#x41;</Item><!-- c --><Item name="x" )"
-      R"(sample="1" role="scale">2</Item><Item name='wavelength' sample="0">450</Item>)"
-      R"(<Item name="map_info" domain="ENVI"><![CDATA[{UTM}]]></Item></GDALMetadata>)",
-      R"(<PAMDataset><SRS>GEOGCS["a",AUTHORITY["EPSG","4326"]]</SRS><Metadata><MDI key="a">b)"
-      R"(</MDI></Metadata><PAMRasterBand band="1"><Description>450 nm</Description>)"
-      R"(</PAMRasterBand></PAMDataset>)",
-      R"(<OME><Pixels SizeC="2"><Channel Name="a" EmissionWavelength="450"/>)"
-      R"(<TiffData IFD="1"/><TiffData IFD="0" FirstC="1"/></Pixels></OME>)",
-      "ImageJ=1.54\nimages=2\nchannels=2\nslices=1\n<a/>",
-      R"({"shape": [2, 2, 2], "axes": "YXC", "truncated": true, "wavelengths": [450, 550]}<a/>)",
-      "2\n0.5\n0\n-2\n100\n200\n<a/>",
-      "ENVI\nmap info = {Geographic Lat/Lon, 1, 1, 5, 6, 1, 1, WGS-84}\nfwhm = {1, 2}\n"
-      "coordinate system string = {GEOGCS[\"GCS_WGS_1984\",a]}\ndata ignore value = 3\n"
-      "geo points = {1, 1, 2, 3}\nband names = {a, b}\nwavelength = {0.4, 0.5}\n"};
+  return {R"(<GDALMetadata><Item name="a">&amp;lt;&#x41;</Item><!-- c -->
+<Item name="x" sample="1" role="scale">2</Item><Item name='wavelength' sample="0">450</Item>
+<Item name="map_info" domain="ENVI"><![CDATA[{UTM}]]></Item></GDALMetadata>)",
+          R"(<PAMDataset><SRS>GEOGCS["a",AUTHORITY["EPSG","4326"]]</SRS>
+<Metadata><MDI key="a">b</MDI></Metadata>
+<PAMRasterBand band="1"><Description>450 nm</Description></PAMRasterBand></PAMDataset>)",
+          R"(<OME><Pixels SizeC="2"><Channel Name="a" EmissionWavelength="450"/>
+<TiffData IFD="1"/><TiffData IFD="0" FirstC="1"/></Pixels></OME>)",
+          "ImageJ=1.54\nimages=2\nchannels=2\nslices=1\n<a/>",
+          R"({"shape": [2, 2, 2], "axes": "YXC", "truncated": true, "wavelengths": [4, 5]}<a/>)",
+          "2\n0.5\n0\n-2\n100\n200\n<a/>",
+          R"(ENVI
+map info = {Geographic Lat/Lon, 1, 1, 5, 6, 1, 1, WGS-84}
+coordinate system string = {GEOGCS["GCS_WGS_1984",a]}
+fwhm = {1, 2}
+data ignore value = 3
+geo points = {1, 1, 2, 3}
+band names = {a, b}
+wavelength = {0.4, 0.5}
+)"};
 }
 
 }  // namespace

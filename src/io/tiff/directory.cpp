@@ -13,7 +13,7 @@ constexpr uint64_t kLeastReadAhead = kKiB;
 constexpr uint64_t kMostReadAhead = 32 * kKiB;
 
 // The bytes of one value, by field type; 0 if the type is unknown.
-uint64_t value_bytes(uint16_t type) {
+uint64_t value_bytes_of(uint16_t type) {
   constexpr auto kBytes =
       std::to_array<uint8_t>({0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8});
   return type < kBytes.size() ? kBytes[type] : 0;
@@ -39,14 +39,14 @@ const Directory::Field* Directory::find(Tag tag) const {
 }
 
 std::string_view Directory::values_of(const Field& field, uint64_t count) const {
-  const uint64_t size = value_bytes(field.type);
+  const uint64_t size = field.value_bytes;
   const char* in_field = field.values_or_offset.data();
   if (field.count <= chain_->offset_bytes() / size) return {in_field, count * size};
-  return chain_->read(chain_->number_in(in_field, chain_->offset_bytes()), count * size);
+  return chain_->read(chain_->number_in({in_field, chain_->offset_bytes()}), count * size);
 }
 
 std::string_view Directory::all_values_of(const Field& field) const {
-  if (field.count > kMaxTagBytes / value_bytes(field.type)) {
+  if (field.count > kMaxTagBytes / field.value_bytes) {
     fail(CUVIS_CUDA_ERROR_LIMIT, "{}: tag {} is past the limit of {} bytes", chain_->file().name(),
          field.tag, grouped(kMaxTagBytes));
   }
@@ -69,7 +69,7 @@ uint64_t Directory::number(Tag tag, uint64_t if_absent) const {
   const Field* field = find(tag);
   if (field == nullptr) return if_absent;
   require_whole_numbers(*field);
-  return chain_->number_in(values_of(*field, 1).data(), value_bytes(field->type));
+  return chain_->number_in(values_of(*field, 1));
 }
 
 void Directory::append_numbers(Tag tag, uint64_t most, std::vector<uint64_t>& to) const {
@@ -77,12 +77,12 @@ void Directory::append_numbers(Tag tag, uint64_t most, std::vector<uint64_t>& to
   if (field == nullptr) return;
   require_whole_numbers(*field);
   const uint64_t count = std::min(most, field->count);
-  const char* values = values_of(*field, count).data();
+  std::string_view values = values_of(*field, count);
   to.resize(to.size() + count);
-  const uint64_t size = value_bytes(field->type);
+  const uint64_t size = field->value_bytes;
   for (uint64_t& number : std::span(to).last(count)) {
-    number = chain_->number_in(values, size);
-    values += size;
+    number = chain_->number_in(values.substr(0, size));
+    values.remove_prefix(size);
   }
 }
 
@@ -95,11 +95,11 @@ std::vector<uint64_t> Directory::numbers(Tag tag, uint64_t most) const {
 std::vector<double> Directory::reals(Tag tag) const {
   const Field* field = find(tag);
   if (field == nullptr || (field->type != kDouble && field->type != kFloat)) return {};
-  const uint64_t size = value_bytes(field->type);
+  const uint64_t size = field->value_bytes;
   const std::string_view values = all_values_of(*field);
   std::vector<double> reals;
   for (uint64_t at = 0; at < values.size(); at += size) {
-    const uint64_t bits = chain_->number_in(&values[at], size);
+    const uint64_t bits = chain_->number_in(values.substr(at, size));
     reals.push_back(field->type == kDouble ? read_as<double>(&bits) : read_as<float>(&bits));
   }
   return reals;
@@ -119,21 +119,21 @@ std::string Directory::text(Tag tag) const {
 DirectoryChain::DirectoryChain(const InputFile& file) : file_(file) {
   const std::string_view start = read(0, std::min<uint64_t>(file.size(), 4));
   is_big_endian_ = start.starts_with("MM");
-  const uint64_t version = start.size() < 4 ? 0 : number_in(&start[2], 2);
+  const uint64_t version = start.size() < 4 ? 0 : number_in(start.substr(2));
   if ((!is_big_endian_ && !start.starts_with("II")) ||
       (version != kClassicVersion && version != kBigTiffVersion)) {
     fail(CUVIS_CUDA_ERROR_DAMAGED, "{} is {}", file.name(),
          start.empty() ? "empty" : "not a TIFF file, which starts with II* or MM");
   }
   if (version == kBigTiffVersion) offset_bytes_ = 8;
-  next_ = number_in(read(offset_bytes_, offset_bytes_).data(), offset_bytes_);
+  next_ = number_in(read(offset_bytes_, offset_bytes_));
 }
 
 std::optional<Directory> DirectoryChain::next() {
   if (next_ == 0) return std::nullopt;
   const uint64_t count_bytes = offset_bytes_ == 8 ? 8 : 2;
   const uint64_t field_bytes = 4 + 2 * offset_bytes_;
-  const uint64_t count = number_in(read(next_, count_bytes).data(), count_bytes);
+  const uint64_t count = number_in(read(next_, count_bytes));
   if (count > kMaxFields) {
     fail(CUVIS_CUDA_ERROR_DAMAGED, "{}: the page at byte {} claims {} tags", file_.name(),
          grouped(next_), grouped(count));
@@ -154,15 +154,17 @@ std::optional<Directory> DirectoryChain::next() {
   directory.offset_ = next_;
   directory.fields_.reserve(count);
   for (uint64_t index = 0; index < count; ++index) {
-    const char* bytes = &fields[index * field_bytes];
-    Directory::Field field{static_cast<uint16_t>(number_in(bytes, 2)),
-                           static_cast<uint16_t>(number_in(bytes + 2, 2)),
-                           number_in(bytes + 4, offset_bytes_),
-                           // In a classic TIFF this reaches into what follows, unused.
-                           read_as<std::array<char, 8>>(bytes + 4 + offset_bytes_)};
-    if (field.count > 0 && value_bytes(field.type) > 0) directory.fields_.push_back(field);
+    const std::string_view bytes = fields.substr(index * field_bytes, field_bytes);
+    const auto type = static_cast<uint16_t>(number_in(bytes.substr(2, 2)));
+    Directory::Field field{static_cast<uint16_t>(number_in(bytes.substr(0, 2))),
+                           type,
+                           value_bytes_of(type),
+                           number_in(bytes.substr(4, offset_bytes_)),
+                           {}};
+    bytes.copy(field.values_or_offset.data(), offset_bytes_, 4 + offset_bytes_);
+    if (field.count > 0 && field.value_bytes > 0) directory.fields_.push_back(field);
   }
-  next_ = number_in(&fields[count * field_bytes], offset_bytes_);
+  next_ = number_in(fields.substr(count * field_bytes));
   return directory;
 }
 
@@ -180,12 +182,15 @@ std::string_view DirectoryChain::read(uint64_t offset, uint64_t size) {
   return std::string_view(buffer_).substr(offset - buffer_offset_, size);
 }
 
-uint64_t DirectoryChain::number_in(const char* bytes, uint64_t size) const {
-  uint64_t number = read_as<uint8_t>(bytes);
-  if (size == 2) number = read_as<uint16_t>(bytes);
-  if (size == 4) number = read_as<uint32_t>(bytes);
-  if (size == 8) number = read_as<uint64_t>(bytes);
-  return is_big_endian_ ? __builtin_bswap64(number) >> (64 - 8 * size) : number;
+// The number has 1, 2, 4 or 8 bytes.
+uint64_t DirectoryChain::number_in(std::string_view bytes) const {
+  const auto read_unsigned = [&](auto bits) {
+    bits = read_as<decltype(bits)>(&bytes.front());
+    return is_big_endian_ ? __builtin_bswap64(bits) >> (64 - 8 * sizeof bits) : uint64_t{bits};
+  };
+  if (bytes.size() == 2) return read_unsigned(uint16_t{});
+  if (bytes.size() == 4) return read_unsigned(uint32_t{});
+  return bytes.size() == 8 ? read_unsigned(uint64_t{}) : read_unsigned(uint8_t{});
 }
 
 }  // namespace cuvis_cuda::impl::tiff

@@ -41,6 +41,7 @@ class Directory {
   struct Field {
     uint16_t tag;
     uint16_t type;
+    uint64_t value_bytes;
     uint64_t count;
     std::array<char, 8> values_or_offset;
   };
@@ -72,7 +73,7 @@ class DirectoryChain : Immovable {
   friend class Directory;
 
   std::string_view read(uint64_t offset, uint64_t size);
-  uint64_t number_in(const char* bytes, uint64_t size) const;
+  uint64_t number_in(std::string_view bytes) const;
 
   const InputFile& file_;
   bool is_big_endian_ = false;

@@ -39,7 +39,7 @@ void require_readable_samples(const Page& page, const std::string& path) {
   if (page.sample_format < kUnsigned || page.sample_format > kReal)
     refuse_page(path, "complex samples, or samples of an unknown kind");
   const bool has_whole_bytes = std::has_single_bit(page.bits) && page.bits <= 64 &&
-                               page.bits >= (page.sample_format == kReal ? 16 : 8);
+                               page.bits >= (page.sample_format == kReal ? 16U : 8U);
   const bool is_packed =
       page.sample_format == kUnsigned && page.bits > 0 && page.bits < kMaxPackedBits;
   if (!has_whole_bytes && !is_packed)

@@ -177,8 +177,8 @@ void add_planes_without_pages(Raster& raster, uint64_t planes, const InputFile& 
   for (uint64_t plane = 1; plane < planes; ++plane) {
     require_within(file, *start + plane * size, size, "a band");
     raster.offsets.push_back(*start + plane * size);
+    raster.sizes.push_back(size);
   }
-  raster.sizes.resize(planes, size);
 }
 
 void reorder_planes(Raster& raster, std::span<const uint64_t> order) {

@@ -214,7 +214,8 @@ class WindowDecoder : Immovable {
     kept.state.wait(kClaimed);
     if (kept.failure) std::rethrow_exception(kept.failure);
     std::memcpy(run.data(), kept.elements + offset, run.size());
-    if ((kept.bytes_left -= run.size()) == 0) memories_.give_back(std::move(kept.memory));
+    if (kept.bytes_left.fetch_sub(run.size()) == run.size())
+      memories_.give_back(std::move(kept.memory));
   }
 
   const BlockFile& source_;

@@ -230,7 +230,7 @@ def test_an_rpc_model_follows_a_crop(path):
 
 
 def test_every_key_and_comment_survives_from_envi_through_tiff(path):
-    keys = f"""; a <comment> &amp; more\nwavelength units = Micrometers
+    keys = f"""; a <comment> &amp; more\nwavelength units = {{Micrometers}}
         wavelength = {{0.4502, 0.55, 0.640125}}\nfwhm = {{0.01,\n 0.02, 0.03}}\nmap info = {UTM}
         description = {{two\n  "lines" \x01 ü}}\ndata ignore value = -1\nempty =\nbbl = {{1,0,1}}
         band names = {{400, 500, 600}}\nexposure_time = 5\nfile type = ENVI Classification

@@ -112,7 +112,8 @@ Metadata keys_of(BandFields fields, uint64_t bands) {
 BandFields band_fields_of(const Metadata& keys, uint64_t bands) {
   BandFields fields;
   for (const auto& [key, value] : keys) {
-    if (key == kWavelengthUnitKey) fields[kWavelengthUnit].assign(bands, value);
+    if (key == kWavelengthUnitKey)
+      fields[kWavelengthUnit].assign(bands, std::string(envi::bare_value(value)));
     const auto* list = std::ranges::find(kListKeys, key, &ListKey::key);
     if (list == kListKeys.end()) continue;
     Items items = list->field == kBandName ? phrases_in(value) : words_in(value);

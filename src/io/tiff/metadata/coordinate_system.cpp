@@ -25,7 +25,7 @@ struct Datum {
   uint16_t geographic;
   uint16_t north_base;
   uint16_t south_base;
-  uint16_t zones;
+  int zones;
 };
 constexpr auto kDatums = std::to_array<Datum>(
     {{"WGS-84", {"wgs84", "wgs1984", "wgs84"}, 4326, 32600, 32700, 60},

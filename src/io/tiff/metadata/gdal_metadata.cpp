@@ -5,6 +5,7 @@
 #include "base/digits.hpp"
 #include "base/error.hpp"
 #include "geometry/description.hpp"
+#include "geometry/keys/values.hpp"
 #include "io/tiff/metadata/xml.hpp"
 
 namespace cuvis_cuda::impl::tiff {
@@ -108,7 +109,7 @@ bool parse_aux_xml(std::string_view xml, uint64_t bands, GdalMetadata& metadata)
       section = element.name;
       domain = element.attribute("domain");
       band = parse_number<uint64_t>(element.attribute("band")).value_or(0) - 1;
-      if (section == "SRS") metadata.coordinate_system = element.text();
+      if (section == "SRS") metadata.coordinate_system = envi::normal_text(element.text());
       if (section == "GeoTransform") metadata.geotransform = element.text();
     } else if (section == "Metadata" && element.name == "MDI") {
       sorter.add_to_file(domain, element.attribute("key"), element.text());

@@ -124,15 +124,16 @@ GeoKeys geo_keys_in(std::string_view header_value) {
     std::string_view rest = item;
     const uint16_t key = parse_number<uint16_t>(envi::take_word(rest)).value_or(0);
     const std::string_view kind = envi::take_word(rest);
-    if (key == 0 || keys.size() == kMaxGeoKeys) continue;
+    if (key == 0 || keys.size() + 1 == kMaxGeoKeys) continue;  // a save adds the raster type
     if (kind == "code") {
       if (const auto code = parse_number<uint16_t>(envi::take_word(rest))) keys[key] = *code;
     } else if (kind == "real") {
       std::vector<double> reals;
       while (const auto real = envi::parse_number(envi::take_word(rest))) reals.push_back(*real);
-      keys[key] = std::move(reals);
+      if (reals.size() <= kMaxGeoKeys) keys[key] = std::move(reals);
     } else if (kind == "text") {
-      keys[key] = percent_unescaped(envi::trimmed(rest));
+      const std::string text = percent_unescaped(envi::trimmed(rest));
+      keys[key] = text.substr(0, text.find('\0'));
     }
   }
   return keys;

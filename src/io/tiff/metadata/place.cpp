@@ -42,7 +42,8 @@ std::optional<Transform> read_transform(const Directory& directory, std::span<co
 }
 
 void write_transform(const Transform& map, DirectoryWriter& tags) {
-  if (map.east_per_line == 0 && map.north_per_column == 0 && map.north_per_line < 0) {
+  if (map.east_per_line == 0 && map.north_per_column == 0 && map.east_per_column != 0 &&
+      map.north_per_line < 0) {
     tags.set_reals(kModelPixelScale,
                    std::vector<double>{map.east_per_column, -map.north_per_line, 0});
     tags.set_reals(kModelTiePoints, std::vector<double>{0, 0, 0, map.east, map.north, 0});

@@ -66,6 +66,12 @@ KeyValue map_info_of(const Transform& map, const MapSystem& system) {
   return as_list(items);
 }
 
+std::optional<Transform> if_finite(const Transform& map) {
+  const auto numbers = std::bit_cast<std::array<double, 6>>(map);
+  if (std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); })) return map;
+  return std::nullopt;
+}
+
 std::optional<Transform> transform_in(const Items& items) {
   std::array<double, kPixelHeight + 1> numbers{};
   for (size_t item = kTieX; item <= kPixelHeight; ++item) {
@@ -73,9 +79,9 @@ std::optional<Transform> transform_in(const Items& items) {
     if (!number) return std::nullopt;
     numbers[item] = *number;
   }
-  return transform_for(numbers[kEasting] - (numbers[kTieX] - 1) * numbers[kPixelWidth],
-                       numbers[kNorthing] + (numbers[kTieY] - 1) * numbers[kPixelHeight],
-                       numbers[kPixelWidth], numbers[kPixelHeight], rotation_in(items));
+  return if_finite(transform_for(numbers[kEasting] - (numbers[kTieX] - 1) * numbers[kPixelWidth],
+                                 numbers[kNorthing] + (numbers[kTieY] - 1) * numbers[kPixelHeight],
+                                 numbers[kPixelWidth], numbers[kPixelHeight], rotation_in(items)));
 }
 
 // Three points stand for a transform: a corner, and this many pixels along each axis from it.
@@ -104,7 +110,7 @@ std::optional<Transform> transform_through(const std::vector<TiePoint>& points) 
   map.east = corner.east - corner.column * map.east_per_column - corner.line * map.east_per_line;
   map.north =
       corner.north - corner.column * map.north_per_column - corner.line * map.north_per_line;
-  return map;
+  return if_finite(map);
 }
 
 // `geo points` count pixels from 1, and give the latitude first.

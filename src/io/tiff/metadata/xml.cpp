@@ -37,7 +37,7 @@ size_t append_entity(std::string_view rest, std::string& text) {
 // Removes a word from the start of `rest`, after any white space, and returns it.
 std::string_view take_name(std::string_view& rest) {
   const auto is_blank = [](uint8_t code) { return code <= ' '; };
-  const auto* start = std::find_if_not(rest.begin(), rest.end(), is_blank);
+  const auto* start = std::ranges::find_if_not(rest, is_blank);
   const auto* end = std::find_if(start, rest.end(), [&](char letter) {
     return is_blank(static_cast<uint8_t>(letter)) || letter == '=' || letter == '>' ||
            letter == '/';
