@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -40,7 +41,7 @@ steps.save([preparation, steps.from_sklearn(model)], folder / "sorter.json")
 
 # The camera's side, which would be a process of its own. Its subscribers get classes.
 name = f"belt-{os.getpid()}"
-raw = {
+raw: dict[str, Any] = {
     "shape": (None, cube.width, cube.channels),
     "dtype": cube.dtype,
     "wavelengths": cube.wavelengths,

@@ -46,7 +46,10 @@ KernelParams copy_params(const Geometry& source, Address from, const Geometry& t
 void run_kernel(KernelParams params, Device& device, CUstream stream,
                 const ProgressCallback& progress) {
   Gpu* gpu = device.gpu();
-  if (gpu != nullptr && params.steps.start != 0) return launch_step_kernel(params, *gpu, stream);
+  if (gpu != nullptr && params.steps.start != 0) {
+    launch_step_kernel(params, *gpu, stream);
+    return;
+  }
   join_lines(params);
   if (gpu != nullptr) {
     launch_kernel(params, *gpu, stream);

@@ -47,7 +47,7 @@ void require_like_first(const ImageDescription& frame, const ImageDescription& f
 std::shared_ptr<Buffer> receive_mean(Subscriber& subscriber, uint64_t count, int timeout_ms,
                                      const ProgressCallback& progress) {
   if (count == 0) fail(CUVIS_CUDA_ERROR_ARGUMENT, "the count is 0, and a mean needs a frame");
-  std::optional<RunningMean> mean;
+  std::unique_ptr<RunningMean> mean;
   std::shared_ptr<const ImageDescription> first;
   Device* device = nullptr;
   uint64_t done = 0;
@@ -61,7 +61,7 @@ std::shared_ptr<Buffer> receive_mean(Subscriber& subscriber, uint64_t count, int
       if (!mean) {
         first = frame->parts().description;
         device = &frame->device();
-        mean.emplace(first->geometry(), is_window(*frame));
+        mean = std::make_unique<RunningMean>(first->geometry(), is_window(*frame));
       }
       require_like_first(description, *first);
       mean->add(*frame, no_data_of(description).value_or(NAN));

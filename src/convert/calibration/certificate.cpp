@@ -134,10 +134,12 @@ Certificate::Certificate(std::string text, std::string path) : path_(std::move(p
          "{}; a certificate has two columns, and at least two rows of numbers",
          bad_row.empty() ? path_ + " holds no table of wavelengths and reflectances" : bad_row);
   }
-
   if (!bad_row.empty()) skipped_row_ += (skipped_row_.empty() ? "" : "; ") + bad_row;
+  convert_to_fractions(has_percent_signs);
+}
 
-  // The median tells the unit, since one mistyped row must not change all the others.
+// The median tells the unit, since one mistyped row must not change all the others.
+void Certificate::convert_to_fractions(bool has_percent_signs) {
   std::vector<double> sorted;
   sorted.reserve(reflectances_.size());
   for (const auto& row : reflectances_) sorted.push_back(row.second);

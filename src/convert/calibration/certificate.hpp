@@ -19,6 +19,8 @@ class Certificate {
   double reflectance_at(double nanometres) const;
 
  private:
+  void convert_to_fractions(bool has_percent_signs);
+
   std::string path_;
   std::map<double, double> reflectances_;  // by nanometres
   // Tells of a line above or below the table that may have been meant as a row.

@@ -82,7 +82,7 @@ std::vector<ExposureRatio> ratios_between(const Exposures& dividends, const Expo
     for (const Exposure& divisor : divisors) {
       const bool have_units = dividend.unit && divisor.unit;
       if (dividend.name != divisor.name && !(have_units && are_single)) continue;
-      const double units = have_units ? *dividend.unit / *divisor.unit : 1;
+      const double units = have_units ? dividend.unit.value_or(1) / divisor.unit.value_or(1) : 1;
       ratios.push_back({dividend.value / divisor.value * units, &dividend, &divisor});
     }
   }

@@ -131,7 +131,10 @@ void Flagger::run(Address source, Address flags, CUstream stream,
   params.source.no_data = marking.source_no_data;
   params.target = flags;
   params.fitting = fitting_values(result_format_, params.clamp, marking.is_on);
-  if (!unrounded_plan_) return launch(params, stream);
+  if (!unrounded_plan_) {
+    launch(params, stream);
+    return;
+  }
   const auto results = allocate_image(device_, unrounded_);
   params.unrounded = {strided_view_of(unrounded_, results->start()), unrounded_.format};
   params.unrounded_bands = static_cast<uint32_t>(unrounded_.bands);
@@ -146,7 +149,10 @@ void Flagger::run(Address source, Address flags, CUstream stream,
 }
 
 void Flagger::launch(const FlagParams& params, CUstream stream) const {
-  if (!kernel_) return run_on_host(params);
+  if (!kernel_) {
+    run_on_host(params);
+    return;
+  }
   const uint64_t blocks = divide_up(params.lines * params.pixels, kFlagThreads / params.lanes);
   const std::array<const void*, 1> arguments{&params};
   kernel_->launch({.grid = {static_cast<uint32_t>(blocks)},

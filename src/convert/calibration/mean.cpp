@@ -18,6 +18,17 @@ RunningMean::RunningMean(const Geometry& like, bool averages_lines)
       sums_(geometry_.bytes() / sizeof(double)),
       counts_(sums_.size()) {}
 
+template <class Element>
+void RunningMean::add_pixel(Address start, uint64_t band_stride, double no_data, uint64_t pixel) {
+  const uint64_t bands = geometry_.bands;
+  for (uint64_t band = 0; band < bands; ++band) {
+    const auto value = to_real<double>(read_as<Element>(pointer_to(start + band * band_stride)));
+    if (std::isnan(value) || value == no_data) continue;
+    sums_[pixel * bands + band] += value;
+    ++counts_[pixel * bands + band];
+  }
+}
+
 void RunningMean::add(const Buffer& image, double no_data, const Progress& progress) {
   const Geometry& own = description_of(image).geometry();
   if (own.width != geometry_.width || own.bands != geometry_.bands ||
@@ -38,16 +49,10 @@ void RunningMean::add(const Buffer& image, double no_data, const Progress& progr
   const auto add_columns = [&](uint64_t first, uint64_t count) {
     with_element_of(own.format, [&]<class Element>(Element) {
       for (uint64_t y = 0; y < own.height; ++y) {
-        uint64_t index = ((averages_lines_ ? 0 : y) * own.width + first) * own.bands;
+        const uint64_t line = (averages_lines_ ? 0 : y) * own.width;
         for (uint64_t x = first; x < first + count; ++x) {
-          const Address pixel = on_host.start() + y * strides.line + x * strides.pixel;
-          for (uint64_t band = 0; band < own.bands; ++band, ++index) {
-            const auto value =
-                to_real<double>(read_as<Element>(pointer_to(pixel + band * strides.band)));
-            if (std::isnan(value) || value == no_data) continue;
-            sums_[index] += value;
-            ++counts_[index];
-          }
+          add_pixel<Element>(on_host.start() + y * strides.line + x * strides.pixel, strides.band,
+                             no_data, line + x);
         }
       }
     });

@@ -27,6 +27,9 @@ class RunningMean {
   std::shared_ptr<Buffer> image(Device& device, const ImageDescription& like) const;
 
  private:
+  template <class Element>
+  void add_pixel(Address start, uint64_t band_stride, double no_data, uint64_t pixel);
+
   Geometry geometry_;  // of the sums
   bool averages_lines_;
   std::vector<double> sums_;

@@ -79,7 +79,8 @@ void for_each_run(const Patch& patch, const StridedView& view, uint64_t element_
   const bool is_contiguous = band_map == 0 && patch.is_contiguous_in(view, element_size);
   const bool goes_by_pixel =
       band_map == 0 && !patch.is_planar && patch.bands >= std::min<uint64_t>(patch.strip.count, 16);
-  const uint64_t runs = is_contiguous ? 1 : goes_by_pixel ? patch.strip.count : patch.bands;
+  uint64_t runs = goes_by_pixel ? patch.strip.count : patch.bands;
+  if (is_contiguous) runs = 1;
   for (uint64_t index = 0; index < runs; ++index) {
     Run run{start, element_size, 0, 1, patch.size()};
     if (!is_contiguous && goes_by_pixel) {

@@ -51,8 +51,8 @@ class HostColumn {
 
 // Runs the program on the spectra of kLanes pixels, whose rows start at `rows`.
 template <uint32_t kLanes>
-void interpret_column(const StepProgram& program, uint32_t bands, float* rows) {
-  const HostColumn<kLanes> column(reinterpret_cast<Pack<kLanes>*>(rows), program.start);
+void interpret_column(const StepProgram& program, uint32_t bands, Pack<kLanes>* rows) {
+  const HostColumn<kLanes> column(rows, program.start);
   if (program.starts_with_absorbance) {
     for (uint32_t row = kFirstBandRow; row < kFirstBandRow + bands; ++row)
       column.set(row, absorbance_of(column.get(row)));
@@ -129,7 +129,7 @@ void run_steps_on_strip(const KernelParams& params, Strip strip, float* tile) {
   }
   for (uint64_t pixel = 0; pixel < strip.count; pixel += kLanes) {
     const auto interpret = [&] {
-      interpret_column<kLanes>(program, params.bands, lane_at(pixel, 0));
+      interpret_column(program, params.bands, reinterpret_cast<Pack<kLanes>*>(lane_at(pixel, 0)));
     };
     if constexpr (kLanes > 4) {
       with_wide_vectors(interpret);

@@ -48,6 +48,7 @@ class Interpreter {
  private:
   using Kind = Operation::Kind;
   using Mode = Operation::Mode;
+  // NOLINTNEXTLINE(readability-redundant-typename): nvcc compiles this as C++17
   using Values = typename Column::Values;
 
   // What one pass over some bands adds up. The last two are taken only around a pivot.
@@ -221,7 +222,7 @@ class Interpreter {
   // kMeasures it also takes the sum and the sum of squares.
   template <bool kMeasures>
   SHARED_WITH_GPU Sums weigh(const WeightGroup& group, uint32_t first, uint32_t end) const {
-    if (first < group.first) first = group.first;
+    first = first < group.first ? group.first : first;
     end = least(end, group.end);
     const uint32_t start =
         op_.table + group.weights + (first - group.first) * uint32_t{sizeof(BandWeights)};

@@ -114,8 +114,8 @@ SHARED_WITH_GPU Pack<kCount> absorbance_of(const Pack<kCount>& pack) {
   return result + nan_unless_finite(result);
 #else
   // x = 2^exponent * m, with m from sqrt(1/2) to sqrt(2), and ln(m) = 2 atanh((m - 1) / (m + 1)).
-  using Floats = typename Pack<kCount>::Floats;
-  using Integers = typename Pack<kCount>::Integers;
+  using Floats = Pack<kCount>::Floats;
+  using Integers = Pack<kCount>::Integers;
   constexpr int32_t kRootOfHalf = 0x3F3504F3;
   const Floats x = pack.lanes;
   const Integers is_subnormal = x < 0x1p-126F;
