@@ -7,10 +7,13 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
 list(TRANSFORM topics REPLACE _test.py "")
-# Where there is a driver these share a process. They neither fork nor count memory.
-set(batch benchmarks calibration comments companions containers conversion conversion_gdal files
-  header_keys image kernels line_channel loader measurement_channel npy picture steps steps_lines
-  steps_property steps_sklearn streaming tiff tiff_errors tiff_keys windows)
+# Where there is a driver, the topics of each batch share a process. They neither fork nor count
+# memory.
+set(batches basics spectra formats)
+set(basics benchmarks comments companions conversion conversion_gdal files header_keys image kernels
+  line_channel loader measurement_channel picture)
+set(spectra calibration steps steps_lines steps_property steps_sklearn)
+set(formats containers npy streaming tiff tiff_errors tiff_keys windows)
 # These start first, since they spend most of their time starting other Pythons.
 set(slow benchmarks ending frameworks manual protection relay torch tutorial vendor)
 
@@ -21,7 +24,7 @@ function(add_python_test target name)
     CUVIS_CUDA_BUILD_DIR=set:${PROJECT_BINARY_DIR}
     PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python)
   set(cost 5)
-  if(name IN_LIST slow)
+  if(name IN_LIST slow OR name MATCHES ",")
     set(cost 20)
   endif()
   list(TRANSFORM ARGN REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0_test.py" OUTPUT_VARIABLE files)
@@ -33,9 +36,11 @@ endfunction()
 foreach(target IN LISTS CUVIS_CUDA_TEST_TARGETS)
   set(single ${topics})
   if(NOT target STREQUAL "host")
-    list(REMOVE_ITEM single ${batch})
-    string(JOIN ", " name ${batch})
-    add_python_test(${target} "${name}" ${batch})
+    foreach(batch IN LISTS batches)
+      list(REMOVE_ITEM single ${${batch}})
+      string(JOIN ", " name ${${batch}})
+      add_python_test(${target} "${name}" ${${batch}})
+    endforeach()
   endif()
   foreach(topic IN LISTS single)
     add_python_test(${target} ${topic} ${topic})
