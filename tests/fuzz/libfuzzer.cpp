@@ -18,8 +18,9 @@ const fuzz::Target* chosen = nullptr;
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is libFuzzer's
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   const std::span words(*argv, static_cast<size_t>(*argc));
-  for (const auto* target : {&fuzz::kHeader, &fuzz::kNpy, &fuzz::kTiff, &fuzz::kTiffText, &fuzz::kCertificate, &fuzz::kSteps,
-                             &fuzz::kDescriptor, &fuzz::kPayload, &fuzz::kSocket}) {
+  for (const auto* target :
+       {&fuzz::kHeader, &fuzz::kNpy, &fuzz::kTiff, &fuzz::kTiffText, &fuzz::kCertificate,
+        &fuzz::kSteps, &fuzz::kDescriptor, &fuzz::kPayload, &fuzz::kSocket}) {
     if (words.size() > 1 && words[1] == format_text("--{}", target->name)) chosen = target;
   }
   if (chosen == nullptr) {

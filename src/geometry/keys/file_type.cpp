@@ -42,7 +42,8 @@ bool names_other_format(std::string_view value) {
 }
 
 bool names_tiff(std::string_view value) {
-  return names_other_format(value) && ascii_lowercase(value).find("tif") != kNotFound;
+  const std::string type = ascii_lowercase(bare_value(value));
+  return names_other_format(value) && (type.ends_with("tif") || type.find("tiff") != kNotFound);
 }
 
 bool is_spectral_library(const Metadata& metadata, uint64_t bands) {

@@ -78,7 +78,8 @@ class ValueParser {
   void refuse_if_unsupported() const {
     if (entry_.key == kFileTypeKey && names_tiff(entry_.value)) {
       refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,
-             "name the TIFF file instead, which is read with this header's keys");
+             "the data is in another format; name the TIFF file instead, which is read with this "
+             "header's keys");
     }
     if (entry_.key == kFileTypeKey && names_other_format(entry_.value)) {
       refuse(CUVIS_CUDA_ERROR_UNSUPPORTED,

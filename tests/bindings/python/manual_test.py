@@ -108,7 +108,7 @@ def test_each_command_that_installs_has_its_counterpart_in_ci():
 
 @only_on("host")
 @pytest.mark.parametrize(
-    "page", ["conversion", "formats", "recording", "sharing", "steps", "training"]
+    "page", ["conversion", "formats", "recording", "sharing", "steps", "tiff", "training"]
 )
 def test_a_pages_opening_python_runs_on_the_tutorials_files(page, tmp_path):
     output_of(running(sys.executable, ROOT / "examples/python/make_sample.py", tmp_path))

@@ -290,7 +290,7 @@ def test_envis_header_beside_a_file_gives_its_keys_if_it_describes_that_file(pat
     assert cuvis_cuda.would_replace(header, path)
     with pytest.raises(cuvis_cuda.UnsupportedError, match="name the TIFF file instead"):
         cuvis_cuda.load(header, DEVICE)
-    for text in (envi_header("ENVI Standard"), "not a header"):
+    for text in (envi_header("ENVI Standard"), envi_header("HDF Scientific Data"), "not a header"):
         header.write_text(text)
         assert cuvis_cuda.info(path).wavelengths is None and not caplog.text
     header.write_text(envi_header("TIFF", bands=4))
