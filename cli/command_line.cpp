@@ -48,7 +48,8 @@ void add_positional(App& command, const char* name, auto& target, const char* he
 constexpr const char* kCubeFile = "A TIFF or .npy file, or an ENVI header or data file";
 
 void add_axes_option(App& command, std::string& axes) {
-  command.add_option("--axes", axes, "The order of a .npy file's axes: hwc (default), chw, ...")
+  command
+      .add_option("--axes", axes, "The order of the array in a .npy or TIFF file: hwc, chw, ...")
       ->type_name("ORDER");
 }
 

@@ -37,8 +37,9 @@ typedef struct cuvis_cuda_load_options_t {
   uint64_t columns;      /**< By default up to the last. */
   uint64_t layout;       /**< The cube's #cuvis_cuda_layout_t once loaded; by default BIP. */
   /**
-   * For `.npy` only: the order of the array's axes, in the letters `h`, `w` and `c` for height,
-   * width and channels. By default `"hwc"`, or `"hw"` for two axes.
+   * For `.npy`, and a TIFF of an array: the order of the array's axes, in the letters `h`, `w` and
+   * `c` for height, width and channels. By default a `.npy` file is `"hwc"` or `"hw"`, and pages
+   * are bands.
    */
   const CUVIS_CHAR* axes;
 } cuvis_cuda_load_options_t;

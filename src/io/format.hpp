@@ -57,7 +57,7 @@ class CubeReader : Immovable {
   // Returns a callback that reads the window's elements, decoded and contiguous, in the reader's
   // layout. The window must have all bands if that layout is BIP, and must outlive the callback. It
   // is at most a slab, or one block of lines, so a reader may decode it whole. Chunks hold whole
-  // elements.
+  // elements, and no byte is asked for twice.
   virtual ChunkSource read(const Selection& window) const = 0;
   // Null unless the elements lie in the file as they are, so that a window can be copied from a
   // map.

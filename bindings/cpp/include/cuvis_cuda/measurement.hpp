@@ -31,7 +31,7 @@ struct LoadOptions {
   uint64_t first_column = 0;         ///< The first pixel of each line that is read.
   uint64_t columns = 0;              ///< 0 means up to the last.
   Layout layout = Layout::kBip;      ///< The cube's once loaded.
-  std::string axes = {};             ///< For `.npy` only: the array's order, by default `"hwc"`.
+  std::string axes = {};             ///< An array's order in `.npy` or TIFF, such as `"chw"`.
 };
 
 /** How a saved TIFF file is compressed. */
@@ -187,7 +187,7 @@ void with_save_options(const char* operation, const SaveOptions& options, Work w
 /** A file that is parsed once, and of which many threads may read windows. */
 class File : public Owner<File, cuvis_cuda_file_free> {
  public:
-  /** Opens ENVI, TIFF or `.npy`, as cuvis_cuda_file_open() does. `axes` are for `.npy` only. */
+  /** Opens ENVI, TIFF or `.npy`, as cuvis_cuda_file_open() does. */
   static File open(const std::string& path, const std::string& axes = {}) {
     return adopt(detail::output_of<cuvis_cuda_file_open>(detail::c_text("File::open", path),
                                                          detail::text_or_null("File::open", axes)));
