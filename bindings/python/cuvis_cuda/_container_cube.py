@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import re
+import weakref
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,14 @@ from . import _core
 from ._base import choice, log
 from ._containers import Array, arrays_in, errors_naming
 from ._devices import HOST
-from ._errors import ArgumentError, CancelledError, HandleError, NotFoundError, UnsupportedError
+from ._errors import (
+    ArgumentError,
+    CancelledError,
+    DamagedError,
+    HandleError,
+    NotFoundError,
+    UnsupportedError,
+)
 from ._file_options import PathLike, Progress
 from ._geometry import AXES_OF, LAYOUTS, Geometry, is_element_type
 from ._image import Image
@@ -50,7 +58,8 @@ def _name_of_cube(path: str, arrays: dict[str, Array], key: str | None) -> str:
         if (name := key.strip("/")) not in arrays:
             raise NotFoundError(f"{path} has no array {key!r}; its arrays are {_listed(arrays)}")
         return name
-    for axes in (3, 2):
+    has_larger = any(len(array.shape) > 3 for array in arrays.values())
+    for axes in (3,) if has_larger else (3, 2):
         # A file of one band, such as a mask, has no array with three axes.
         found = {
             name: array
@@ -69,6 +78,10 @@ def _whole(array: Array) -> NDArray[Any]:
     return np.asarray(array.open()[(slice(None),) * len(array.shape)])
 
 
+def _shared_groups(name: str, other: str) -> int:
+    return len(os.path.commonprefix([name.split("/")[:-1], other.split("/")[:-1]]))
+
+
 def _wavelength_lists(arrays: dict[str, Array], cube: str) -> list[tuple[str, Array]]:
     """The vectors whose names say wavelength, those nearest to the cube first."""
     found = []
@@ -76,8 +89,15 @@ def _wavelength_lists(arrays: dict[str, Array], cube: str) -> list[tuple[str, Ar
         if _WAVELENGTHS.fullmatch(_plain(name)):
             values = np.asarray(arrays[cube].attributes[name])
             found.append((name, Array(values.shape, values.dtype.kind in "iuf", values.view)))
-    beside = [(name, each) for name, each in arrays.items() if _WAVELENGTHS.fullmatch(_plain(name))]
-    found += sorted(beside, key=lambda item: -len(os.path.commonprefix([item[0], cube])))
+    cubes = [name for name, each in arrays.items() if len(each.shape) == 3]
+    # A list that lies nearer to another cube is that cube's.
+    beside = [
+        (name, each)
+        for name, each in arrays.items()
+        if _WAVELENGTHS.fullmatch(_plain(name))
+        and all(_shared_groups(name, other) <= _shared_groups(name, cube) for other in cubes)
+    ]
+    found += sorted(beside, key=lambda item: -_shared_groups(item[0], cube))
     return [
         (name, each)
         for name, each in found
@@ -119,7 +139,11 @@ def _keys_of(cube: Array, channels: int) -> dict[str, object]:
             keys["reflectance scale factor"] = _text_of(cube.attributes[name])
         elif name in ("scale_factor", "add_offset"):  # the CF conventions'
             key = "data gain values" if name == "scale_factor" else "data offset values"
-            keys[key] = [_text_of(cube.attributes[name])] * channels
+            values = [_text_of(each) for each in np.ravel(cube.attributes[name])]
+            if len(values) in (1, channels):
+                keys[key] = values * (channels // len(values))
+            else:
+                log.warning("%s is left out: %d values for %d bands", name, len(values), channels)
     return keys
 
 
@@ -129,6 +153,9 @@ class ContainerCube:
     def __init__(self, path: PathLike, format_name: str, key: str | None, axes: str) -> None:
         self._path, self._format_name = os.fsdecode(path), format_name
         with contextlib.ExitStack() as closing, errors_naming(self._path):
+            self._descriptor = os.open(self._path, os.O_RDONLY)
+            closing.callback(weakref.finalize(self, os.close, self._descriptor))
+            self._stamp = self._size_and_time()
             arrays = arrays_in(self._path, format_name, closing)
             name = _name_of_cube(self._path, arrays, key)
             cube, lists = arrays[name], _wavelength_lists(arrays, name)
@@ -150,6 +177,10 @@ class ContainerCube:
             self._description = self._describe(self._geometry, list(range(extents.get("c", 1))))
             self._is_big_endian = stored.byteorder == ">"
             self._closing = closing.pop_all()
+
+    def _size_and_time(self) -> tuple[int, int]:
+        status = os.fstat(self._descriptor)
+        return status.st_size, status.st_mtime_ns
 
     def _find_wavelengths(self, lists: list[tuple[str, Array]]) -> NDArray[np.float64] | None:
         channels = self._geometry.channels
@@ -204,6 +235,9 @@ class ContainerCube:
         self._report(progress, 0, total)
         with errors_naming(self._path):
             array = np.asarray(elements[tuple(slices[axis] for axis in self._axes)])
+            # HDF5 gives zeros for what a file has lost since it was opened.
+            if self._size_and_time() != self._stamp:
+                raise DamagedError(f"{self._path} has changed since it was opened; open it again")
         axes = self._axes + "".join(axis for axis in "hwc" if axis not in self._axes)
         array = array.reshape(*array.shape, *[1] * (3 - array.ndim))
         if bands != list(range(min(bands), max(bands) + 1)):

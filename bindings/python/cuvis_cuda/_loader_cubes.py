@@ -4,6 +4,7 @@ import contextlib
 import os
 import resource
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -104,6 +105,10 @@ class Cube:
         return file
 
 
+# Of all loaders, since the limit on open files is the process's.
+_kept_open: weakref.WeakSet[Cube] = weakref.WeakSet()
+
+
 class CubeReader:
     """Reads windows of cubes in their stored layout, for any number of threads.
 
@@ -121,23 +126,29 @@ class CubeReader:
     def read_into(self, parts: Sequence[tuple[Cube, Rectangle]], target: Buffer) -> list[int]:
         """Lays the windows one after another in host memory. Returns their offsets, and the end."""
         offsets, windows, memory = [0], [], target.numpy()
-        with contextlib.ExitStack() as closing:
-            files: dict[Cube, ContainerCube | _core.File] = {}
-            for cube, part in parts:
-                offset, size = offsets[-1], cube.bytes_of(part)
-                offsets.append(offset + aligned(size))
-                if (pixels := self._pixels_of(cube)) is not None:
+        by_cube: dict[Cube, list[tuple[Rectangle, int]]] = {}
+        for cube, part in parts:
+            by_cube.setdefault(cube, []).append((part, offsets[-1]))
+            offsets.append(offsets[-1] + aligned(cube.bytes_of(part)))
+        # One file at a time, since each takes a descriptor, and a container its whole array.
+        for cube, own in by_cube.items():
+            if (pixels := self._pixels_of(cube)) is not None:
+                for part, offset in own:
                     window = pixels[part.lines, part.columns]
                     by_pixel(memory[offset:], cube.geometry_of(part))[...] = window
+                continue
+            with self._opened(cube) as file:
+                if isinstance(file, ContainerCube):
+                    for part, offset in own:
+                        window = _read_array(file, cube, part)
+                        by_pixel(memory[offset:], cube.geometry_of(part))[...] = window
                     continue
-                if cube not in files:
-                    files[cube] = closing.enter_context(self._opened(cube))
-                if isinstance(file := files[cube], ContainerCube):
-                    window = _read_array(file, cube, part)
-                    by_pixel(memory[offset:], cube.geometry_of(part))[...] = window
+                native = [(file, _native_window(cube, p), at, cube.bytes_of(p)) for p, at in own]
+                if self._open.get(cube) is file:
+                    windows += native
                 else:
-                    windows.append((file, _native_window(cube, part), offset, size))
-            _core.read_windows(target, windows)
+                    _core.read_windows(target, native)
+        _core.read_windows(target, windows)
         return offsets
 
     def read_array(self, cube: Cube, part: Rectangle) -> NDArray[Any]:
@@ -156,6 +167,7 @@ class CubeReader:
             return file.read(device, _native_window(cube, part), None)
 
     def close(self) -> None:
+        _kept_open.difference_update(self._open)
         self._open.clear()
         for cube in self._cached:
             cube.pixels = None
@@ -176,8 +188,9 @@ class CubeReader:
     def _opened(self, cube: Cube) -> Iterator["ContainerCube | _core.File"]:
         """A container is never kept open, since it may hold its whole array in memory."""
         file = self._open.get(cube) or cube.open()
-        if not isinstance(file, ContainerCube) and len(self._open) < self._max_open:
+        if not isinstance(file, ContainerCube) and len(_kept_open) < self._max_open:
             self._open.setdefault(cube, file)
+            _kept_open.add(cube)
         try:
             yield file
         finally:

@@ -194,6 +194,7 @@ class Plans:
         """Converts one pixel with each file's header. Returns the conversion of the first."""
         first = self._scenes[0]
         checks: dict[Hashable, Conversion] = {}
+        scales: dict[float, Cube] = {}  # a batch has no keys that could tell them apart
         for scene, calibration in zip(self._scenes, self._calibrations, strict=True):
             if scene.geometry.channels != first.geometry.channels:
                 raise ArgumentError(
@@ -205,7 +206,12 @@ class Plans:
                 if key not in checks:
                     like = pixel_like(scene, self._wavelengths)
                     checks[key] = Conversion(like, **calibration.stand_ins(), **self._options)
-                checks[key](pixel_like(scene, scene.wavelengths))
+                pixel = checks[key](pixel_like(scene, scene.wavelengths))
+            with contextlib.suppress(KeyError, ValueError):
+                scales.setdefault(float(pixel.metadata[_SCALE]), scene)
+            if len(scales) > 1:
+                found = " and ".join(f"{cube.name} {scale:g}" for scale, cube in scales.items())
+                raise ArgumentError(f"the {_SCALE}s differ: {found}; convert the files to one")
             if checks[key].dtype != (expected := next(iter(checks.values())).dtype):
                 raise ArgumentError(
                     f"{scene.name} gives {checks[key].dtype}, and the first file, {first.name}, "

@@ -1,5 +1,6 @@
 """The references of a Loader's files, and the part of them that lies under a patch."""
 
+import contextlib
 import functools
 import numbers
 import os
@@ -66,6 +67,10 @@ def _reference_cube(role: str, given: Any, scene: Geometry) -> Cube:
     name = f"given as {role}="
     if path_of(given) is not None:
         cube = Cube.in_file(given)
+        if not cube.is_container and cube.geometry.channels == 1 < scene.channels:
+            # An array with two axes is a line. Any other file refuses these axes.
+            with contextlib.suppress(ArgumentError):
+                cube = Cube.in_file(given, axes="wc")
         if not cube.is_container or cube.geometry.channels == scene.channels:
             return cube
         name, given = cube.name, loaded_reference(given, scene)  # a line, as an array of two axes

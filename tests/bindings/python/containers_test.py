@@ -153,6 +153,13 @@ def test_hdf5_attributes_that_give_values_their_meaning_become_keys(tmp_path):
     assert part.metadata == {"data ignore value": "7", "data gain values": "{0.5, 0.5}"}
 
 
+def test_a_cube_does_not_take_the_wavelengths_of_another(tmp_path):
+    arrays = {"vnir/cube": sample(), "vnir/wavelength": NANOMETRES, "swir/cube": sample()}
+    save_hdf5(path := tmp_path / "a.h5", arrays)
+    assert cuvis_cuda.info(path, key="vnir/cube").wavelengths.tolist() == NANOMETRES
+    assert cuvis_cuda.info(path, key="swir/cube").wavelengths is None
+
+
 def test_a_missing_package_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     (path := tmp_path / "a.h5").write_bytes(b"\x89HDF\r\n\x1a\n")
@@ -177,3 +184,25 @@ def test_each_real_file_gives_its_row_of_the_table(real_files):
         if len(wavelengths):
             ends = [float(row["first_nm"]), float(row["last_nm"])]
             assert wavelengths[[0, -1]] == pytest.approx(ends, abs=0.01)
+
+
+def test_an_open_hdf5_file_that_is_cut_short_gives_an_error(tmp_path):
+    with h5py().File(path := tmp_path / "a.h5", "w") as file:
+        file["cube"] = np.ones((20, 24, 7), "uint16")
+    with cuvis_cuda.open_file(path, DEVICE) as file:
+        path.write_bytes(path.read_bytes()[:3000])
+        with pytest.raises(cuvis_cuda.DamagedError, match="has changed"):
+            file.read()
+
+
+def test_each_band_may_have_its_own_scale_factor(tmp_path):
+    with h5py().File(path := tmp_path / "a.h5", "w") as file:
+        file["cube"] = np.ones((4, 5, 3), "uint16")
+        file["cube"].attrs["scale_factor"] = [0.5, 2.0, 4.0]
+    assert cuvis_cuda.load(path, DEVICE, bands=[2, 0]).metadata["data gain values"] == "{4.0, 0.5}"
+
+
+def test_a_mask_is_not_taken_for_a_cube_with_four_axes(tmp_path):
+    np.savez(path := tmp_path / "a.npz", cube=np.ones((1, 4, 5, 3)), mask=np.ones((4, 5)))
+    with pytest.raises(cuvis_cuda.UnsupportedError, match="no array with three axes"):
+        cuvis_cuda.load(path, DEVICE)

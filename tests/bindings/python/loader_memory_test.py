@@ -78,7 +78,8 @@ def test_every_way_out_ends_the_threads_and_frees_the_memory(scenes, way):
         kept = iter(loader) if way == "close" else None
         try:
             for batch in loader:
-                assert threads() or batch.indices[0] == 1
+                # They end as soon as they reach the bad file, or the epoch's last batch.
+                assert threads() or way == "bad file" or batch.indices[0] == 1
                 if way == "exception":
                     raise KeyError
                 if way in ("break", "close"):

@@ -317,3 +317,42 @@ def test_a_file_that_goes_bad_later_is_named_at_its_batch(scenes):
         for batch in loader:
             seen.append(batch)
     assert places(seen) == grid(cubes[:2], PATCH)
+
+
+def test_a_line_in_a_npy_file_serves_as_a_reference(tmp_path):
+    paths, cubes = write_scenes(tmp_path, [(9, 11)])
+    np.save(tmp_path / "white.npy", white := references(np.random.default_rng(10), 11)[1])
+    loader = Loader(paths, 3, DEVICE, patch=PATCH, white=tmp_path / "white.npy")
+    check(loader, [(cubes[0] / white).astype("float32")], tolerance=1e-5)
+
+
+@only_on("host")
+@pytest.mark.parametrize("save", [np.save, np.savez])
+def test_a_thread_opens_one_file_at_a_time_and_loaders_share_those_kept_open(
+    tmp_path, monkeypatch, save
+):
+    cubes = list(np.random.default_rng(11).integers(0, 999, (20, *PATCH, BANDS), np.uint16))
+    for number, cube in enumerate(cubes):
+        save(tmp_path / f"{number:02}", cube)
+    counts, open_cube = [], cuvis_cuda._loader_cubes.Cube.open
+
+    def counting(cube):
+        counts.append(len(os.listdir("/proc/self/fd")))
+        return open_cube(cube)
+
+    monkeypatch.setattr(cuvis_cuda._loader_cubes, "_MAX_OPEN_FILES", 3)
+    monkeypatch.setattr(cuvis_cuda._loader_cubes.Cube, "open", counting)
+    loaders = [Loader(sorted(tmp_path.glob("*.np?")), 20, DEVICE, threads=1) for _ in range(3)]
+    gc.collect()
+    for loader in loaders:
+        check(loader, cubes)
+    assert max(counts) - min(counts) <= 3
+
+
+def test_files_with_different_scale_factors_do_not_share_a_batch(scenes):
+    paths, cubes = scenes
+    for number, scale in enumerate(["10000", "10000.0", "1000"]):
+        write_envi(paths[number], cubes[number], more=f"reflectance scale factor = {scale}\n")
+    check(Loader(paths[:2], 4, DEVICE, patch=PATCH), cubes)
+    with pytest.raises(cuvis_cuda.ArgumentError, match="scene0.hdr 10000 and .*scene2.hdr 1000;"):
+        Loader(paths, 4, DEVICE, patch=PATCH)
