@@ -118,7 +118,7 @@ class Machine {
 
   template <class Value>
   void write_tile(uint32_t place, Value value) const {
-    std::memcpy(tile_at(place, sizeof value), &value, sizeof value);
+    std::memcpy(tile_at(place, sizeof value), static_cast<const void*>(&value), sizeof value);
   }
 
   void copy_piece_to_tile(uint32_t place, uint64_t address) const {

@@ -1,8 +1,12 @@
 #include "convert/gpu/step_launch.hpp"
 
+#include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 #include <map>
 #include <mutex>
+#include <span>
 
 #include "convert/gpu/launch.hpp"
 #include "cuda/function.hpp"
@@ -40,13 +44,13 @@ bool is_packed(const StridedView& view, int32_t format, uint64_t bands) {
 void list_inputs(const KernelParams& params, StepTiling& tiling) {
   using enum StepInput::Role;
   const auto [source, dark, white] = params.narrow_no_data;
-  StepInput* next = tiling.inputs;
+  size_t count = 0;
   for (StepInput input : {StepInput{params.dark, 0, params.reference_format, dark, kDark},
                           {params.source, params.band_map, params.source_format, source, kSource},
                           {params.white, 0, params.reference_format, white, kWhite}}) {
     input.element_size = static_cast<uint8_t>(element_size(input.format));
     input.is_packed = input.band_map == 0 && is_packed(input.view, input.format, params.bands);
-    if (input.view.start != 0) *next++ = input;
+    if (input.view.start != 0) tiling.inputs[count++] = input;
   }
 }
 
@@ -89,10 +93,11 @@ BlockShape block_shape_for(const KernelParams& params) {
     return {7, 7 - static_cast<uint32_t>(std::countr_zero(parts))};
   const auto is_planar = [](const StridedView& view) { return view.pixel < view.band; };
   const bool has_terms = program.terms.count != 0;
-  if (is_planar(params.source)) return {has_terms ? 7U : 8U, 5};
-  if (is_planar(params.target)) return {8, has_terms ? 4U : 5U};
   // A slice computes a group of results, so more slices than groups would be idle.
-  return {7, !has_terms && program.results <= 8 * kResultGroup ? 4U : 3U};
+  const bool has_few_results = program.results <= 8 * kResultGroup;
+  if (is_planar(params.source)) return {has_terms || has_few_results ? 7U : 8U, 5};
+  if (is_planar(params.target)) return {8, has_terms ? 4U : 5U};
+  return {7, !has_terms && has_few_results ? 4U : 3U};
 }
 
 StepTiling plan_step_tiles(const KernelParams& params, uint64_t max_shared_bytes) {

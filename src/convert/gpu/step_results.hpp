@@ -5,6 +5,15 @@
 // The last phase of the steps' kernel. step_kernel.hpp explains the terms.
 namespace cuvis_cuda::impl {
 
+template <class Element>
+SHARED_WITH_GPU Element rounded_result(float value, const KernelParams& params) {
+  if constexpr (kIsWide<Element>) {
+    return widened<Element>(value, params);
+  } else {
+    return from_real<Element>(value, params.marker);
+  }
+}
+
 // Scales, clamps and rounds one thread's share of a tile's results, and writes it to the target.
 template <class Machine>
 SHARED_WITH_GPU void write_results(const Machine& machine, const KernelParams& params,
@@ -54,12 +63,8 @@ SHARED_WITH_GPU void write_results(const Machine& machine, const KernelParams& p
     ROLLED for (uint32_t band = column.slice(); band < program.results; band += column.slices()) {
       const Values values = scaled(band, column.get(program.result_row + band));
       for_each_line([&](uint32_t line) {
-        const uint64_t address = pixels[line] + band * params.target.band;
-        if constexpr (kIsWide<Element>) {
-          machine.write(address, widened<Element>(values.lanes[line], params));
-        } else {
-          machine.write(address, from_real<Element>(values.lanes[line], params.marker));
-        }
+        machine.write(pixels[line] + band * params.target.band,
+                      rounded_result<Element>(values.lanes[line], params));
       });
     }
   });

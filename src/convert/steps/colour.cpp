@@ -12,6 +12,7 @@ constexpr size_t kFirstVisibleNm = 380;
 constexpr size_t kTableStepNm = 5;
 // The colour-matching functions x, y and z of the CIE 1931 2-degree observer, and the power of the
 // illuminant D65, from 380 to 780 nm. Source: CIE 015, Colorimetry.
+// NOLINTBEGIN(modernize-use-std-numbers): measurements that happen to be near constants
 constexpr std::array<std::array<double, 4>, 81> kCieTable{
     {{0.0014, 0.0000, 0.0065, 49.98},  {0.0022, 0.0001, 0.0105, 52.31},
      {0.0042, 0.0001, 0.0201, 54.65},  {0.0076, 0.0002, 0.0362, 68.70},
@@ -54,6 +55,7 @@ constexpr std::array<std::array<double, 4>, 81> kCieTable{
      {0.0002, 0.0001, 0.0000, 46.42},  {0.0001, 0.0000, 0.0000, 56.61},
      {0.0001, 0.0000, 0.0000, 66.81},  {0.0001, 0.0000, 0.0000, 65.09},
      {0.0000, 0.0000, 0.0000, 63.38}}};
+// NOLINTEND(modernize-use-std-numbers)
 
 // Source: IEC 61966-2-1.
 constexpr std::array<std::array<double, 3>, 3> kXyzToSrgb{

@@ -122,7 +122,7 @@ SHARED_WITH_GPU Pack<kCount> absorbance_of(const Pack<kCount>& pack) {
   const Integers bits =
       (__builtin_bit_cast(Integers, is_subnormal ? x * 0x1p24F : x) & INT32_MAX) - kRootOfHalf;
   const Floats exponent = __builtin_convertvector((bits >> 23) - (is_subnormal & 24), Floats);
-  const Floats m = __builtin_bit_cast(Floats, (bits & 0x7FFFFF) + kRootOfHalf);
+  const auto m = __builtin_bit_cast(Floats, (bits & 0x7FFFFF) + kRootOfHalf);
   const Floats s = (m - 1) / (m + 1);
   const Floats s2 = s * s;
   const Floats series = ((0.09650988F * s2 + 0.12408414F) * s2 + 0.17371779F) * s2 + 0.28952965F;

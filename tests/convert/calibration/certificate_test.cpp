@@ -27,8 +27,7 @@ TEST_CASE("a certificate gives the same reflectance however it was saved") {
            "400 0.905\n1000 0.955\n1100 0.8\n",
            "\uFEFF400,0.905\r\n1000,0.955\r\n1100,0.8",
            "400\t90.5\r1000\t95.5\r1100\t80\r",
-           "SRT-99-100, 99% white\n12.03.2024\n\nnm;R [%]\n400;90,5\n\n1000;95,5\n1100;80\n;\n1 of "
-           "1",
+           "SRT-99, 99% white\n12.03.2024\n\nnm;R [%]\n400;90,5\n\n1000;95,5\n1100;80\n;\n1 of 1",
            "\"Wavelength\",\"R\"\n\"400\",\"0,905\"\n\"1,000\",\"0,955\"\n\"1,100\",\"0,8\"\n",
            "# micrometres\n1.1, 0.8\n1.0, 0.955  # checked\n0.4, 0.905\n",
            "0,4 0,905\n1,0 0,955\n1,1 0,8\n",

@@ -19,6 +19,22 @@ cc::Buffer pixels(const Numbers& values, Format format = Format::kUint16,
   return cube.image().as_image({cube.geometry, {}, keys});
 }
 
+// For a dark of 1, and a crop that reaches to the cube's end.
+Numbers flags_in_crop(const Cube& raw, const cc::ConversionOptions& options) {
+  Numbers expected;
+  for (uint64_t y = options.crop.y; y < raw.geometry.height; ++y) {
+    for (uint64_t x = options.crop.x; x < raw.geometry.width; ++x) {
+      int flags = 0;
+      for (const uint64_t band : options.bands.indices) {
+        const double value = raw.at(x, y, band);
+        flags |= (value == options.saturation ? 1 : 0) | (value == 0 ? 8 : 0);
+      }
+      expected.push_back(flags);
+    }
+  }
+  return expected;
+}
+
 }  // namespace
 
 TEST_CASE("each flag marks the pixels that it is meant for") {
@@ -72,15 +88,7 @@ TEST_CASE("kernels flag the picked bands of the crop in any layout, from an imag
                                     .dark = &dark,
                                     .saturation = static_cast<double>(4 * bands - 1)};
       for (uint64_t band = bands - 1; band > 0; --band) options.bands.indices.push_back(band);
-      Numbers expected;
-      for (uint64_t pixel = 0; pixel < uint64_t{35} * 8; ++pixel) {
-        int flags = 0;
-        for (const uint64_t band : options.bands.indices) {
-          const double value = raw.at(2 + pixel % 35, 1 + pixel / 35, band);
-          flags |= (value == options.saturation ? 1 : 0) | (value == 0 ? 8 : 0);
-        }
-        expected.push_back(flags);
-      }
+      const Numbers expected = flags_in_crop(raw, options);
       const cc::Conversion conversion(device(), {raw.geometry}, options);
       CHECK(Cube::of(conversion.run_flags(raw.image())).values == expected);
       const auto measurement = cc::Measurement::create();
