@@ -288,7 +288,10 @@ class Subscriber : public Owner<Subscriber, cuvis_cuda_subscriber_free> {
     if (options.device) given.flags |= CUVIS_CUDA_SUBSCRIBE_DEVICE_SET;
     if (options.follow) given.flags |= CUVIS_CUDA_SUBSCRIBE_FOLLOW;
     if (options.partial) given.flags |= CUVIS_CUDA_SUBSCRIBE_PARTIAL;
-    if (options.stream) given.flags |= CUVIS_CUDA_SUBSCRIBE_STREAM_SET;
+    if (options.stream) {
+      given.flags |= CUVIS_CUDA_SUBSCRIBE_STREAM_SET;
+      given.stream = *options.stream;
+    }
     given.policy = static_cast<int32_t>(options.policy);
     given.quota = options.quota;
     given.device = options.device.value_or(0);
@@ -296,7 +299,6 @@ class Subscriber : public Owner<Subscriber, cuvis_cuda_subscriber_free> {
     given.wait_ms = detail::positive_milliseconds_in(options.wait);
     given.window = options.window;
     given.step = options.step;
-    given.stream = options.stream.value_or(nullptr);
     *this = adopt(detail::output_of<cuvis_cuda_subscriber_create>(
         detail::c_text("Subscriber", name), &given));
   }
