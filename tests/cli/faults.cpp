@@ -46,12 +46,14 @@ CUVIS_STATUS cuvis_cuda_measurement_load(const CUVIS_CHAR* i_path, int i_device,
   return status;
 }
 
-CUVIS_STATUS cuvis_cuda_conversion_load_into(CUVIS_CUDA_CONVERSION i_conversion,
-                                             const CUVIS_CHAR* i_path, CUVIS_CUDA_MEM i_target) {
-  const auto load =
-      reinterpret_cast<decltype(&cuvis_cuda_conversion_load_into)>(dlsym(RTLD_NEXT, __func__));
+CUVIS_STATUS cuvis_cuda_conversion_convert_file(CUVIS_CUDA_CONVERSION i_conversion,
+                                                CUVIS_CUDA_FILE i_source, const CUVIS_CHAR* i_path,
+                                                int i_withFlags,
+                                                const cuvis_cuda_save_options_t* i_pOptions) {
+  const auto convert =
+      reinterpret_cast<decltype(&cuvis_cuda_conversion_convert_file)>(dlsym(RTLD_NEXT, __func__));
   if (is_wanted("interrupted conversion")) std::raise(SIGINT);
-  const CUVIS_STATUS status = load(i_conversion, i_path, i_target);
+  const CUVIS_STATUS status = convert(i_conversion, i_source, i_path, i_withFlags, i_pOptions);
   if (is_wanted("interrupted conversion") && status == status_ok) std::abort();
   return status;
 }

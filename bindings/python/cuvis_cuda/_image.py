@@ -33,7 +33,7 @@ class Image(Buffer):
     @property
     def strides(self) -> tuple[int, ...]:
         """Bytes from one element to the next along each axis of `shape`."""
-        return tuple(stride * self.dtype.itemsize for stride in self._strides())
+        return tuple(stride * self.dtype.itemsize for stride in self._strides()[:3])
 
     @property
     def dtype(self) -> np.dtype[Any]:

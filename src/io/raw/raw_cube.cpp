@@ -23,6 +23,7 @@ class Runs {
         lines_(window.crop.height),
         bytes_(window.crop.width * strides_.pixel) {
     if (window.crop.width != file.geometry.width) return;
+    long_gap_ = 0;
     if (layout_ == CUVIS_CUDA_LAYOUT_BIL) {
       if (!window.has_all_bands_of(file.geometry)) return;
       layout_ = CUVIS_CUDA_LAYOUT_BIP;
@@ -31,6 +32,9 @@ class Runs {
   }
 
   uint64_t bytes() const { return bytes_; }
+  // Shorter gaps are read over. Those between whole rows are bands that the caller has left out to
+  // save reading them.
+  uint64_t long_gap() const { return long_gap_; }
 
   uint64_t offset_of(uint64_t run) const {
     if (layout_ == CUVIS_CUDA_LAYOUT_BIP) return start_ + run * strides_.line;
@@ -47,6 +51,7 @@ class Runs {
   std::span<const uint32_t> bands_;
   uint64_t lines_;
   uint64_t bytes_;
+  uint64_t long_gap_ = kLongGap;
 };
 
 // Fills `chunk` from byte `offset` of the runs. Runs that touch are read with one system call, and
@@ -64,7 +69,7 @@ void read_runs(const InputFile& file, const Runs& runs, uint64_t offset,
       const uint64_t gap = runs.offset_of(run) - (start + span);  // huge if it lies before
       const uint64_t length = std::min(runs.bytes(), chunk.size() - wanted);
       const bool is_direct = gap == 0 && span == wanted;
-      if (!is_direct && (gap >= kLongGap || span + gap + length > kBounceBytes)) break;
+      if (!is_direct && (gap >= runs.long_gap() || span + gap + length > kBounceBytes)) break;
       span += gap + length;
       wanted += length;
     }

@@ -52,12 +52,12 @@ def test_any_format_becomes_any_other_with_calibration_and_steps(source, target,
 )
 def test_many_slabs_give_what_one_run_gives(stored, target, options, tmp_path):
     random = np.random.default_rng(0)
-    raw, white = (random.integers(low, 4096, (60, 8000, 20), "uint16") for low in (0, 2000))
+    raw, white = (random.integers(low, 4096, (80, 8000, 20), "uint16") for low in (0, 2000))
     saving = {
         name: options[name] for name in options.keys() & {"flags", "target_axes", "compression"}
     }
     planning = {name: options[name] for name in options.keys() - saving}
-    planning |= {"white": white, "dark": 7, "lines": slice(3, 58)}
+    planning |= {"white": white, "dark": 7, "lines": slice(3, 78)}
     reports = []
     path = write_envi(tmp_path / "scene.hdr", raw, stored)
     cuvis_cuda.convert_file(
