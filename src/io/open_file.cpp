@@ -94,7 +94,7 @@ bool OpenFile::suits_mapping(const Selection& window, uint64_t bytes) const {
   if (reader_->raw() == nullptr || reader_->cube().is_growing || bytes > kMaxMappedWindow)
     return false;
   const RawCube& raw = *reader_->raw();
-  std::call_once(is_mapped_, [&] { mapping_.emplace(raw.file()); });
+  std::call_once(is_mapped_, [&] { mapping_ = std::make_unique<FileMapping>(raw.file()); });
   if (mapping_->data() == nullptr) return false;
   const Strides strides = raw.strides();
   const auto is_cached = [&](uint64_t y, uint64_t x, uint64_t band) {

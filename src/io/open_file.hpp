@@ -33,7 +33,7 @@ class OpenFile : Immovable {
   std::shared_ptr<const CubeReader> reader_;
   // Made for the first window, since a file that is only streamed should be read ahead.
   mutable std::once_flag is_mapped_;
-  mutable std::optional<FileMapping> mapping_;
+  mutable std::unique_ptr<const FileMapping> mapping_;
 };
 
 }  // namespace cuvis_cuda::impl
