@@ -150,8 +150,8 @@ CUVIS_CUDA_API CUVIS_STATUS cuvis_cuda_player_describe_source(const CUVIS_CHAR* 
                                                               CUVIS_CUDA_FILE* o_pFile);
 
 /**
- * Creates a channel, and starts playing recordings' folders or ENVI files through it, in order. The
- * channel closes after the last frame or line. Before it opens, all headers are checked and the
+ * Creates a channel, and starts playing recordings' folders or cubes' files through it, in order.
+ * The channel closes after the last frame or line. Before it opens, all headers are checked and the
  * cache is filled: files that are damaged, cut short or unlike the first fail this call.
  *
  * What a recorder wrote has its timestamps, user data, gaps and other images again. A folder's

@@ -132,7 +132,7 @@ inline std::vector<const char*> c_paths(const std::vector<std::string>& paths) {
 }  // namespace detail
 /// @endcond
 
-/** Plays recordings or ENVI files through a channel, on a thread of its own, until destroyed. */
+/** Plays recordings or files through a channel, on a thread of its own, until destroyed. */
 class Player : public Owner<Player, cuvis_cuda_player_free> {
  public:
   /** An empty owner. */
