@@ -144,7 +144,7 @@ class Conversion(Closing):
         backend: Backend = "auto",
     ) -> None:
         description, suggested = _description_and_device(like)
-        self._ordinal = ordinal_of(suggested if device is None else device)
+        self._ordinal = ordinal_of(suggested if device is None else device, backend)
         self._source = source = Geometry(*description.geometry)
         is_window = isinstance(like, Frame) and like._is_window()
         self._plan = _core.plan_conversion(

@@ -29,9 +29,12 @@ def _say_there_is_no_gpu() -> None:
     log.warning("cuvis_cuda uses the host device, since there is no GPU (%s)", reason)
 
 
-def ordinal_of(device: Device) -> int:
+def ordinal_of(device: Device, backend: Backend = "auto") -> int:
     if device is None:
-        if device_count() > 0:
+        if backend == "host":
+            return HOST
+        # A caller who names a GPU's backend gets a GPU, or the driver's reason why there is none.
+        if backend in ("pool", "legacy", "vmm") or device_count() > 0:
             return 0
         _say_there_is_no_gpu()
         return HOST
@@ -111,7 +114,7 @@ def backend_available(backend: Backend = "auto") -> bool:
 
 def check_backend(backend: Backend, device: Device = None) -> None:
     """Tries a backend on a device, and raises the reason if it cannot be used."""
-    _core.check_backend(ordinal_of(device), backend_number(backend))
+    _core.check_backend(ordinal_of(device, backend), backend_number(backend))
 
 
 def counters(device: Device = None) -> Counters:

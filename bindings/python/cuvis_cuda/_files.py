@@ -26,7 +26,7 @@ def _load(
     *,
     cube_only: bool,
 ) -> _core.Measurement:
-    ordinal = ordinal_of(device)
+    ordinal = ordinal_of(device, window.backend)
     if (container := open_container(path, key, axes)) is not None:
         with contextlib.closing(container), container.read(ordinal, window, progress) as cube:
             return Measurement({"cube": cube})._measurement

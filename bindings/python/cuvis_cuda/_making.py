@@ -81,7 +81,8 @@ def empty(
 ) -> Image:
     """Allocates an image whose contents are undefined."""
     description = Geometry.of(shape, dtype, layout).described(wavelengths, metadata, comments)
-    return Image(_core.allocate_image(ordinal_of(device), description, 0, backend_number(backend)))
+    ordinal = ordinal_of(device, backend)
+    return Image(_core.allocate_image(ordinal, description, 0, backend_number(backend)))
 
 
 def image(
@@ -103,7 +104,7 @@ def image(
     """
     source = foreign_array_of(data)
     description = _description_of(data, source, layout, wavelengths, metadata, comments)
-    return Image(copy_to_image(source, description, ordinal_of(device), backend))
+    return Image(copy_to_image(source, description, ordinal_of(device, backend), backend))
 
 
 def from_dlpack(
@@ -143,13 +144,13 @@ def as_image(
 def allocate(size: int, device: Device = None, *, backend: Backend = "auto") -> Buffer:
     """Allocates `size` bytes, whose contents are undefined."""
     size = unsigned("size", size)
-    return Buffer(_core.allocate(ordinal_of(device), size, backend_number(backend)))
+    return Buffer(_core.allocate(ordinal_of(device, backend), size, backend_number(backend)))
 
 
 def allocate_from(data: object, device: Device = None, *, backend: Backend = "auto") -> Buffer:
     """Allocates a buffer with the bytes of an array in host memory."""
     array = np.ascontiguousarray(host_array(data))
-    ordinal, number = ordinal_of(device), backend_number(backend)
+    ordinal, number = ordinal_of(device, backend), backend_number(backend)
     return Buffer(_core.allocate_from(ordinal, array.ctypes.data, array.nbytes, number))
 
 

@@ -79,7 +79,7 @@ class File(Closing):
         if out is not None:
             self._read_into(out, window, progress)
             return out
-        ordinal = ordinal_of(self._device if device is None else device)
+        ordinal = ordinal_of(self._device if device is None else device, backend)
         if isinstance(self._file, ContainerCube):
             return self._file.read(ordinal, window, progress)
         return Image(self._file.read(ordinal, window.for_library(lambda: self._geometry), progress))

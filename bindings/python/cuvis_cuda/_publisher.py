@@ -144,7 +144,7 @@ class Publisher(_core.Publisher, Closing):
         self.name = name
         self._geometry = self._geometries["cube"]
         self._form = _array_form(self._geometry)
-        self._ordinal = ordinal_of(device)
+        self._ordinal = ordinal_of(device, backend)
         options = unsigned("slots", slots or 0, 32), backend_number(backend), bool(live), plan
         super().__init__(name, self._ordinal, frame, self._form, *options, Slot)
         if multiprocessing.parent_process() is not None:

@@ -185,6 +185,7 @@ class Player(_Background):
         names = [self._readable(path, number) for number, path in enumerate(listed)]
         if rate == 0:
             raise ArgumentError("rate is 0; give at least 0.001 a second, or None")
+        device = ordinal_of(device, backend)
         first_line = lines = 0
         conversion = None
         if options:
@@ -198,7 +199,7 @@ class Player(_Background):
                 conversion = Conversion(source.header_path, device, **options)
         self._player = _core.start_player(
             name=name,
-            device=ordinal_of(device),
+            device=device,
             paths=names,
             loop=bool(loop),
             as_lines=bool(as_lines),

@@ -80,3 +80,33 @@ def test_a_gpu_that_cannot_do_the_work_raises_and_is_not_replaced_by_the_host(ma
         """
     message = output_of(python(code, environment=machine))
     assert words in message and "Simulated" in message
+
+
+@only_on("simulated")
+def test_a_gpus_backend_asks_for_a_gpu_and_gets_the_drivers_reason(tmp_path):
+    code = """
+        cube, path, on_gpu = np.zeros((2, 3, 4), "uint16"), sys.argv[1], {"backend": "vmm"}
+        np.save(path, cube)
+        for call in [
+            lambda: cuvis_cuda.allocate(8, **on_gpu),
+            lambda: cuvis_cuda.empty(cube.shape, cube.dtype, **on_gpu),
+            lambda: cuvis_cuda.image(cube, **on_gpu),
+            lambda: cuvis_cuda.load(path, **on_gpu),
+            lambda: cuvis_cuda.open_file(path).read(**on_gpu),
+            lambda: cuvis_cuda.convert(path, **on_gpu),
+            lambda: cuvis_cuda.Publisher("camera", cube.shape, cube.dtype, **on_gpu),
+            lambda: cuvis_cuda.Player("camera", path, **on_gpu),
+            lambda: cuvis_cuda.check_backend("vmm"),
+        ]:
+            try:
+                call()
+            except cuvis_cuda.Error as error:
+                print(error)
+        """
+    old = {"SIMULATED_CUDA_VERSION": "11040"}
+    messages = output_of(python(code, tmp_path / "cube.npy", environment=old)).splitlines()
+    assert ["is for CUDA 11.4" in message for message in messages] == [True] * 9
+
+
+def test_the_hosts_backend_asks_for_the_host():
+    assert cuvis_cuda.allocate(8, backend="host").device == "host"
