@@ -269,6 +269,11 @@ class ContainerCube:
             raise CancelledError(f"{self._path} was cancelled after {done:,} of {total:,} bytes")
 
     @property
+    def decoded_bytes(self) -> int:
+        """The memory that it holds while it is open. Only HDF5 is read in parts."""
+        return self._elements.nbytes if isinstance(self._elements, np.ndarray) else 0
+
+    @property
     def closed(self) -> bool:
         return self._elements is None
 

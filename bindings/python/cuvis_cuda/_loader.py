@@ -69,6 +69,15 @@ def _sample_size(
     return height, width
 
 
+def _checksum_of(scenes: Sequence[Cube], regions: Sequence[Rectangle]) -> int:
+    """Covers each path below the folder that all share, so that a data set may be moved whole."""
+    paths = [os.path.abspath(scene.name) for scene in scenes]
+    folder = os.path.commonpath([os.path.dirname(path) for path in paths])
+    names = (os.path.relpath(path, folder) for path in paths)
+    files = [(name, *region) for name, region in zip(names, regions, strict=True)]
+    return zlib.crc32(ascii(files).encode())
+
+
 def _default_device() -> int:
     """Each rank of a PyTorch job makes its own GPU the current one."""
     torch = sys.modules.get("torch")
@@ -130,6 +139,8 @@ class Loader(Closing):
     ) -> None:
         if unknown := sorted(options.keys() - _CONVERSION_OPTIONS):
             raise TypeError(f"Loader() got an unexpected keyword argument {unknown[0]!r}")
+        if isinstance(paths, set | frozenset):
+            raise ArgumentError("paths is a set, whose order differs between processes; sort it")
         if patch is None and (stride is not None or patches_per_file is not None):
             raise ArgumentError("stride and patches_per_file need a patch")
         if stride is not None and patches_per_file is not None:
@@ -173,12 +184,8 @@ class Loader(Closing):
         self._passes: weakref.WeakSet[_Pass] = weakref.WeakSet()
         # As (epoch, batch): where the next pass starts, and the place that a state saves.
         self._start = self._position = 0, 0
-        files = [
-            (os.path.basename(each.name), *region)
-            for each, region in zip(scenes, regions, strict=True)
-        ]
         self._order = {
-            "files": zlib.crc32(ascii(files).encode()),
+            "files": _checksum_of(scenes, regions),
             "patch": list(size),
             "stride": list(steps),
             "patches_per_file": per_file,

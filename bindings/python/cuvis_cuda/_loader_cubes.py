@@ -71,6 +71,7 @@ class Cube:
         self.pixel_bytes = self.geometry.channels * self.geometry.dtype.itemsize
         self.source: tuple[str, str | None, Axes | None] | None = None  # a path, a key and axes
         self.is_container = False
+        self.decoded_bytes = 0  # what its file holds in memory while it is open
         self.pixels: NDArray[Any] | None = None  # (height, width, channels), if it is in memory
         self.lock = threading.Lock()
 
@@ -78,10 +79,11 @@ class Cube:
     def in_file(cls, path: PathLike, key: str | None = None, axes: Axes | None = None) -> "Cube":
         with contextlib.closing(open_any(path, key, axes)) as file:
             described = file.info()
-        cube = cls(os.fsdecode(path), described[0], described[3])
+            cube = cls(os.fsdecode(path), described[0], described[3])
+            if isinstance(file, ContainerCube):
+                cube.is_container, cube.decoded_bytes = True, file.decoded_bytes
         # The program may change its working directory while it trains.
         cube.source = os.path.join(os.getcwd(), cube.name), key, axes
-        cube.is_container = isinstance(file, ContainerCube)
         return cube
 
     @classmethod

@@ -3,7 +3,7 @@
 import itertools
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,10 @@ class Labels:
         key: str | None,
         dtype: DTypeLike | None,
     ) -> None:
+        if isinstance(given, Mapping | set | frozenset):
+            raise ArgumentError(
+                f"labels is a {type(given).__name__}; give a list in the order of the paths"
+            )
         entries = [given] if path_of(given) is not None else list(given)
         if len(entries) != len(scenes):
             raise ArgumentError(f"there are {len(entries)} labels for {len(scenes)} files")
@@ -47,6 +51,7 @@ class Labels:
         if self.dtype.kind not in "iuf" or not self.dtype.isnative or self.dtype.itemsize > 8:
             raise ArgumentError(f"label_dtype is {self.dtype}; give a type of integers or floats")
         self.sample_bytes = math.prod(self.shape) * self.dtype.itemsize
+        self.decoded_bytes = max((mask.decoded_bytes for mask in self._masks), default=0)
         if not self._masks:
             self._cast(self._numbers, [f"the label of {scene.name}" for scene in scenes])
 

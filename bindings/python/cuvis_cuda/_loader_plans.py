@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._chain import native_chain, steps_in
 from ._conversion import Conversion
 from ._devices import HOST, device_properties
 from ._errors import ArgumentError, Error
@@ -72,6 +73,8 @@ class Plans:
         own = (*IMAGES, *FACTORS, "average_references", "layout")
         self._options = {name: each for name, each in options.items() if name not in own}
         self._options["layout"] = options.get("layout") or "bip"
+        # Many conversions are planned, and an iterator would give its steps only to the first.
+        self._options["steps"] = steps_in(native_chain(options.get("steps")))
         known = (scene.wavelengths for scene in scenes if scene.wavelengths is not None)
         self._wavelengths = next(known, None)
 

@@ -59,10 +59,14 @@ class Budget:
         plans, raw = dataset.plans, aligned(dataset.plans.max_raw_bytes)
         self.task_samples = min(max(TASK_BYTES // raw, 1), dataset.batch_size, _MAX_TASK_SAMPLES)
         self.raw_bytes = self.task_samples * raw
-        for_thread = self.raw_bytes * (1 if dataset.device == HOST else 2)
+        # A thread has one file open at a time.
+        decoded = max(scene.decoded_bytes for scene in dataset.scenes)
+        decoded = max(decoded, dataset.labels.decoded_bytes if dataset.labels else 0)
+        for_thread = self.raw_bytes * (1 if dataset.device == HOST else 2) + decoded
         label_bytes = dataset.labels.sample_bytes if dataset.labels else 0
         for_batch = dataset.batch_size * (plans.sample_bytes + label_bytes)
         useful = _THREADS_FOR_LARGE_SAMPLES if raw > TASK_BYTES else _THREADS
+        useful = int(np.clip(_DEFAULT_MEMORY // max(decoded, 1), 1, useful))
         self.threads = threads or min(useful, len(os.sched_getaffinity(0)))
         if memory is None:
             self.batches = int(np.clip(_DEFAULT_MEMORY // for_batch, *_DEFAULT_BATCHES))

@@ -49,6 +49,17 @@ def test_the_threads_read_no_further_than_the_bound(loader, monkeypatch):
         kept.append(next(batches))
 
 
+def test_an_array_that_is_decoded_whole_counts_towards_the_bound(tmp_path):
+    cube = np.zeros((100, 100, 10), "uint8")
+    np.savez_compressed(path := tmp_path / "cube.npz", cube)
+    options = {"patch": PATCH, "threads": 8}
+    with pytest.raises(cuvis_cuda.ArgumentError, match=r"a thread need 10\d,\d\d\d"):
+        Loader(path, 2, DEVICE, memory=cube.nbytes, **options)
+    with Loader(path, 2, DEVICE, memory=5 * cube.nbytes, **options) as bounded:
+        batches = iter(bounded)
+        assert len(threads()) == 2 and len(next(batches)) == 2
+
+
 def test_a_loop_reuses_its_memory_and_kept_batches_stay_valid(loader, scenes):
     assert len({batch.data.address for batch in loader}) <= 6 < len(loader)
     kept = list(loader)

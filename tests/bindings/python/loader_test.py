@@ -167,6 +167,13 @@ def test_steps_and_averaged_references_apply_to_patches(scenes):
     check(Loader(paths, 16, DEVICE, patch=PATCH, **options), expected, tolerance=2e-3)
 
 
+def test_steps_may_come_from_an_iterator(scenes):
+    paths, chain = scenes[0], [steps.savitzky_golay(3, 1), steps.snv()]
+    expected = [cuvis_cuda.convert(path, "host", steps=chain).numpy() for path in paths]
+    for given in iter(chain), [chain[0], iter(chain[1:])]:
+        check(Loader(paths, 16, DEVICE, patch=PATCH, steps=given), expected, tolerance=2e-3)
+
+
 def test_references_may_be_arrays_in_containers(tmp_path):
     paths, cubes = write_scenes(tmp_path, [(9, 11)])
     dark, white = references(np.random.default_rng(9), 9, 11)
@@ -211,6 +218,22 @@ def test_a_saved_state_resumes_at_the_next_batch(scenes, placing):
         loader(seed=1).load_state_dict(states[0])
     with pytest.raises(cuvis_cuda.ArgumentError, match="other files"):
         Loader(scenes[0][::-1], 8, DEVICE, patch=PATCH).load_state_dict(states[0])
+
+
+def test_a_state_tells_files_of_one_name_apart_and_fits_a_moved_data_set(tmp_path):
+    def loader(folder, captures):
+        return Loader([tmp_path / folder / each / "raw.npy" for each in captures], 1, DEVICE)
+
+    for capture in "ab":
+        (tmp_path / "old" / capture).mkdir(parents=True)
+        np.save(tmp_path / "old" / capture / "raw.npy", np.zeros((2, 3, 4), "uint8"))
+    next(iter(first := loader("old", "ab")))
+    state = first.state_dict()
+    (tmp_path / "old").rename(tmp_path / "new")
+    with pytest.raises(cuvis_cuda.ArgumentError, match="another order"):
+        loader("new", "ba").load_state_dict(state)
+    (moved := loader("new", "ab")).load_state_dict(state)
+    assert [batch.indices.tolist() for batch in moved] == [[1]]
 
 
 @pytest.mark.parametrize(("ranks", "batch_size"), [(2, 22), (2, 2), (4, 11), (4, 5), (3, 1)])
@@ -286,6 +309,8 @@ def test_bad_labels_references_and_options_are_refused_at_once(scenes, tmp_path)
     for options, message in [
         ({"labels": [mask] * 4}, "mask.npy is 21 x 17 x 1, and for .*scene1.hdr it must be 9 x 17"),
         ({"labels": [1, 2]}, "2 labels for 4 files"),
+        ({"labels": dict.fromkeys(range(4), 7)}, "labels is a dict"),
+        ({"labels": {1, 2, 3, 4}}, "labels is a set"),
         ({"labels": [1, 2, None, 4]}, "label of .*scene2.hdr is a NoneType"),
         ({"labels": [1, 2, 3, 300], "label_dtype": "uint8"}, "scene3.hdr holds 300"),
         ({"dark": white, "white": dark}, "scene0.hdr.*swapped"),
@@ -301,6 +326,8 @@ def test_bad_labels_references_and_options_are_refused_at_once(scenes, tmp_path)
     ]:
         with pytest.raises(cuvis_cuda.ArgumentError, match=message):
             Loader(paths, 4, DEVICE, **{"patch": PATCH} | options)
+    with pytest.raises(cuvis_cuda.ArgumentError, match="paths is a set"):
+        Loader(set(paths), 4, DEVICE, patch=PATCH)
     with pytest.raises(TypeError, match="num_workers"):
         Loader(paths, 4, DEVICE, num_workers=8)
 
