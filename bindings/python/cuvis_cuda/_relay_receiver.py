@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 
 from ._devices import HOST
-from ._errors import DamagedError
+from ._errors import DamagedError, LimitError
 from ._image import Image
 from ._making import empty
 from ._publisher import Publisher
@@ -16,6 +16,8 @@ _FRAME_KEYS, _FRAME_KEY_BYTES = 2048, 32 << 10
 _MAX_MISSED = (1 << 32) - 1
 # A subscriber that waits for a channel finds it within about 20 ms.
 _DISCOVERY_SECONDS = 0.1
+# The most that a channel can have, so that any subscriber's window fits.
+_STAND_IN_LINES = 1 << 16
 
 
 def _channel_keys(keys: Mapping[str, str], images: int) -> dict[str, str]:
@@ -55,6 +57,8 @@ class Receiver:
                     self._close()
                 case kind, _:
                     raise DamagedError(f"rank 0 sent an unexpected message, {kind!r}")
+        if not self._forms:
+            self._open_stand_in()
         if not message["has_died"]:
             self._close()
         self._link.confirm()
@@ -71,11 +75,23 @@ class Receiver:
                 form["metadata"] = _channel_keys(form["metadata"], len(self._forms))
             model = {key: empty(device=HOST, **form) for key, form in self._forms.items()}
             self._publisher = Publisher.like(self._name, model, self._device, **options)
-        if not self._is_live:
+        self._await_subscribers(self._publisher, awaits_waiting=not self._is_live)
+
+    def _open_stand_in(self) -> None:
+        """Gives subscribers a channel whose end they can see, if the camera sent no frame.
+
+        Only a frame tells a channel's form. Every kind of subscriber can join one of lines.
+        """
+        line = None, 1, 1
+        self._publisher = Publisher(self._name, line, "uint8", self._device, slots=_STAND_IN_LINES)
+        self._await_subscribers(self._publisher, awaits_waiting=True)
+
+    def _await_subscribers(self, publisher: Publisher, *, awaits_waiting: bool) -> None:
+        if awaits_waiting:
             time.sleep(_DISCOVERY_SECONDS)
-            self._publisher.wait_for_subscribers(0)
+            publisher.wait_for_subscribers(0)
         if self._subscribers:
-            self._publisher.wait_for_subscribers(self._subscribers)
+            publisher.wait_for_subscribers(self._subscribers)
 
     def _close(self) -> None:
         if self._publisher is not None:
@@ -94,6 +110,13 @@ class Receiver:
             "timestamp_ns": timestamp,
             "user_data": bytes.fromhex(user_data),
         }
+        for key, form in self._forms.items():
+            if lost := sorted(form["metadata"].keys() - message["keys"][key].keys()):
+                raise LimitError(
+                    f"frame {sequence} lacks the key {lost[0]!r}, which the relay has made one of "
+                    f"the channel's, since the first frame had over {_FRAME_KEY_BYTES:,} bytes or "
+                    f"{_FRAME_KEYS:,} keys"
+                )
         if len(self._forms) == 1:
             shared = self._forms["cube"]["metadata"].items()
             own = dict(item for item in message["keys"]["cube"].items() if item not in shared)

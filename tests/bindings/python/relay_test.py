@@ -13,6 +13,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
+import cuvis_cuda
 import relay_ends
 from hosts import INTERFACE, network
 from support import DEVICE, PATIENCE, only_on, running
@@ -122,6 +123,35 @@ def test_a_slow_link_gets_lines_in_runs_that_hold_a_window():
                 outbox._send_next()
     runs = np.diff(np.flatnonzero(np.diff(sent) != 1), prepend=0)
     assert len(runs) > 1 and runs.min() > 2000
+
+
+def receiver_of(messages):
+    """The half that publishes, on a link that gives it these messages."""
+    from cuvis_cuda._relay_receiver import Receiver
+
+    link = SimpleNamespace(receive=iter(messages).__next__, receive_pixels=id, confirm=list)
+    return Receiver(relay_ends.NAME, -1, True, 0, link)
+
+
+@only_on("host")
+@pytest.mark.parametrize("options", [{}, {"window": 4096}])
+def test_subscribers_see_the_end_of_a_camera_that_sent_no_frame(options):
+    with cuvis_cuda.Subscriber(relay_ends.NAME, **options) as subscriber:
+        assert receiver_of([{"kind": "end", "has_died": False}]).run()
+        with pytest.raises(cuvis_cuda.ClosedError):
+            subscriber.receive(PATIENCE)
+
+
+@only_on("host")
+def test_a_key_too_long_to_travel_with_its_frame_is_not_shown_on_the_next():
+    keys = {"log": "x" * 40_000}
+    form = {"shape": (1, 1, 1), "dtype": "uint8", "metadata": keys}
+    messages = [{"kind": "open", "images": {"cube": form}, "lines": False, "slots": None}]
+    for sequence, own in (1, keys), (2, {}):
+        messages.append({"kind": "frame", "stamp": (sequence, 0, ""), "keys": {"cube": own}})
+    with pytest.raises(cuvis_cuda.LimitError, match="frame 2 lacks the key 'log'"):
+        (receiver := receiver_of(messages)).run()
+    receiver._close()
 
 
 @only_on("simulated", "gpu")
