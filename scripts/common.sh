@@ -206,8 +206,9 @@ install_wheels() {
 
 # Sets nvcc to the first that works. If none does, it fails and leaves nvcc where pip would put one.
 find_installed_nvcc() {
-  for nvcc in {"${CUDAToolkit_ROOT:-}","${CUDA_HOME:-}","${CUDA_PATH:-}"}/bin/nvcc \
-    "$(command -v nvcc)" {/usr/local/cuda,/opt/cuda,"$wheels"/nvidia/cu13}/bin/nvcc; do
+  for nvcc in "${CUDAToolkit_ROOT:+$CUDAToolkit_ROOT/bin/nvcc}" "${CUDA_HOME:+$CUDA_HOME/bin/nvcc}" \
+    "${CUDA_PATH:+$CUDA_PATH/bin/nvcc}" "$(command -v nvcc)" \
+    {/usr/local/cuda,/opt/cuda,"$wheels"/nvidia/cu13}/bin/nvcc; do
     [[ -x $nvcc ]] && nvcc_works "$nvcc" && return
   done
   return 1
