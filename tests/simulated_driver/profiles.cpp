@@ -93,8 +93,9 @@ Profile wsl2_profile() {
               // shareable pools and a CUDA 13.0 driver.
               {"cuMemPoolCreate", CUDA_ERROR_INVALID_VALUE},
           },
-      // REPORT: programs call cuStreamQuery to make Windows' WDDM, through which WSL2 reaches the
-      // GPU, submit their work. ASSUMPTION: nothing but a query or a wait ever does.
+      // REPORT: forums.developer.nvidia.com/t/326845, where work on Windows starts only when it is
+      // waited for. WSL2 reaches the GPU through that driver. ASSUMPTION: a query starts it too, and
+      // nothing else does.
       .batches_work = true};
 }
 
