@@ -37,15 +37,6 @@ function(cuvis_cuda_add_variant suite target variant label)
     "[[${variant}]] ${label} [[${environment}]] ${test_timeout}")
 endfunction()
 
-# For the fuzzers' build. Clang saves about two seconds a unit this way; GCC would gain less.
-function(cuvis_cuda_precompile_standard_headers target)
-  set(headers algorithm atomic charconv chrono cmath condition_variable deque filesystem fstream
-    functional future iostream list map memory mutex numeric random ranges set span sstream thread
-    unordered_map variant ${ARGN})
-  list(TRANSFORM headers REPLACE ".+" "<\\0>")
-  target_precompile_headers(${target} PRIVATE ${headers})
-endfunction()
-
 # Builds a doctest program, and runs each of its cases in a process of its own against each target.
 # With BATCHED the cases share processes where there is a driver: see support/batch.hpp.
 # With PROFILES they also run under each profile of the simulated driver, with the label "profile".
@@ -57,14 +48,8 @@ function(cuvis_cuda_add_suite name)
   endif()
   add_executable(${name} ${suite_SOURCES})
   cuvis_cuda_compile_by_folder(${name})
-  # Optimizing the assertions takes longer than running them.
-  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Og>)
+  cuvis_cuda_compile_as_test(${name})
   target_link_libraries(${name} PRIVATE cuvis_cuda_test_support)
-  if(CUVIS_CUDA_FUZZ)
-    target_precompile_headers(${name} REUSE_FROM cuvis_cuda_test_support)
-    list(FILTER suite_SOURCES INCLUDE REGEX "\\.c$")
-    set_property(SOURCE ${suite_SOURCES} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
-  endif()
   foreach(target IN LISTS CUVIS_CUDA_TEST_TARGETS)
     if(suite_TARGETS AND NOT target IN_LIST suite_TARGETS)
       continue()
@@ -108,6 +93,7 @@ function(cuvis_cuda_add_binding_test language step promise)
 endfunction()
 
 include(${PROJECT_SOURCE_DIR}/cmake/script_test.cmake)
+include(build_time.cmake)
 add_subdirectory(support)
 add_subdirectory(simulated_driver)
 foreach(folder abi api bindings channel cli compatibility convert cuda fuzz image io ipc layering

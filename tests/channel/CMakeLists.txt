@@ -2,6 +2,7 @@ foreach(program peer stress_worker)
   add_executable(test_channel_${program} ${program}_main.cpp)
   target_link_libraries(test_channel_${program} PRIVATE cuvis_cuda_test_support)
 endforeach()
+cuvis_cuda_compile_as_test(test_channel_peer)
 
 cuvis_cuda_add_suite(channel_tests BATCHED PROFILES SOURCES
   death_test.cpp follow_test.cpp frame_test.cpp joining_test.cpp line_publisher_test.cpp live_test.cpp

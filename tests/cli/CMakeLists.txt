@@ -10,6 +10,7 @@ target_link_libraries(cli_faults PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(cli_faults PRIVATE -fno-sanitize=all)
 
 add_library(cli_test_support OBJECT channel.cpp program.cpp)
+cuvis_cuda_compile_as_test(cli_test_support)
 target_link_libraries(cli_test_support PUBLIC cuvis_cuda_test_support cuvis_cuda::cpp PNG::PNG)
 
 cuvis_cuda_add_suite(cli_tests

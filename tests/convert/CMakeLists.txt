@@ -1,4 +1,5 @@
 cuvis_cuda_add_suite(convert_tests BATCHED)
+cuvis_cuda_optimize_sources(convert_tests -O1 tests/convert/cubes.cpp tests/convert/property_test.cpp)
 target_link_libraries(convert_tests PRIVATE cuvis_cuda::cpp)
 target_compile_definitions(convert_tests PRIVATE
   STORED_STEPS="${PROJECT_SOURCE_DIR}/tests/compatibility/1.1/steps.json")

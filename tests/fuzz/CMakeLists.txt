@@ -21,12 +21,9 @@ if(CUVIS_CUDA_FUZZ)
   foreach(target cuvis_cuda_objects fuzz_targets)
     target_compile_options(${target} PRIVATE -O1 -fsanitize=fuzzer-no-link)
   endforeach()
-  cuvis_cuda_precompile_standard_headers(cuvis_cuda_objects fmt/format.h)
   # No fuzzer reaches these loops over pixels, and tracing each comparison would slow the tests.
   set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/convert/cpu/cpu_kernel.cpp
     TARGET_DIRECTORY cuvis_cuda_objects APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
-  set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/convert/cpu/cpu_kernel.cpp
-    TARGET_DIRECTORY cuvis_cuda_objects PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   add_executable(fuzzer libfuzzer.cpp)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 else()

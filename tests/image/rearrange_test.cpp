@@ -24,16 +24,21 @@ void check_load(Shape shape, FileType type, const std::string& interleave, bool 
   INFO(width, " x ", height, " x ", bands, " type ", type.code, " ", interleave, " ", big_endian);
   const std::string file = pattern(width * height * bands * type.size, width);
   std::string expected(file.size(), '\0');
+  const bool is_bsq = interleave == "bsq";
+  const bool is_bil = interleave == "bil";
+  // Through pointers, since each use of a string is a call in a build that is not optimized.
+  const char* from = file.data();
+  char* to = expected.data();
   for (uint64_t index = 0; index < width * height * bands; ++index) {
     const uint64_t band = index % bands;
     const uint64_t x = index / bands % width;
     const uint64_t y = index / bands / width;
     uint64_t in_file = index;
-    if (interleave == "bsq") in_file = (band * height + y) * width + x;
-    if (interleave == "bil") in_file = (y * bands + band) * width + x;
+    if (is_bsq) in_file = (band * height + y) * width + x;
+    if (is_bil) in_file = (y * bands + band) * width + x;
     for (uint64_t byte = 0; byte < type.size; ++byte) {
-      expected[index * type.size + byte] =
-          file[in_file * type.size + (big_endian ? type.size - 1 - byte : byte)];
+      to[index * type.size + byte] =
+          from[in_file * type.size + (big_endian ? type.size - 1 - byte : byte)];
     }
   }
   const TemporaryFolder folder;

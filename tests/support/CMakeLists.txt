@@ -11,9 +11,8 @@ target_compile_definitions(cuvis_cuda_test_support
   PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   PRIVATE DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/envi")
 add_dependencies(cuvis_cuda_test_support cuvis_cuda_simulated_driver)
-if(CUVIS_CUDA_FUZZ)
-  cuvis_cuda_precompile_standard_headers(cuvis_cuda_test_support)
-endif()
+cuvis_cuda_optimize_sources(cuvis_cuda_test_support -O2 tests/support/pattern.cpp)
 
 add_executable(test_remote remote_main.cpp)
+cuvis_cuda_compile_as_test(test_remote)
 target_link_libraries(test_remote PRIVATE cuvis_cuda_test_support)

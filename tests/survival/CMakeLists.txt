@@ -1,4 +1,5 @@
 add_library(survival_support STATIC footprint.cpp roles.cpp scenarios.cpp)
+cuvis_cuda_compile_as_test(survival_support)
 target_link_libraries(survival_support PUBLIC cuvis_cuda_test_support)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_compile_definitions(survival_support PUBLIC IS_SANITIZED)
@@ -6,6 +7,7 @@ endif()
 
 foreach(program peer victim)
   add_executable(test_survival_${program} ${program}_main.cpp)
+  cuvis_cuda_compile_as_test(test_survival_${program})
   target_link_libraries(test_survival_${program} PRIVATE survival_support)
 endforeach()
 

@@ -50,15 +50,18 @@ std::string small_header() {
 std::string rearranged(const Cube& cube, int32_t layout, bool big_endian) {
   const uint64_t size = element_type(cube.format).size;
   std::string bytes(cube.bytes.size(), '\0');
+  // Through pointers, since each use of a string is a call in a build that is not optimized.
+  const char* source = cube.bytes.data();
+  char* target = bytes.data();
   for (uint64_t from = 0; from < cube.width * cube.height * cube.channels; ++from) {
     const uint64_t band = from % cube.channels;
     const uint64_t x = from / cube.channels % cube.width;
     const uint64_t y = from / cube.channels / cube.width;
-    const std::array to{from, (y * cube.channels + band) * cube.width + x,
-                        (band * cube.height + y) * cube.width + x};
+    uint64_t to = from;
+    if (layout == CUVIS_CUDA_LAYOUT_BIL) to = (y * cube.channels + band) * cube.width + x;
+    if (layout == CUVIS_CUDA_LAYOUT_BSQ) to = (band * cube.height + y) * cube.width + x;
     for (uint64_t byte = 0; byte < size; ++byte) {
-      bytes[to.at(static_cast<size_t>(layout)) * size + (big_endian ? size - 1 - byte : byte)] =
-          cube.bytes[from * size + byte];
+      target[to * size + (big_endian ? size - 1 - byte : byte)] = source[from * size + byte];
     }
   }
   return bytes;
