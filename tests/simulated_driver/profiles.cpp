@@ -94,8 +94,8 @@ Profile wsl2_profile() {
               {"cuMemPoolCreate", CUDA_ERROR_INVALID_VALUE},
           },
       // REPORT: forums.developer.nvidia.com/t/326845, where work on Windows starts only when it is
-      // waited for. WSL2 reaches the GPU through that driver. ASSUMPTION: a query starts it too, and
-      // nothing else does.
+      // waited for. WSL2 reaches the GPU through that driver. ASSUMPTION: a query starts it too,
+      // and nothing else does.
       .batches_work = true};
 }
 
