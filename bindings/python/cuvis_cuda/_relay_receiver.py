@@ -114,8 +114,9 @@ class Receiver:
             if lost := sorted(form["metadata"].keys() - message["keys"][key].keys()):
                 raise LimitError(
                     f"frame {sequence} lacks the key {lost[0]!r}, which the relay has made one of "
-                    f"the channel's, since the first frame had over {_FRAME_KEY_BYTES:,} bytes or "
-                    f"{_FRAME_KEYS:,} keys"
+                    f"the channel's, since the first frame's image {key!r} had over "
+                    f"{_FRAME_KEYS // len(self._forms):,} keys or "
+                    f"{_FRAME_KEY_BYTES // len(self._forms):,} bytes of them"
                 )
         if len(self._forms) == 1:
             shared = self._forms["cube"]["metadata"].items()
