@@ -33,6 +33,8 @@ endfunction()
 # A sanitizer's report needs only line numbers.
 add_compile_options($<$<CONFIG:Sanitized>:-g1>)
 
+# The one header serves programs and static libraries, and would not fit both -fPIE and -fPIC.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 file(GENERATE OUTPUT test_headers.cpp CONTENT "")
 add_library(cuvis_cuda_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp)
 target_compile_options(cuvis_cuda_test_headers PRIVATE $<$<CONFIG:Release>:-Og>)
