@@ -1,5 +1,6 @@
 #include "support/pattern.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace test {
@@ -16,14 +17,13 @@ uint64_t mixed(uint64_t word) {
 }  // namespace
 
 std::string pattern(uint64_t size, uint64_t seed) {
-  std::string bytes(size + sizeof(uint64_t), '\0');
+  std::string bytes(size, '\0');
   char* const start = bytes.data();
   uint64_t state = mixed(seed);
   for (uint64_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
     const uint64_t word = mixed(state += 0x9E3779B97F4A7C15);
-    std::memcpy(start + offset, &word, sizeof word);
+    std::memcpy(start + offset, &word, std::min<uint64_t>(sizeof word, size - offset));
   }
-  bytes.resize(size);
   return bytes;
 }
 
