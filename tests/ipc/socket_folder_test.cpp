@@ -1,7 +1,8 @@
 // A socket folder that changes, or that others use, under a live process.
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "channel/channels.hpp"
 
@@ -19,7 +20,18 @@ class SocketFolder : public TemporaryFolder {
   }
 };
 
+thread_local int files_locked = 0;
+thread_local int folders_locked = 0;
+
 }  // namespace
+
+// Takes the C library's place in this program, and counts the attempts.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are reserved
+extern "C" int flock(int file, int operation) noexcept {
+  struct stat status{};
+  ++(fstat(file, &status) == 0 && S_ISDIR(status.st_mode) ? folders_locked : files_locked);
+  return static_cast<int>(syscall(SYS_flock, file, operation));
+}
 
 TEST_CASE("an export can be opened after the socket folder was made again") {
   NEEDS_OWN_PROCESS();
@@ -68,16 +80,10 @@ TEST_CASE("a publisher takes no lock on the socket folder, and leaves no file of
   const SocketFolder folder;
   const int held = ::open(folder.path().c_str(), O_RDONLY | O_CLOEXEC);
   REQUIRE(flock(held, LOCK_EX) == 0);
-  // A wait for the lock would sleep thousands of times.
-  const auto sleeps = [] {
-    rusage usage{};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
-  };
-  allocate(8);
-  const long before = sleeps();
+  files_locked = folders_locked = 0;
   const Pub publisher = make_publisher();
-  CHECK(sleeps() - before < 500);
+  CHECK(files_locked > 0);  // so the library's calls are among those counted
+  CHECK(folders_locked == 0);
   CHECK(names_in(folder.path()).size() == 2);
   close(held);
 }
