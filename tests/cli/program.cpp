@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "support/emulator.hpp"
+
 namespace test {
 
 Words program(const Words& arguments) {
@@ -25,7 +27,9 @@ Words with_fault(const std::string& fault) {
     return name + "=" + entry + (inherited == nullptr ? "" : std::string(":") + inherited);
   };
   // LD_PRELOAD itself cannot hold a path with a space.
-  return {"CLI_FAULT=" + fault, "LD_PRELOAD=libcli_faults.so",
+  const std::string preload = "LD_PRELOAD=libcli_faults.so";
+  // Under an emulator the library is for the emulated program, and not for the emulator.
+  return {"CLI_FAULT=" + fault, emulator::is_in_use() ? "QEMU_SET_ENV=" + preload : preload,
           prepended("LD_LIBRARY_PATH", built("lib")),
           prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
 }

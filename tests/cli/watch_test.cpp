@@ -27,7 +27,8 @@ TEST_CASE("watch waits for a publisher, prints plain lines, and sums up when the
   Camera camera;
   camera.wait_for_subscriber();
   camera.send(1);
-  CHECK_HOLDS(watch.read_line(), "Receiving 7 x 5 x 3 uint16");
+  // A publisher that takes over a second to start is reported as not answering first.
+  CHECK_HOLDS(read_until(watch, "Receiving "), "Receiving 7 x 5 x 3 uint16");
   read_until(watch, "frame 1: nothing new for ");
   camera.send(1);
   const std::string reading = read_until(watch, "frame 2: ");

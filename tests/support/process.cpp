@@ -12,7 +12,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "support/emulator.hpp"
 #include "support/files.hpp"
 #include "support/target.hpp"
 
@@ -35,12 +34,7 @@ Process::Process(const Words& command, const Words& environment)
   Words words{"env"};
   if (on_gpu() && needs_one_work_queue(command))
     words.emplace_back("CUDA_DEVICE_MAX_CONNECTIONS=1");
-  for (const std::string& entry : environment) {
-    // The library is for the emulated program, and not for the emulator.
-    words.push_back(emulator::is_in_use() && entry.starts_with("LD_PRELOAD=")
-                        ? "QEMU_SET_ENV=" + entry
-                        : entry);
-  }
+  words.insert(words.end(), environment.begin(), environment.end());
   words.insert(words.end(), command.begin(), command.end());
   std::vector<char*> arguments;
   for (auto& word : words) arguments.push_back(word.data());
