@@ -11,6 +11,12 @@ function(cuvis_cuda_adapt_to_emulator)
   cuvis_cuda_optimize_sources(cuvis_cuda_objects -O3
     src/convert/cpu/cpu_kernel.cpp src/io/raw/gather.cpp src/memory/transfer/streaming_copy.cpp)
 
+  # QEMU 7 keeps a record for each reserved page, so the simulated driver's reservation would cost
+  # each process over a second. QEMU places nothing of its own or of the program's near this address.
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/tests/simulated_driver/address_space.cpp
+    DIRECTORY ${PROJECT_SOURCE_DIR}/tests/simulated_driver
+    APPEND PROPERTY COMPILE_DEFINITIONS SIMULATED_CUDA_UNUSED_ADDRESS=0x200000000000)
+
   target_sources(cuvis-cuda PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/spawn.c)
   target_link_options(cuvis-cuda PRIVATE LINKER:--wrap=posix_spawn)
 endfunction()

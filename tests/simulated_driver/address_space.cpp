@@ -21,11 +21,20 @@ void* map(void* where, size_t size, int protection, int flags, int file = -1, si
   return mapped;
 }
 
+// The start of the device addresses, which the mirror follows.
+CUdeviceptr reserve_addresses() {
+#ifdef SIMULATED_CUDA_UNUSED_ADDRESS
+  return SIMULATED_CUDA_UNUSED_ADDRESS;
+#else
+  return address_of(map(nullptr, 2 * kSpan, PROT_NONE, kUnbacked));
+#endif
+}
+
 }  // namespace
 
 AddressRange::AddressRange(size_t size, size_t alignment) {
   require(size <= kSpan && alignment <= kSpan, CUDA_ERROR_OUT_OF_MEMORY);
-  if (first_address == 0) first_address = address_of(map(nullptr, 2 * kSpan, PROT_NONE, kUnbacked));
+  if (first_address == 0) first_address = reserve_addresses();
   alignment = std::max(alignment, size < kGranularity ? kPage : kGranularity);
   size = round_up(size, kPage);
   start_ = round_up(first_address, alignment);
