@@ -1,11 +1,14 @@
 #include "survival/footprint.hpp"
 
+#include <malloc.h>
+
 #include <filesystem>
 #include <fstream>
 #include <map>
 
 #include "support/buffers.hpp"
 #include "support/driver.hpp"
+#include "support/emulator.hpp"
 #include "support/files.hpp"
 #include "support/served.hpp"
 
@@ -59,6 +62,11 @@ std::string footprint() {
 }
 
 uint64_t resident_bytes() {
+  // The process's figure would include the emulator's own memory, which grows with each mapping.
+  if (emulator::is_in_use()) {
+    const auto heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+  }
   const std::string status = read_file("/proc/self/status");
   const std::string key = "RssAnon:";
   return 1024 * std::stoull(status.substr(status.find(key) + key.size()));

@@ -9,7 +9,7 @@ namespace survival {
 // the library's counters and the simulated driver's objects.
 std::string footprint();
 
-// Private memory that is in use.
+// Private memory that is in use; under an emulator, only that of the heap.
 uint64_t resident_bytes();
 // By all processes; 0 on the host device.
 uint64_t gpu_bytes_in_use();
