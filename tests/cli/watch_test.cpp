@@ -27,7 +27,7 @@ TEST_CASE("watch waits for a publisher, prints plain lines, and sums up when the
   Camera camera;
   camera.wait_for_subscriber();
   camera.send(1);
-  // A publisher that takes over a second to start is reported as not answering first.
+  // If the publisher takes over a second to start, a note that it does not answer comes first.
   CHECK_HOLDS(read_until(watch, "Receiving "), "Receiving 7 x 5 x 3 uint16");
   read_until(watch, "frame 1: nothing new for ");
   camera.send(1);

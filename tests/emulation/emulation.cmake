@@ -12,7 +12,7 @@ function(cuvis_cuda_adapt_to_emulator)
     src/convert/cpu/cpu_kernel.cpp src/io/raw/gather.cpp src/memory/transfer/streaming_copy.cpp)
 
   # QEMU 7 keeps a record for each reserved page, so the simulated driver's reservation would cost
-  # each process over a second. QEMU places nothing of its own or of the program's near this address.
+  # each process over a second. Neither QEMU nor the program maps anything near this address.
   set_property(SOURCE ${PROJECT_SOURCE_DIR}/tests/simulated_driver/address_space.cpp
     DIRECTORY ${PROJECT_SOURCE_DIR}/tests/simulated_driver
     APPEND PROPERTY COMPILE_DEFINITIONS SIMULATED_CUDA_UNUSED_ADDRESS=0x200000000000)

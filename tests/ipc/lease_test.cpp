@@ -27,7 +27,8 @@ uint64_t memory_in_use() {
   uint64_t holds = 0;
   for (size_t at = 0; (at = maps.find("memfd:cuvis_cuda", at)) != std::string::npos; ++at) ++holds;
   for (const auto& file : std::filesystem::directory_iterator("/proc/self/fd")) {
-    if (has(std::filesystem::read_symlink(file), "memfd:cuvis_cuda")) ++holds;
+    std::error_code has_closed;  // one of the library's threads may close it at any moment
+    if (has(std::filesystem::read_symlink(file, has_closed), "memfd:cuvis_cuda")) ++holds;
   }
   return holds * 256 * kMiB;
 }

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <atomic>
+
 #include "channel/channels.hpp"
 
 using namespace test;
@@ -20,8 +22,8 @@ class SocketFolder : public TemporaryFolder {
   }
 };
 
-thread_local int files_locked = 0;
-thread_local int folders_locked = 0;
+std::atomic<int> files_locked = 0;
+std::atomic<int> folders_locked = 0;
 
 }  // namespace
 
@@ -80,7 +82,8 @@ TEST_CASE("a publisher takes no lock on the socket folder, and leaves no file of
   const SocketFolder folder;
   const int held = ::open(folder.path().c_str(), O_RDONLY | O_CLOEXEC);
   REQUIRE(flock(held, LOCK_EX) == 0);
-  files_locked = folders_locked = 0;
+  files_locked = 0;
+  folders_locked = 0;
   const Pub publisher = make_publisher();
   CHECK(files_locked > 0);  // so the library's calls are among those counted
   CHECK(folders_locked == 0);

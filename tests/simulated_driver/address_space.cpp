@@ -24,6 +24,7 @@ void* map(void* where, size_t size, int protection, int flags, int file = -1, si
 // The start of the device addresses, which the mirror follows.
 CUdeviceptr reserve_addresses() {
 #ifdef SIMULATED_CUDA_UNUSED_ADDRESS
+  // Nothing is reserved under QEMU; tests/emulation/emulation.cmake says why.
   return SIMULATED_CUDA_UNUSED_ADDRESS;
 #else
   return address_of(map(nullptr, 2 * kSpan, PROT_NONE, kUnbacked));
