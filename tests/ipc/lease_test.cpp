@@ -223,7 +223,8 @@ TEST_CASE("an importer with no file descriptor left is told so, and the next ope
   NEEDS_OWN_PROCESS();
   Remote exporter;
   const Descriptor descriptor = exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kLeasedSize, 1);
-  open(descriptor);
+  // This connects. It is held, since its release would give a file descriptor back at any moment.
+  const Mem other = open(exporter.share(CUVIS_CUDA_IPC_BACKEND_AUTO, kLeasedSize, 2));
   const CUVIS_STATUS status = [&] {
     const NoFileDescriptors shortage;
     return try_open(descriptor);

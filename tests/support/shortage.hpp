@@ -1,10 +1,13 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <system_error>
+#include <vector>
 
 #include "support/checks.hpp"
 
@@ -29,10 +32,29 @@ class LoweredLimit {
   rlimit usual_{};
 };
 
-// While it lives, the process can open no file.
-class NoFileDescriptors : LoweredLimit {
+// Takes all the file descriptors that the process may open, but some.
+class Hoard {
  public:
-  NoFileDescriptors() : LoweredLimit(RLIMIT_NOFILE, 3) {}
+  explicit Hoard(unsigned spare) {
+    for (int file = 0; (file = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) >= 0;)
+      files_.push_back(file);
+    for (; spare > 0; --spare, files_.pop_back()) close(files_.back());
+  }
+  Hoard(const Hoard&) = delete;
+  Hoard& operator=(const Hoard&) = delete;
+  ~Hoard() {
+    for (const int file : files_) close(file);
+  }
+
+ private:
+  std::vector<int> files_;
+};
+
+// While it lives, the process can open no file. A tiny limit alone is no true shortage: poll() then
+// fails for more files than the limit, in a real driver's threads too.
+class NoFileDescriptors {
+  LoweredLimit limit_{RLIMIT_NOFILE, 256};
+  Hoard hoard_{0};
 };
 
 inline bool can_start_thread() try {

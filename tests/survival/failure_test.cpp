@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -134,24 +133,6 @@ void fail_each_driver_call(const Scenarios& scenarios) {
   }
   fail_each_later_driver_call(scenarios);
 }
-
-// Takes all the file descriptors that the process may open, but some.
-class Hoard {
- public:
-  explicit Hoard(unsigned spare) {
-    for (int file = 0; (file = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) >= 0;)
-      files_.push_back(file);
-    for (; spare > 0; --spare, files_.pop_back()) close(files_.back());
-  }
-  Hoard(const Hoard&) = delete;
-  Hoard& operator=(const Hoard&) = delete;
-  ~Hoard() {
-    for (const int file : files_) close(file);
-  }
-
- private:
-  std::vector<int> files_;
-};
 
 // "untroubled" if the scenario makes fewer calls than that.
 std::string starve(const Scenario& scenario, unsigned after_calls, unsigned spare,
