@@ -85,8 +85,8 @@ TEST_CASE("a publisher takes no lock on the socket folder, and leaves no file of
   files_locked = 0;
   folders_locked = 0;
   const Pub publisher = make_publisher();
-  CHECK(files_locked > 0);  // so the library's calls are among those counted
-  CHECK(folders_locked == 0);
+  CHECK(files_locked.load() > 0);  // so the library's calls are among those counted
+  CHECK(folders_locked.load() == 0);
   CHECK(names_in(folder.path()).size() == 2);
   close(held);
 }
