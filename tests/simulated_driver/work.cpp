@@ -1,5 +1,7 @@
 #include "work.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <list>
@@ -68,6 +70,14 @@ void flush(Tasks tasks) {
   progress.notify_all();
 }
 
+// A moment under `ulimit -n 8` ruins a real context for good, whereas a limit of 16 does no harm.
+void require_sound_context() {
+  static bool is_ruined = false;
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur <= 8) is_ruined = true;
+  require(!is_ruined, CUDA_ERROR_OPERATING_SYSTEM);
+}
+
 }  // namespace
 
 std::shared_ptr<Task> submit(Task task) {
@@ -92,6 +102,7 @@ bool query(const Tasks& tasks) {
 }
 
 void wait_for(const Tasks& tasks) {
+  require_sound_context();
   flush(tasks);
   progress.wait(driver_lock(), [&] { return are_done(tasks); });
 }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 #include "support/checks.hpp"
@@ -50,8 +51,8 @@ class Hoard {
   std::vector<int> files_;
 };
 
-// While it lives, the process can open no file. A tiny limit alone is no true shortage: poll() then
-// fails for more files than the limit, in a real driver's threads too.
+// While it lives, the process can open no file. It fills the file table, because a tiny limit would
+// also ruin the driver's context.
 class NoFileDescriptors {
   LoweredLimit limit_{RLIMIT_NOFILE, 256};
   Hoard hoard_{0};

@@ -1,10 +1,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <thread>
 
 #include "bare_calls.hpp"
 #include "support/checks.hpp"
+#include "support/shortage.hpp"
 
 using namespace facts;
 
@@ -33,6 +35,24 @@ TEST_CASE("driver: the child of a fork cannot use a driver that had started") {
   int status = 0;
   REQUIRE_EQ(waitpid(child, &status, 0), child);
   CHECK_EQ(WEXITSTATUS(status), CUDA_ERROR_NOT_INITIALIZED);
+}
+
+TEST_CASE("driver: a context outlasts a full file table but not a tiny limit of files") {
+  NEEDS_NO_UBSAN();
+  NEEDS_OWN_PROCESS();
+  const test::ScopedContext context;
+  const auto synchronize = DRIVER(cuCtxSynchronize, 2000);
+  {
+    const test::NoFileDescriptors shortage;
+    // Long enough for a real driver's own thread to meet the shortage.
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    CHECK_EQ(synchronize(), CUDA_SUCCESS);
+  }
+  {
+    const test::LoweredLimit tiny(RLIMIT_NOFILE, 3);
+    CHECK(test::eventually([&] { return synchronize() != CUDA_SUCCESS; }));
+  }
+  CHECK_EQ(synchronize(), CUDA_ERROR_OPERATING_SYSTEM);
 }
 
 TEST_CASE("driver: a device is not its own peer") {
