@@ -11,6 +11,7 @@ import contextlib
 import itertools
 import multiprocessing
 import os
+import statistics
 import sys
 import threading
 import time
@@ -182,8 +183,9 @@ def lines_a_second(run: Run, sender: Worker, receiver: Worker, other: Worker) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda:0", help="a GPU, or host")
-    parser.add_argument("--seconds", type=float, default=1.2, help="timed for each figure")
-    parser.add_argument("--limit", type=float, default=30, help="seconds for the whole run")
+    parser.add_argument("--seconds", type=float, default=0.5, help="timed in each run")
+    parser.add_argument("--rounds", type=int, default=7, help="of an idle run and a busy one")
+    parser.add_argument("--limit", type=float, default=120, help="seconds for the whole run")
     options = parser.parse_args()
     deadline = time.monotonic() + options.limit
     workers = [Worker(role, options.device, deadline) for role in (camera, subscriber, neighbour)]
@@ -192,13 +194,16 @@ def main() -> None:
     print_row("lines a second", "idle", "busy", "busy / idle")
     print_row("---", *["--:"] * 3)
     for row in ROWS:
+        # The camera's own speed differs by a tenth or more between runs, so one pair says little.
         runs = [
             Run(row, busy, next(channels), options.device, options.seconds)
-            for busy in (False, True)
+            for busy in (False, True) * options.rounds
         ]
-        idle, busy = (lines_a_second(run, *workers) for run in runs)
+        rates = [lines_a_second(run, *workers) for run in runs]
+        idle, busy = statistics.median(rates[::2]), statistics.median(rates[1::2])
         print_row(row.label, f"{idle:,.0f}", f"{busy:,.0f}", f"{busy / idle:.2f}")
-    print(f"\n{device}, PyTorch {torch.__version__}, {options.seconds:g} s a figure")
+    method = f"medians of {options.rounds} runs of {options.seconds:g} s"
+    print(f"\n{device}, PyTorch {torch.__version__}, {method}")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def test_the_benchmark_measures_every_row(torch):
 @only_on("host")
 def test_the_benchmark_of_a_busy_gpu_measures_every_row(torch):
     program = ROOT / "bench/python/busy_gpu.py"
-    options = "--device=host", "--seconds=0.1", f"--limit={PATIENCE}"
+    options = "--device=host", "--seconds=0.1", "--rounds=1", f"--limit={PATIENCE}"
     output = output_of(running(sys.executable, program, *options), quiet=False)
     assert len(re.findall(r"(\| [0-9,.]+ ){3}\|", output)) == 3
 
