@@ -71,6 +71,7 @@ void flush(Tasks tasks) {
 }
 
 // A moment under `ulimit -n 8` ruins a real context for good, whereas a limit of 16 does no harm.
+// The real driver also notices between calls; this one only in a wait.
 void require_sound_context() {
   static bool is_ruined = false;
   rlimit files{};
