@@ -248,6 +248,13 @@ parallel_jobs() {
 }
 
 # compile TARGET...
+# with_huge_pages COMMAND...: saves a Release build about a tenth of its time. It is not for tests,
+# since some of them measure their memory.
+with_huge_pages() {
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1${GLIBC_TUNABLES:+:$GLIBC_TUNABLES} "$@"
+}
+
 compile() {
-  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(parallel_jobs)}" --target "$@" >&2
+  with_huge_pages cmake --build "$build" \
+    --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(parallel_jobs)}" --target "$@" >&2
 }
