@@ -247,13 +247,13 @@ parallel_jobs() {
   echo $((gibibytes < 1 ? 1 : gibibytes < cores ? gibibytes : cores))
 }
 
-# compile TARGET...
 # with_huge_pages COMMAND...: saves a Release build about a tenth of its time. It is not for tests,
 # since some of them measure their memory.
 with_huge_pages() {
   GLIBC_TUNABLES=glibc.malloc.hugetlb=1${GLIBC_TUNABLES:+:$GLIBC_TUNABLES} "$@"
 }
 
+# compile TARGET...
 compile() {
   with_huge_pages cmake --build "$build" \
     --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(parallel_jobs)}" --target "$@" >&2
