@@ -247,8 +247,8 @@ parallel_jobs() {
   echo $((gibibytes < 1 ? 1 : gibibytes < cores ? gibibytes : cores))
 }
 
-# with_huge_pages COMMAND...: saves a Release build about a tenth of its time. It is not for tests,
-# since some of them measure their memory.
+# with_huge_pages COMMAND...: can save a compiler a few percent of its time in a virtual machine. It
+# is not for tests, since some of them measure their memory.
 with_huge_pages() {
   GLIBC_TUNABLES=glibc.malloc.hugetlb=1${GLIBC_TUNABLES:+:$GLIBC_TUNABLES} "$@"
 }
